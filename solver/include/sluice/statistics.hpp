@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace sluice {
+
+/// What the analysis expects of a factorization in which no pivot is delayed.
+struct Forecast {
+  std::int64_t factor_entries = 0;
+  double factor_flops = 0;  ///< In the matrix's own arithmetic.
+  std::int64_t peak_host_bytes = 0;
+  std::int64_t peak_device_bytes = 0;
+  double factor_seconds = 0;  ///< A prediction from a cost model, good to a small factor.
+};
+
+struct TimedStep {
+  std::string name;
+  double seconds = 0;
+};
+
+/// What the last analysis and the last factorization did.
+struct Statistics {
+  std::int64_t order = 0;
+  std::int64_t entries = 0;  ///< After duplicates are summed.
+  std::string method;        ///< "multifrontal" or "column".
+  std::string ordering;
+  bool matched = false;  ///< Whether a weak diagonal called for a matching.
+  int threads = 0;
+  int gpus = 0;  ///< Those that the factorization uses.
+  std::vector<TimedStep> analysis_steps;
+  Forecast forecast;
+
+  std::int64_t factor_entries = 0;
+  double factor_flops = 0;
+  double gpu_flop_share = 0;
+  std::int64_t delayed_pivots = 0;  ///< A pivot counts each time that it moves to a parent.
+};
+
+/// How well a solve did, against the original matrix. With several right-hand sides: the worst of them.
+struct Accuracy {
+  double componentwise_error = 0;  ///< max |b - Ax| / (|A||x| + |b|).
+  double normwise_error = 0;       ///< ||b - Ax|| / (||A|| ||x|| + ||b||) in the maximum norm.
+  int refinement_steps = 0;
+  int gmres_steps = 0;
+  int refactorizations = 0;  ///< Stricter factorizations that this solve had to ask for.
+};
+
+/// The determinant is phase * exp(log_magnitude).
+template <class T>
+struct Determinant {
+  T phase = 1;  ///< 1 or -1, or a complex number of modulus 1.
+  double log_magnitude = 0;
+};
+
+}  // namespace sluice
