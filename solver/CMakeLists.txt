@@ -1,0 +1,16 @@
+sluice_library(solver)
+target_link_libraries(sluice_solver PRIVATE sluice::runtime sluice::kernels fmt::fmt)
+
+# For tests and benchmarks, which also include the private headers.
+add_library(sluice_solver_internals INTERFACE)
+target_include_directories(sluice_solver_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(sluice_solver_internals INTERFACE sluice::solver sluice::runtime sluice::kernels fmt::fmt)
+
+add_subdirectory(core)
+add_subdirectory(ordering)
+add_subdirectory(symbolic)
+add_subdirectory(column)
+add_subdirectory(factor)
+add_subdirectory(solve)
+add_subdirectory(api)
+add_subdirectory(cli)

@@ -1,0 +1,8 @@
+add_subdirectory(core)
+add_subdirectory(ordering)
+add_subdirectory(symbolic)
+add_subdirectory(column)
+add_subdirectory(factor)
+add_subdirectory(solve)
+add_subdirectory(api)
+add_subdirectory(cli)
