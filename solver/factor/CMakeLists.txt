@@ -1,0 +1,1 @@
+target_sources(sluice_solver PRIVATE determinant.cpp)

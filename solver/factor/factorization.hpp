@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+
+#include "core/types.hpp"
+#include "sluice/options.hpp"
+#include "sluice/runtime.hpp"
+#include "sluice/statistics.hpp"
+
+namespace sluice {
+
+struct FactorRequest {
+  double threshold;   ///< A pivot's magnitude is at least this share of the largest in its column.
+  bool reuse_pivots;  ///< Start from the pivots of the last factorization that succeeded, if there was one.
+  int index_base;
+  const std::function<bool(const Progress&)>& progress;  ///< May be empty.
+};
+
+struct FactorCounts {
+  Offset entries = 0;
+  double flops = 0;
+  double gpu_flops = 0;
+  Offset delayed_pivots = 0;
+};
+
+/// One method of factoring the matrices of one pattern. It scales and permutes by itself: its arguments and results
+/// are those of the caller's matrix. Nothing here checks a solution; see `CheckedSolver`.
+template <class T>
+class Factorization {
+ public:
+  virtual ~Factorization() = default;
+
+  /// Factors the matrix with these values, which follow the order of its `SparseRows`. Throws `Failure::singular`,
+  /// naming the column, when one is left without a pivot.
+  virtual FactorCounts factor(const runtime::Data<T>& values, const FactorRequest& request) = 0;
+
+  /// Submits tasks that overwrite x with the solution of A x = b, or of transpose(A) x = b. Both hold `columns`
+  /// vectors, one after the other, and are different handles.
+  virtual void solve(runtime::TaskGroup& group, const runtime::Data<T>& b, const runtime::Data<T>& x, Index columns,
+                     bool transposed) = 0;
+
+  virtual Determinant<T> determinant() = 0;
+
+  /// The most host and device memory that factoring and solving will take if no pivot is delayed.
+  virtual Offset peak_host_bytes() const = 0;
+  virtual Offset peak_device_bytes() const = 0;
+};
+
+}  // namespace sluice
