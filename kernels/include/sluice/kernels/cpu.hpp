@@ -1,6 +1,7 @@
 // The dense routines of a front, on the calling thread.
 #pragma once
 
+#include "sluice/kernels/front.hpp"
 #include "sluice/kernels/view.hpp"
 
 namespace sluice::kernels {
@@ -41,6 +42,30 @@ void negated_product(ConstView<T> a, ConstView<T> b, View<T> c);
 /// c -= transpose(a) * b, without conjugation.
 template <class T>
 void subtract_transposed_product(ConstView<T> a, ConstView<T> b, View<T> c);
+
+/// target(row_map[i] - first_row, col_map[j] - first_col) += source(i, j), for those i and j that fall inside `target`.
+/// A map has no repeats. It need not ascend, but long runs of consecutive numbers are quickest.
+template <class T>
+void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map, Index first_col, View<T> target,
+                Index first_row);
+
+/// target(row_map[i], col_map[j]) += source(i, j).
+template <class T>
+void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map, FrontView<T> target);
+
+/// Does `factor_panel` on the front's panel, with its first `pivots` rows as candidates, and applies the p eliminations
+/// to the other two blocks. The rows and columns from p on then hold the Schur complement. Returns p.
+template <class T>
+Index factor_front(FrontView<T> front, Real<T> threshold, Index* row_swaps, Index* column_order);
+
+/// One front's step of a triangular solve. `w` has a row for each row of the front, whose contribution block is not
+/// read.
+///
+/// Forward (`lower`, `upper_transposed`): solves for the first `pivots` rows, and subtracts their part from the others.
+/// Backward (`upper`, `lower_transposed`): subtracts the others' part from the first `pivots` rows, and solves for
+/// them.
+template <class T>
+void solve_front(Triangle triangle, ConstFrontView<T> front, View<T> w);
 
 }  // namespace cpu
 }  // namespace sluice::kernels

@@ -1,0 +1,107 @@
+#include "cpu/blas.hpp"
+
+#include <cblas.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <mutex>
+#include <stdexcept>
+#include <string_view>
+
+#include "sluice/kernels/blas.hpp"
+
+// Only the build of OpenBLAS that has threads of its own defines this.
+extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // NOLINT(readability-identifier-naming)
+
+namespace sluice::kernels::cpu {
+namespace {
+
+/// OpenBLAS has one thread count for the whole process, so its guards are counted for the whole process too.
+struct Guards {
+  std::mutex mutex;
+  int alive = 0;
+  int callers_threads = 1;
+} guards;
+
+template <class T>
+blasint leading_dimension(View<T> a) {
+  if (a.stride > std::numeric_limits<blasint>::max()) throw std::length_error("a stride is too long for the BLAS");
+  return static_cast<blasint>(std::max<Offset>({a.stride, a.rows, 1}));
+}
+
+}  // namespace
+
+SingleThreadedBlas::SingleThreadedBlas() {
+  const std::lock_guard lock(guards.mutex);
+  if (guards.alive++ > 0) return;
+  guards.callers_threads = openblas_get_num_threads();
+  if (guards.callers_threads != 1) openblas_set_num_threads(1);
+}
+
+SingleThreadedBlas::~SingleThreadedBlas() {
+  const std::lock_guard lock(guards.mutex);
+  if (--guards.alive == 0 && guards.callers_threads != 1) openblas_set_num_threads(guards.callers_threads);
+}
+
+void stop_blas_threads() {
+  openblas_set_num_threads(1);
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+}
+
+BlasKernel blas_kernel() {
+  BlasKernel kernel = {openblas_get_corename(), false};
+#ifdef __x86_64__
+  const auto among = [&](std::initializer_list<std::string_view> names) {
+    return std::find(names.begin(), names.end(), kernel.name) != names.end();
+  };
+  if (__builtin_cpu_supports("avx2")) {
+    kernel.generic =
+        among({"Prescott", "Katmai", "Core2", "Nehalem", "Sandybridge", "Barcelona", "Opteron", "Unknown"});
+  }
+  if (__builtin_cpu_supports("avx512vl") && among({"Haswell", "Zen"})) kernel.generic = true;
+#endif
+  return kernel;
+}
+
+namespace blas {
+
+template <class T>
+void gemm(bool transposed, ConstView<T> a, ConstView<T> b, Real<T> keep, View<T> c) {
+  if (c.empty()) return;
+  const auto call = [&](auto routine, auto alpha, auto beta) {
+    routine(CblasColMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, c.rows, c.cols, b.rows, alpha, a.data,
+            leading_dimension(a), b.data, leading_dimension(b), beta, c.data, leading_dimension(c));
+  };
+  const T alpha = -1;
+  const T beta = keep;
+  if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, alpha, beta);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dgemm, alpha, beta);
+  if constexpr (std::is_same_v<T, std::complex<float>>) call(cblas_cgemm, &alpha, &beta);
+  if constexpr (std::is_same_v<T, std::complex<double>>) call(cblas_zgemm, &alpha, &beta);
+}
+
+template <class T>
+void trsm(Triangle triangle, ConstView<T> lu, View<T> b) {
+  if (b.empty()) return;
+  const bool lower = triangle == Triangle::lower || triangle == Triangle::lower_transposed;
+  const bool plain = triangle == Triangle::lower || triangle == Triangle::upper;
+  const auto call = [&](auto routine, auto alpha) {
+    routine(CblasColMajor, CblasLeft, lower ? CblasLower : CblasUpper, plain ? CblasNoTrans : CblasTrans,
+            lower ? CblasUnit : CblasNonUnit, b.rows, b.cols, alpha, lu.data, leading_dimension(lu), b.data,
+            leading_dimension(b));
+  };
+  const T one = 1;
+  if constexpr (std::is_same_v<T, float>) call(cblas_strsm, one);
+  if constexpr (std::is_same_v<T, double>) call(cblas_dtrsm, one);
+  if constexpr (std::is_same_v<T, std::complex<float>>) call(cblas_ctrsm, &one);
+  if constexpr (std::is_same_v<T, std::complex<double>>) call(cblas_ztrsm, &one);
+}
+
+#define INSTANTIATE(T)                                                    \
+  template void gemm(bool, ConstView<T>, ConstView<T>, Real<T>, View<T>); \
+  template void trsm(Triangle, ConstView<T>, View<T>);
+SLUICE_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace blas
+}  // namespace sluice::kernels::cpu
