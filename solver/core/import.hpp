@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+
+#include "core/sparse.hpp"
+#include "sluice/pattern.hpp"
+#include "sluice/runtime/runtime.hpp"
+
+namespace sluice {
+
+/// Brings the caller's arrays into sorted rows without duplicates. It keeps no pointer to them.
+class Import {
+ public:
+  /// Throws `Failure::bad_input`, with the position, if the arrays describe no square matrix.
+  Import(runtime::Runtime& rt, const Pattern& given, int index_base);
+
+  const SparseRows& pattern() const { return pattern_; }
+  /// How many values the caller passes: duplicates count.
+  Offset given_entries() const { return given_entries_; }
+  /// Whether the caller's values already stand as those of `pattern()` do, so that `gather` only checks and copies.
+  bool keeps_order() const { return sources_.empty(); }
+
+  /// Fills `values`, one for each entry of `pattern()`. Duplicates are summed in the order in which they were given.
+  /// Throws `Failure::bad_input` if `given` has the wrong length or a value is not finite.
+  template <class T>
+  void gather(runtime::Runtime& rt, std::span<const T> given, std::span<T> values) const;
+
+ private:
+  void sort_rows(runtime::Runtime& rt);
+  void merge_duplicates(runtime::Runtime& rt);
+
+  SparseRows pattern_;
+  Offset given_entries_;
+  int index_base_;
+  Array<Offset> sources_;        ///< The caller's positions, by row and column. Empty for sorted CSR.
+  Array<Offset> source_starts_;  ///< Where each entry's sources start. Empty without duplicates.
+};
+
+}  // namespace sluice

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/scaling.hpp"
+#include "core/sparse.hpp"
+#include "sluice/runtime/runtime.hpp"
+
+namespace sluice {
+
+/// One large entry in each row and column, and a scaling under which those are near 1 and no entry is much larger.
+struct Matching {
+  Array<Index> row_of_col;  ///< Empty when the diagonal was kept.
+  Scaling scaling;
+};
+
+/// Keeps a strong diagonal, unless `force` is set, and otherwise finds the matching with the largest product. A stored
+/// zero is no entry. Throws `Failure::singular` if the matrix is structurally singular.
+template <class T>
+Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force, int index_base);
+
+}  // namespace sluice

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/transpose.hpp"
+#include "ordering/matching.hpp"
+#include "sluice/options.hpp"
+#include "sluice/statistics.hpp"
+#include "symbolic/assembly_tree.hpp"
+#include "symbolic/cost_model.hpp"
+#include "symbolic/elimination_tree.hpp"
+
+namespace sluice {
+
+/// The first half of the analysis: the pivots, their order, and what eliminating them will cost.
+struct Elimination {
+  Array<Index> row_order;  ///< The original row of each pivot.
+  Array<Index> col_order;
+  std::string ordering;  ///< The name of the method that gave the order.
+  Workload work;         ///< For the pattern made symmetric, before fronts are merged.
+  std::vector<TimedStep> steps;
+
+  EliminationTree tree;
+  Transposed columns;
+};
+
+struct Analysis {
+  AssemblyTree tree;
+  std::string ordering;
+  std::vector<TimedStep> steps;  ///< Those of both halves.
+  bool on_gpu = false;           ///< The device that is to factor, and that the fronts were shaped for.
+};
+
+template <class T>
+Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching,
+                             const Options& options, Machine machine);
+
+/// The second half: chooses the device, merges the tree's nodes into fronts for it, and makes their index maps.
+Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
+                      const Options& options, Machine machine);
+
+template <class T>
+Analysis analyze(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Options& options,
+                 Machine machine) {
+  return build_fronts(rt, matrix.pattern, matching.scaling, plan_elimination(rt, matrix, matching, options, machine),
+                      options, machine);
+}
+
+}  // namespace sluice
