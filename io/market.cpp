@@ -1,0 +1,176 @@
+// The body of a Matrix Market file passes through in blocks. While the pieces of one block are parsed, the next block
+// is read and the entries of the one before are collected, so the text is never held whole.
+#include "market.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "market_entries.hpp"
+
+namespace sluice::io {
+namespace {
+
+constexpr std::size_t piece_size = 64 << 10;
+constexpr std::size_t smallest_block = 4 * piece_size;
+constexpr std::size_t largest_block = 128 * piece_size;
+
+struct Block {
+  std::vector<char> buffer;
+  std::vector<MarketPiece> pieces;
+  std::exception_ptr failure;  ///< Of reading it.
+
+  void read(Lines& lines, std::size_t size) noexcept {
+    try {
+      std::string_view text = lines.next_block(buffer, size);
+      pieces.resize((text.size() + piece_size - 1) / piece_size);
+      for (MarketPiece& piece : pieces) {
+        piece.text = text.size() <= piece_size ? text : text.substr(0, text.find('\n', piece_size) + 1);
+        text.remove_prefix(piece.text.size());
+      }
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }
+};
+
+template <class T>
+void append(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+class BodyReader {
+ public:
+  BodyReader(Lines& lines, const MarketHeader& header)
+      : lines_(lines), header_(header), size_line_(lines.number()), line_(lines.number()) {
+    stored_.rows = header.rows;
+    stored_.cols = header.cols;
+    stored_.complex = header.field == Field::complex;
+  }
+
+  /// The entries as the file has them.
+  Triplets read(const ParallelFor& parallel_for) {
+    std::array<Block, 3> blocks;
+    blocks[0].read(lines_, smallest_block);
+    for (int round = 0;; ++round) {
+      Block& current = blocks[round % 3];
+      Block& next = blocks[(round + 1) % 3];
+      const Block& previous = blocks[(round + 2) % 3];
+      rethrow(current.failure, line_ + 1);
+      if (current.pieces.empty()) return finish(previous);
+      parallel_for(2 + static_cast<int>(current.pieces.size()), [&](int job) {
+        if (job == 0) return next.read(lines_, block_size());
+        if (job == 1) return collect(previous);
+        current.pieces[job - 2].parse(header_);
+      });
+      for (MarketPiece& piece : current.pieces) check(piece);
+      make_room();
+    }
+  }
+
+ private:
+  /// Small beside the entries seen so far, so that the buffers add little to the memory of the result.
+  std::size_t block_size() const { return std::clamp<std::size_t>(count_, smallest_block, largest_block); }
+
+  void rethrow(const std::exception_ptr& failure, std::int64_t line) const {
+    try {
+      if (failure) std::rethrow_exception(failure);
+    } catch (const Malformed& fault) {
+      throw ReadError(lines_.place(line), fault.cause);
+    }
+  }
+
+  /// Reports the first fault of a piece, now that the lines and entries before it are known.
+  void check(MarketPiece& piece) {
+    if (count_ + piece.entries.entries() > header_.entries) {
+      piece.parse(header_, header_.entries - count_ + 1);
+      throw ReadError(lines_.place(line_ + piece.lines),
+                      fmt::format("too many entries: line {} declares {}, and here is one more; correct the size line",
+                                  size_line_, header_.entries));
+    }
+    rethrow(piece.failure, line_ + piece.lines);
+    if (piece.triangles.upper > 0) triangles_.note(0, 1, line_ + piece.triangles.upper);
+    if (piece.triangles.lower > 0) triangles_.note(1, 0, line_ + piece.triangles.lower);
+    if (triangles_.both()) {
+      throw ReadError(lines_.place(std::max(triangles_.upper, triangles_.lower)),
+                      triangles_.complaint(header_.symmetry));
+    }
+    count_ += piece.entries.entries();
+    line_ += piece.lines;
+  }
+
+  /// The header's count is believed only as far as the file's size, or the entries seen so far, bear it out.
+  void make_room() {
+    if (count_ <= room_) return;
+    constexpr int typical_line = 12;
+    room_ = std::min(header_.entries, std::max(8 * count_, lines_.known_size() / typical_line));
+    if (header_.array) return stored_.values.reserve(room_ * stored_.width());
+    stored_.reserve(header_.symmetry == Symmetry::general ? room_ : 2 * room_);
+  }
+
+  /// Allocates nothing, after `make_room`.
+  void collect(const Block& block) {
+    for (const MarketPiece& piece : block.pieces) {
+      append(stored_.row, piece.entries.row);
+      append(stored_.col, piece.entries.col);
+      append(stored_.values, piece.entries.values);
+    }
+  }
+
+  Triplets finish(const Block& last) {
+    if (count_ < header_.entries) {
+      throw ReadError(lines_.place(line_),
+                      fmt::format("too few entries: the file ends after {} of the {} that line {} declares; it may be "
+                                  "truncated",
+                                  count_, header_.entries, size_line_));
+    }
+    collect(last);
+    return std::move(stored_);
+  }
+
+  Lines& lines_;
+  const MarketHeader& header_;
+  const std::int64_t size_line_;
+  std::int64_t line_;       ///< The last that was checked.
+  std::int64_t count_ = 0;  ///< The entries up to there.
+  std::int64_t room_ = 0;
+  Triangles triangles_;
+  Triplets stored_;
+};
+
+/// Gives the values of an array their indices, and leaves out its zeros.
+Triplets index_array(const Triplets& array, Symmetry symmetry) {
+  const auto is_plain_zero = [](double x) { return x == 0 && !std::signbit(x); };
+  Triplets matrix;
+  matrix.rows = array.rows;
+  matrix.cols = array.cols;
+  matrix.complex = array.complex;
+  std::int64_t k = 0;
+  for (Index j = 0; k < array.entries(); ++j) {
+    const Index first = symmetry == Symmetry::general ? 0 : j + (symmetry == Symmetry::skew ? 1 : 0);
+    for (Index i = first; i < array.rows; ++i) {
+      const std::complex<double> value = array.value(k++);
+      if (i == j) check_diagonal(symmetry, value);
+      if (!is_plain_zero(value.real()) || !is_plain_zero(value.imag())) matrix.add(i, j, value);
+    }
+  }
+  return matrix;
+}
+
+}  // namespace
+
+MatrixFile read_market(Lines& lines, const ParallelFor& parallel_for) {
+  const MarketHeader header = read_market_header(lines);
+  MatrixFile file;
+  file.format = fmt::format("Matrix Market, {} {}", name_of(header.field), name_of(header.symmetry));
+  file.size_place = lines.place();
+  file.matrix = BodyReader(lines, header).read(parallel_for);
+  if (header.array) file.matrix = index_array(file.matrix, header.symmetry);
+  mirror(file.matrix, header.symmetry);
+  if (header.field == Field::pattern) file.notes.emplace_back(pattern_note);
+  return file;
+}
+
+}  // namespace sluice::io

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "lines.hpp"
+#include "symmetry.hpp"
+
+namespace sluice::io {
+
+enum class Field { real, complex, integer, pattern };
+
+/// The banner and the size line of a Matrix Market file.
+struct MarketHeader {
+  bool vector = false;  ///< Its entries have no column index.
+  bool array = false;   ///< Its entries have no index at all.
+  Field field = Field::real;
+  Symmetry symmetry = Symmetry::general;
+  Index rows = 0;
+  Index cols = 1;
+  std::int64_t entries = 0;  ///< The lines of data that must follow.
+};
+
+std::string name_of(Field field);
+
+/// Whether a banner comes before the first line of data.
+bool has_market_banner(Lines& lines);
+
+/// Reads up to and including the size line.
+MarketHeader read_market_header(Lines& lines);
+
+}  // namespace sluice::io

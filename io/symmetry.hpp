@@ -1,0 +1,38 @@
+// Files that store one triangle of a matrix.
+#pragma once
+
+#include <string>
+
+#include "sluice/io/matrix.hpp"
+
+namespace sluice::io {
+
+enum class Symmetry { general, symmetric, skew, hermitian };
+
+/// As Matrix Market spells it.
+std::string name_of(Symmetry symmetry);
+
+/// Throws `Malformed` if a matrix of this symmetry cannot have this size.
+void check_shape(Symmetry symmetry, Index rows, Index cols);
+
+/// Throws `Malformed` if a matrix of this symmetry cannot have this value on its diagonal.
+void check_diagonal(Symmetry symmetry, std::complex<double> value);
+
+/// Remembers the first line with an entry above the diagonal, and the first with one below. 0 stands for none.
+struct Triangles {
+  std::int64_t upper = 0;
+  std::int64_t lower = 0;
+
+  void note(Index i, Index j, std::int64_t line) {
+    if (i < j && upper == 0) upper = line;
+    if (i > j && lower == 0) lower = line;
+  }
+  bool both() const { return upper > 0 && lower > 0; }
+  /// What to say, at the later of the two lines, when there are both.
+  std::string complaint(Symmetry symmetry) const;
+};
+
+/// Adds the triangle that was not stored.
+void mirror(Triplets& matrix, Symmetry symmetry);
+
+}  // namespace sluice::io
