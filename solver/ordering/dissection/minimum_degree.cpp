@@ -113,7 +113,7 @@ class Elimination {
 
   /// A vertex joined to a great many others would be scanned as often, so it is ignored and comes last.
   void set_dense_aside() {
-    const auto dense = static_cast<Index>(std::max(10 * std::sqrt(static_cast<double>(nodes_.size())), 200));
+    const auto dense = static_cast<Index>(std::max(10 * std::sqrt(static_cast<double>(nodes_.size())), 200.0));
     sparse_ = interior_;
     for (Index v = count(nodes_) - 1; v >= 0; --v) {
       if (nodes_[v].length <= dense) continue;
@@ -131,7 +131,7 @@ class Elimination {
     if (mode == 2) fill /= w;
     if (mode == 3) fill /= std::sqrt(w);
     if (mode == 4) fill = std::max(0.0F, fill - 2 * d * w);
-    return static_cast<Index>(std::min(float(2) * std::sqrt(fill), 1e9F));
+    return static_cast<Index>(std::min(float(1) * std::sqrt(fill), 1e9F));
   }
 
   void emit(Index v) {
