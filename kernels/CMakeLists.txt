@@ -1,5 +1,23 @@
-sluice_library(kernels cpu/blas.cpp cpu/dense.cpp)
+sluice_library(kernels cpu/blas.cpp cpu/routines.cpp)
 target_link_libraries(sluice_kernels PRIVATE PkgConfig::openblas)
+
+# Compiles the CPU kernels for one instruction set. They are optimized in every kind of build, because they rely on
+# inlining (see table.cpp), and the compiler adds no vectors of its own to loops that are a few steps long.
+function(sluice_instruction_set name)
+  set(target sluice_kernels_${name})
+  add_library(${target} OBJECT cpu/vector/table.cpp)
+  sluice_configure(${target})
+  target_include_directories(${target} PRIVATE . include)
+  target_compile_definitions(${target} PRIVATE SLUICE_INSTRUCTION_SET=${name} SLUICE_INSTRUCTION_SET_NAME="${name}")
+  target_compile_options(${target} PRIVATE -O2 -fno-tree-vectorize -ffp-contract=fast -fno-semantic-interposition ${ARGN})
+  target_sources(sluice_kernels PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+sluice_instruction_set(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  sluice_instruction_set(avx2 -mavx2 -mfma)
+  sluice_instruction_set(avx512 -mavx512vl -mavx512dq -mfma)
+endif()
 
 if(SLUICE_HAS_CUDA)
   add_subdirectory(cuda)

@@ -3,7 +3,6 @@
 #include <cblas.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <mutex>
 #include <stdexcept>
@@ -67,40 +66,20 @@ BlasKernel blas_kernel() {
 namespace blas {
 
 template <class T>
-void gemm(bool transposed, ConstView<T> a, ConstView<T> b, Real<T> keep, View<T> c) {
-  if (c.empty()) return;
+void gemm(bool transposed, ConstView<T> a, ConstView<T> b, bool keep, View<T> c) {
   const auto call = [&](auto routine, auto alpha, auto beta) {
     routine(CblasColMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, c.rows, c.cols, b.rows, alpha, a.data,
             leading_dimension(a), b.data, leading_dimension(b), beta, c.data, leading_dimension(c));
   };
   const T alpha = -1;
-  const T beta = keep;
+  const T beta = keep ? 1 : 0;
   if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, alpha, beta);
   if constexpr (std::is_same_v<T, double>) call(cblas_dgemm, alpha, beta);
   if constexpr (std::is_same_v<T, std::complex<float>>) call(cblas_cgemm, &alpha, &beta);
   if constexpr (std::is_same_v<T, std::complex<double>>) call(cblas_zgemm, &alpha, &beta);
 }
 
-template <class T>
-void trsm(Triangle triangle, ConstView<T> lu, View<T> b) {
-  if (b.empty()) return;
-  const bool lower = triangle == Triangle::lower || triangle == Triangle::lower_transposed;
-  const bool plain = triangle == Triangle::lower || triangle == Triangle::upper;
-  const auto call = [&](auto routine, auto alpha) {
-    routine(CblasColMajor, CblasLeft, lower ? CblasLower : CblasUpper, plain ? CblasNoTrans : CblasTrans,
-            lower ? CblasUnit : CblasNonUnit, b.rows, b.cols, alpha, lu.data, leading_dimension(lu), b.data,
-            leading_dimension(b));
-  };
-  const T one = 1;
-  if constexpr (std::is_same_v<T, float>) call(cblas_strsm, one);
-  if constexpr (std::is_same_v<T, double>) call(cblas_dtrsm, one);
-  if constexpr (std::is_same_v<T, std::complex<float>>) call(cblas_ctrsm, &one);
-  if constexpr (std::is_same_v<T, std::complex<double>>) call(cblas_ztrsm, &one);
-}
-
-#define INSTANTIATE(T)                                                    \
-  template void gemm(bool, ConstView<T>, ConstView<T>, Real<T>, View<T>); \
-  template void trsm(Triangle, ConstView<T>, View<T>);
+#define INSTANTIATE(T) template void gemm(bool, ConstView<T>, ConstView<T>, bool, View<T>);
 SLUICE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace blas

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "sluice/kernels/cpu.hpp"
+#include "sluice/kernels/view.hpp"
 
 namespace sluice::kernels::cpu::blas {
 
-/// c = keep * c - a * b, or with transpose(a) in place of a. `keep` is 0 or 1.
+/// c = keep * c - a * b, or with transpose(a) in place of a.
 template <class T>
-void gemm(bool transposed, ConstView<T> a, ConstView<T> b, Real<T> keep, View<T> c);
-
-template <class T>
-void trsm(Triangle triangle, ConstView<T> lu, View<T> b);
+void gemm(bool transposed, ConstView<T> a, ConstView<T> b, bool keep, View<T> c);
 
 }  // namespace sluice::kernels::cpu::blas

@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "dense.hpp"
-#include "sluice/kernels/cpu.hpp"
+#include "cpu_test.hpp"
 
 namespace sluice::kernels::test {
 namespace {
@@ -17,8 +16,10 @@ std::vector<Index> random_map(Index size, Index order, int exchanges, std::mt199
 }
 
 template <class T>
-class Assembly : public testing::Test {
+class Assembly : public CpuTest<T> {
  protected:
+  using CpuTest<T>::random;
+
   void check_block(Index size, Index order, int exchanges) {
     Dense<T> source(size, size / 4, random);
     const std::vector<Index> rows = random_map(source.rows, order, exchanges, random);
@@ -33,7 +34,7 @@ class Assembly : public testing::Test {
           if (row >= 0 && row < target.rows && col >= 0 && col < target.cols) expected(row, col) += source(i, j);
         }
       }
-      cpu::extend_add(source.view(), rows.data(), cols.data(), order / 4, target.view(), first);
+      this->kernels.extend_add(source.view(), rows.data(), cols.data(), order / 4, target.view(), first);
       EXPECT_TRUE(agree(target, expected, 0));
     }
   }
@@ -48,18 +49,16 @@ class Assembly : public testing::Test {
       for (Index j = 0; j < size; ++j) {
         for (Index i = 0; i < size; ++i) expected.view()(rows[i], cols[j]) += source(i, j);
       }
-      cpu::extend_add(source.view(), rows.data(), cols.data(), target.view());
+      this->kernels.extend_add_front(source.view(), rows.data(), cols.data(), target.view());
       EXPECT_TRUE(agree(target.panel, expected.panel, 0));
       EXPECT_TRUE(agree(target.upper, expected.upper, 0));
       EXPECT_TRUE(agree(target.contribution, expected.contribution, 0));
     }
   }
-
-  std::mt19937 random{3};
 };
 TYPED_TEST_SUITE(Assembly, Scalars);
 
-TYPED_TEST(Assembly, MatchesPlainLoops) {
+CPU_TEST(Assembly, MatchesPlainLoops) {
   for (const Index size : {0, 1, 5, 23, 90}) {
     for (const Index order : {size, size + 3, 2 * size}) {
       for (const int exchanges : {0, 3}) {
@@ -68,7 +67,7 @@ TYPED_TEST(Assembly, MatchesPlainLoops) {
       }
     }
   }
-  this->check_block(700, 1100, 2);
+  this->check_block(1100, 1700, 2);
 }
 
 }  // namespace

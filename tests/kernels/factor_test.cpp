@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "dense.hpp"
-#include "sluice/kernels/cpu.hpp"
+#include "cpu_test.hpp"
 
 namespace sluice::kernels::test {
 namespace {
@@ -16,10 +15,10 @@ struct Pivots {
 };
 
 template <class T>
-Pivots factor(Dense<T>& a, Index candidates, Real<T> threshold) {
+Pivots factor(const cpu::Routines<T>& kernels, Dense<T>& a, Index candidates, Real<T> threshold) {
   Pivots pivots(a.cols);
   pivots.count =
-      cpu::factor_panel(a.view(), candidates, threshold, pivots.row_swaps.data(), pivots.column_order.data());
+      kernels.factor_panel(a.view(), candidates, threshold, pivots.row_swaps.data(), pivots.column_order.data());
   return pivots;
 }
 
@@ -59,13 +58,10 @@ Dense<T> whole(FrontView<T> front, std::mt19937& random) {
 }
 
 template <class T>
-class Factor : public testing::Test {
- protected:
-  std::mt19937 random{1};
-};
+class Factor : public CpuTest<T> {};
 TYPED_TEST_SUITE(Factor, Scalars);
 
-TYPED_TEST(Factor, PanelIsFactoredAndNoAcceptablePivotIsLeft) {
+CPU_TEST(Factor, PanelIsFactoredAndNoAcceptablePivotIsLeft) {
   Index rejected = 0;
   for (const Index cols : {0, 1, 2, 3, 5, 8, 13, 33, 70}) {
     for (const Index extra : {0, 1, 9, 50}) {
@@ -73,7 +69,7 @@ TYPED_TEST(Factor, PanelIsFactoredAndNoAcceptablePivotIsLeft) {
         const Index candidates = std::max(0, cols + extra / 4 - extra % 2);
         const Dense<TypeParam> original(cols + extra, cols, this->random);
         Dense<TypeParam> lu = original;
-        const Pivots pivots = factor(lu, candidates, threshold);
+        const Pivots pivots = factor(this->kernels, lu, candidates, threshold);
         expect_factors_of(original, lu, pivots, candidates, threshold);
         for (Index j = pivots.count; j < cols; ++j, ++rejected) {
           Real<TypeParam> largest[2] = {0, 0};
@@ -88,11 +84,11 @@ TYPED_TEST(Factor, PanelIsFactoredAndNoAcceptablePivotIsLeft) {
   EXPECT_GT(rejected, 20);
 }
 
-TYPED_TEST(Factor, DiagonalIsPreferredAlsoAfterARejection) {
+CPU_TEST(Factor, DiagonalIsPreferredAlsoAfterARejection) {
   Dense<TypeParam> a(40, 30, this->random);
   for (Index j = 0; j < a.cols; ++j) a(j, j) = 50, a(29 - j, j) += 10;
   for (Index j = 0; j < a.cols; ++j) a(j, 2) = 0, a(2, j) = 0, a(35, j) = 100;
-  const Pivots pivots = factor(a, 30, 0.1F);
+  const Pivots pivots = factor(this->kernels, a, 30, 0.1F);
   ASSERT_EQ(pivots.count, 29);
   std::vector<Index> rows(30);
   std::iota(rows.begin(), rows.end(), 0);
@@ -101,29 +97,29 @@ TYPED_TEST(Factor, DiagonalIsPreferredAlsoAfterARejection) {
   EXPECT_EQ(rows.back(), 2);
 }
 
-TYPED_TEST(Factor, ColumnsOfZerosOrWithANanAreRejected) {
+CPU_TEST(Factor, ColumnsOfZerosOrWithANanAreRejected) {
   for (const Index row : {0, 7, 18, 36}) {
     Dense<TypeParam> a(37, 12, this->random);
     a(row, 3) = std::numeric_limits<Real<TypeParam>>::quiet_NaN();
     for (Index i = 0; i < a.rows; ++i) a(i, 6) = 0;
-    const Pivots pivots = factor(a, a.rows, 0);
+    const Pivots pivots = factor(this->kernels, a, a.rows, 0);
     ASSERT_EQ(pivots.count, 10);
     EXPECT_EQ(std::min(pivots.column_order[10], pivots.column_order[11]), 3);
     EXPECT_EQ(std::max(pivots.column_order[10], pivots.column_order[11]), 6);
   }
 }
 
-TYPED_TEST(Factor, SizeOfTheEntriesDoesNotMatter) {
+CPU_TEST(Factor, SizeOfTheEntriesDoesNotMatter) {
   using Limits = std::numeric_limits<Real<TypeParam>>;
   for (const Real<TypeParam> scale : {Limits::min() / 64, Limits::max() / 8}) {
     Dense<TypeParam> a(9, 1, this->random);
     for (Index i = 0; i < a.rows; ++i) a(i, 0) = scale * (i == 0 ? 4.F : 1.F);
-    ASSERT_EQ(factor(a, 1, 0.1F).count, 1);
+    ASSERT_EQ(factor(this->kernels, a, 1, 0.1F).count, 1);
     for (Index i = 1; i < a.rows; ++i) EXPECT_LT(magnitude(a(i, 0) - TypeParam{0.25}), 1e-6);
   }
 }
 
-TYPED_TEST(Factor, FrontHoldsFactorsAndSchurComplement) {
+CPU_TEST(Factor, FrontHoldsFactorsAndSchurComplement) {
   Index delayed = 0;
   for (const Index count : {0, 1, 2, 4, 7, 17, 50}) {
     for (const Index border : {0, 1, 3, 14, 45}) {
@@ -131,7 +127,8 @@ TYPED_TEST(Factor, FrontHoldsFactorsAndSchurComplement) {
         DenseFront<TypeParam> front(count, border, this->random);
         const Dense<TypeParam> original = whole(front.view(), this->random);
         Pivots pivots(count);
-        pivots.count = cpu::factor_front(front.view(), threshold, pivots.row_swaps.data(), pivots.column_order.data());
+        pivots.count =
+            this->kernels.factor_front(front.view(), threshold, pivots.row_swaps.data(), pivots.column_order.data());
         expect_factors_of(original, whole(front.view(), this->random), pivots, count, threshold);
         delayed += count - pivots.count;
       }
@@ -140,7 +137,27 @@ TYPED_TEST(Factor, FrontHoldsFactorsAndSchurComplement) {
   EXPECT_GT(delayed, 20);
 }
 
-TYPED_TEST(Factor, RowsAreExchangedInTurn) {
+CPU_TEST(Factor, BitsDoNotDependOnAlignment) {
+  constexpr Index pivots = 61;
+  constexpr Index order = 150;
+  const Dense<TypeParam> original(order * order + order, 1, this->random);
+  const auto result_at = [&](int shift) {
+    std::vector<TypeParam> memory(shift);
+    memory.insert(memory.end(), original.values.begin(), original.values.end());
+    TypeParam* panel = memory.data() + shift;
+    TypeParam* upper = panel + order * pivots;
+    const FrontView<TypeParam> front = {panel, upper, upper + pivots * (order - pivots), pivots, order - pivots};
+    Pivots chosen(pivots);
+    this->kernels.factor_front(front, 0.01F, chosen.row_swaps.data(), chosen.column_order.data());
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper_transposed}) {
+      this->kernels.solve_front(triangle, front, packed(panel + order * order, order, 1));
+    }
+    return std::vector(memory.begin() + shift, memory.end());
+  };
+  for (const int shift : {1, 2, 3}) EXPECT_TRUE(result_at(shift) == result_at(0));
+}
+
+CPU_TEST(Factor, RowsAreExchangedInTurn) {
   Dense<TypeParam> a(6, 5, this->random);
   Dense<TypeParam> expected = a;
   const Index swaps[] = {0, 5, 2, 5, 4};
@@ -148,7 +165,7 @@ TYPED_TEST(Factor, RowsAreExchangedInTurn) {
   for (Index j = 0; j < a.cols; ++j) {
     for (Index i = 0; i < a.rows; ++i) expected(i, j) = a(source[i], j);
   }
-  cpu::swap_rows(a.view(), swaps, 5);
+  this->kernels.swap_rows(a.view(), swaps, 5);
   EXPECT_TRUE(agree(a, expected, 0));
 }
 

@@ -1,7 +1,6 @@
 #include <array>
 
-#include "dense.hpp"
-#include "sluice/kernels/cpu.hpp"
+#include "cpu_test.hpp"
 
 namespace sluice::kernels::test {
 namespace {
@@ -10,8 +9,10 @@ constexpr Triangle triangles[] = {Triangle::lower, Triangle::upper, Triangle::lo
                                   Triangle::upper_transposed};
 
 template <class T>
-class Product : public testing::Test {
+class Product : public CpuTest<T> {
  protected:
+  using CpuTest<T>::random;
+
   void check_products(Index m, Index n, Index k) {
     Dense<T> a(m, k, random);
     Dense<T> transposed(k, m, random);
@@ -31,9 +32,9 @@ class Product : public testing::Test {
       }
     }
     Dense<T> other = c;
-    cpu::subtract_product(a.view(), b.view(), c.view());
-    cpu::subtract_transposed_product(transposed.view(), b.view(), other.view());
-    cpu::negated_product(a.view(), b.view(), unset.view());
+    this->kernels.subtract_product(a.view(), b.view(), c.view());
+    this->kernels.subtract_transposed_product(transposed.view(), b.view(), other.view());
+    this->kernels.negated_product(a.view(), b.view(), unset.view());
     EXPECT_TRUE(agree(c, difference, 8 * k)) << "inner size " << k;
     EXPECT_TRUE(agree(other, difference, 8 * k)) << "inner size " << k;
     EXPECT_TRUE(agree(unset, negated, 8 * k)) << "inner size " << k;
@@ -61,31 +62,29 @@ class Product : public testing::Test {
     }
     if (border == 0) {
       Dense<T> b = w;
-      cpu::solve_triangle(triangle, front.panel_view(), b.view());
+      this->kernels.solve_triangle(triangle, front.panel_view(), b.view());
       EXPECT_TRUE(agree(b, x, 8 * x.rows)) << "triangle " << static_cast<int>(triangle);
     }
-    cpu::solve_front(triangle, front, w.view());
+    this->kernels.solve_front(triangle, front, w.view());
     EXPECT_TRUE(agree(w, x, 8 * x.rows)) << "triangle " << static_cast<int>(triangle) << ", pivots " << pivots;
   }
-
-  std::mt19937 random{2};
 };
 TYPED_TEST_SUITE(Product, Scalars);
 
-TYPED_TEST(Product, SmallShapesMatchPlainLoops) {
+CPU_TEST(Product, SmallShapesMatchPlainLoops) {
   for (Index m = 0; m < 70; ++m) {
     for (const Index n : {0, 1, 2, 3, 5, 6, 12, 19}) this->check_products(m, n, (m + 3 * n) % 11);
   }
 }
 
-TYPED_TEST(Product, LargeShapesMatchPlainLoops) {
+CPU_TEST(Product, LargeShapesMatchPlainLoops) {
   using Shape = std::array<Index, 3>;
   for (const Shape shape : {Shape{131, 53, 300}, Shape{530, 29, 41}, Shape{9, 700, 20}, Shape{301, 1, 77}}) {
     this->check_products(shape[0], shape[1], shape[2]);
   }
 }
 
-TYPED_TEST(Product, SolvesUndoAMultiplication) {
+CPU_TEST(Product, SolvesUndoAMultiplication) {
   for (const Triangle triangle : triangles) {
     for (const Index pivots : {0, 1, 2, 3, 4, 7, 8, 9, 16, 21, 67}) {
       for (const Index border : {0, 1, 22}) {

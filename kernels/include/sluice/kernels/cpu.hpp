@@ -1,4 +1,4 @@
-// The dense routines of a front, on the calling thread.
+// The dense routines of a front, on the calling thread. They take about 200 KiB of its stack.
 #pragma once
 
 #include "sluice/kernels/front.hpp"
@@ -10,6 +10,9 @@ namespace sluice::kernels {
 enum class Triangle { lower, upper, lower_transposed, upper_transposed };
 
 namespace cpu {
+
+/// The instructions that these routines use on this CPU: "avx512", "avx2" or "portable".
+const char* instruction_set();
 
 /// Eliminates as many columns of `panel` as threshold pivoting allows, and returns their number p.
 ///

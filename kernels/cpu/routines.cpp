@@ -1,0 +1,104 @@
+#include "cpu/routines.hpp"
+
+namespace sluice::kernels::cpu {
+namespace {
+
+/// Calls `visit` with each table that this CPU can run, the quickest last.
+template <class T, class Visit>
+void visit_supported(Visit visit) {
+  visit(portable::routines<T>());
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+  visit(avx2::routines<T>());
+  if (!__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512dq")) return;
+  visit(avx512::routines<T>());
+#endif
+}
+
+template <class T>
+const Routines<T>& quickest() {
+  static const Routines<T> table = [] {
+    Routines<T> last = {};
+    visit_supported<T>([&](const Routines<T>& routines) { last = routines; });
+    return last;
+  }();
+  return table;
+}
+
+}  // namespace
+
+template <class T>
+std::vector<Routines<T>> supported_routines() {
+  std::vector<Routines<T>> tables;
+  visit_supported<T>([&](const Routines<T>& routines) { tables.push_back(routines); });
+  return tables;
+}
+
+const char* instruction_set() { return quickest<double>().instruction_set; }
+
+template <class T>
+Index factor_panel(View<T> panel, Index candidates, Real<T> threshold, Index* row_swaps, Index* column_order) {
+  return quickest<T>().factor_panel(panel, candidates, threshold, row_swaps, column_order);
+}
+
+template <class T>
+Index factor_front(FrontView<T> front, Real<T> threshold, Index* row_swaps, Index* column_order) {
+  return quickest<T>().factor_front(front, threshold, row_swaps, column_order);
+}
+
+template <class T>
+void swap_rows(View<T> a, const Index* row_swaps, Index count) {
+  quickest<T>().swap_rows(a, row_swaps, count);
+}
+
+template <class T>
+void solve_triangle(Triangle triangle, ConstView<T> lu, View<T> b) {
+  quickest<T>().solve_triangle(triangle, lu, b);
+}
+
+template <class T>
+void solve_front(Triangle triangle, ConstFrontView<T> front, View<T> w) {
+  quickest<T>().solve_front(triangle, front, w);
+}
+
+template <class T>
+void subtract_product(ConstView<T> a, ConstView<T> b, View<T> c) {
+  quickest<T>().subtract_product(a, b, c);
+}
+
+template <class T>
+void negated_product(ConstView<T> a, ConstView<T> b, View<T> c) {
+  quickest<T>().negated_product(a, b, c);
+}
+
+template <class T>
+void subtract_transposed_product(ConstView<T> a, ConstView<T> b, View<T> c) {
+  quickest<T>().subtract_transposed_product(a, b, c);
+}
+
+template <class T>
+void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map, Index first_col, View<T> target,
+                Index first_row) {
+  quickest<T>().extend_add(source, row_map, col_map, first_col, target, first_row);
+}
+
+template <class T>
+void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map, FrontView<T> target) {
+  quickest<T>().extend_add_front(source, row_map, col_map, target);
+}
+
+#define INSTANTIATE(T)                                                                       \
+  template std::vector<Routines<T>> supported_routines();                                    \
+  template Index factor_panel(View<T>, Index, Real<T>, Index*, Index*);                      \
+  template Index factor_front(FrontView<T>, Real<T>, Index*, Index*);                        \
+  template void swap_rows(View<T>, const Index*, Index);                                     \
+  template void solve_triangle(Triangle, ConstView<T>, View<T>);                             \
+  template void solve_front(Triangle, ConstFrontView<T>, View<T>);                           \
+  template void subtract_product(ConstView<T>, ConstView<T>, View<T>);                       \
+  template void negated_product(ConstView<T>, ConstView<T>, View<T>);                        \
+  template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);            \
+  template void extend_add(ConstView<T>, const Index*, const Index*, Index, View<T>, Index); \
+  template void extend_add(ConstView<T>, const Index*, const Index*, FrontView<T>);
+SLUICE_FOR_EACH_SCALAR(INSTANTIATE)  // NOLINT(bugprone-macro-parentheses)
+
+}  // namespace sluice::kernels::cpu

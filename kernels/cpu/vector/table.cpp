@@ -1,0 +1,30 @@
+// Compiled once for each instruction set, into the namespace SLUICE_INSTRUCTION_SET.
+//
+// Whatever this file uses from outside that namespace must be inlined. The linker keeps one copy of an inline function,
+// and might keep one with instructions that the CPU lacks. The test `kernels.instruction_sets_stay_apart` checks this.
+
+#include "cpu/routines.hpp"
+#include "cpu/vector/assembly.hpp"
+#include "cpu/vector/panel.hpp"
+
+namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
+
+template <class T>
+Routines<T> routines() {
+  return {.instruction_set = SLUICE_INSTRUCTION_SET_NAME,
+          .factor_panel = factor_panel<T>,
+          .factor_front = factor_front<T>,
+          .swap_rows = swap_rows<T>,
+          .solve_triangle = solve_triangle<T>,
+          .solve_front = solve_front<T>,
+          .subtract_product = subtract_product<T>,
+          .negated_product = negated_product<T>,
+          .subtract_transposed_product = subtract_transposed_product<T>,
+          .extend_add = extend_add<T>,
+          .extend_add_front = extend_add_front<T>};
+}
+
+#define INSTANTIATE(T) template Routines<T> routines();
+SLUICE_FOR_EACH_SCALAR(INSTANTIATE)  // NOLINT(bugprone-macro-parentheses)
+
+}  // namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET

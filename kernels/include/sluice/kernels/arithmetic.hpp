@@ -1,0 +1,32 @@
+// Products and quotients for inner loops. Those of std::complex call into the compiler's support library.
+#pragma once
+
+#include "sluice/kernels/scalar.hpp"
+
+namespace sluice::kernels {
+
+/// a * b, without the recovery of infinities from NaNs.
+template <class T>
+[[gnu::always_inline]] inline T times(T a, T b) {
+  if constexpr (is_complex<T>) {
+    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+  } else {
+    return a * b;
+  }
+}
+
+/// a / b. The complex one squares nothing but numbers near 1, so it works over the whole range of exponents.
+template <class T>
+[[gnu::always_inline]] inline T quotient(T a, T b) {
+  if constexpr (is_complex<T>) {
+    const Real<T> size = std::abs(b.real()) > std::abs(b.imag()) ? std::abs(b.real()) : std::abs(b.imag());
+    const Real<T> re = b.real() / size;
+    const Real<T> im = b.imag() / size;
+    const Real<T> norm = re * re + im * im;
+    return times(a, T{re / norm, -im / norm}) / size;
+  } else {
+    return a / b;
+  }
+}
+
+}  // namespace sluice::kernels

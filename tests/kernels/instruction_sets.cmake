@@ -1,0 +1,12 @@
+# Fails if the object file of an instruction set exports a function that portable code could be linked to.
+foreach(set avx2 avx512)
+  execute_process(COMMAND ${NM} --defined-only ${${set}} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL " [TW] [^\n]+" functions "${listing}")
+  if(NOT functions)
+    message(FATAL_ERROR "found no functions in ${${set}}")
+  endif()
+  list(FILTER functions EXCLUDE REGEX "3cpu[0-9]${set}|__clang_call_terminate")
+  if(functions)
+    message(FATAL_ERROR "not inlined into the ${set} kernels: ${functions}")
+  endif()
+endforeach()
