@@ -10,6 +10,7 @@ add_subdirectory(kernels)
 add_subdirectory(io)
 add_subdirectory(matrices)
 add_subdirectory(solver)
+add_subdirectory(scripts/bench)
 
 if(SLUICE_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,9 @@
+# A benchmark program, bin/bench_<name>, built only when it is asked for by name.
+function(sluice_benchmark name)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${name}.cpp)
+  target_link_libraries(bench_${name} PRIVATE ${ARGN} fmt::fmt)
+  sluice_configure(bench_${name})
+endfunction()
+
+sluice_benchmark(cpu_kernels sluice::kernels PkgConfig::openblas)
+target_include_directories(bench_cpu_kernels PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
