@@ -1,6 +1,7 @@
 #include "ordering/dissection/landmarks.hpp"
 
 #include <limits>
+#include <utility>
 
 #include "ordering/dissection/random.hpp"
 
@@ -44,7 +45,7 @@ Search search_from(const Graph& graph, Index root) {
 
 /// The vertices that a search reached later than all others around them, the latest first: the corners and tips.
 std::vector<Index> find_peaks(const Graph& graph, const Search& search) {
-  const Index surroundings = std::max(count(search.order) / 256, 16);
+  const Index surroundings = std::max(count(search.order) / Index(1024), 32);
   std::vector<Index> peaks, ball;
   Array<std::uint8_t> states(graph.vertices(), 0);
   constexpr std::uint8_t later = 1, in_ball = 2;
@@ -74,6 +75,26 @@ std::vector<Index> find_peaks(const Graph& graph, const Search& search) {
   return peaks;
 }
 
+/// Of a few random vertices, the one whose surroundings fill up in the fewest steps: it is far from any boundary.
+Index find_inner_vertex(const Graph& graph, std::uint32_t seed) {
+  const Index surroundings = graph.vertices() / 128;
+  Array<std::uint8_t> visitors(graph.vertices(), 0);
+  std::vector<Index> ball;
+  Index best = 0, least_steps = graph.vertices();
+  for (std::uint8_t k = 1; k <= 8; ++k) {
+    ball.assign(1, pick(branch(seed, k), graph.vertices()));
+    Index head = 0;
+    for (; head < count(ball) && count(ball) < surroundings; ++head) {
+      for (const Index u : graph.around(ball[head])) {
+        if (std::exchange(visitors[u], k) != k) ball.push_back(u);
+      }
+    }
+    const Index steps = head == count(ball) ? graph.vertices() - 1 : head;
+    if (steps < least_steps) best = ball[0], least_steps = steps;
+  }
+  return best;
+}
+
 /// The least and the greatest distances in a part.
 struct Span {
   Distances low, high;
@@ -100,7 +121,7 @@ Span find_span(Runtime& runtime, const Chunks& chunks, const Array<Distances>& d
 }  // namespace
 
 Landmarks find_landmarks(Runtime& runtime, const Graph& graph, std::uint32_t seed) {
-  const std::vector<Index> peaks = find_peaks(graph, search_from(graph, pick(seed, graph.vertices())));
+  const std::vector<Index> peaks = find_peaks(graph, search_from(graph, find_inner_vertex(graph, seed)));
   Landmarks landmarks{count(peaks), Array<Distances>(graph.vertices())};
   std::vector<Array<Distance>> from_peak(peaks.size());
   for_each_index(runtime, count(peaks), work(graph),
@@ -112,6 +133,25 @@ Landmarks find_landmarks(Runtime& runtime, const Graph& graph, std::uint32_t see
     }
   });
   return landmarks;
+}
+
+double probe_cost(const Graph& graph, const Landmarks& landmarks, std::uint32_t seed) {
+  const Index k = pick(seed, landmarks.size);
+  const auto root = std::max_element(landmarks.distances.begin(), landmarks.distances.end(),
+                                     [k](const Distances& a, const Distances& b) { return a[k] < b[k]; });
+  const Search search = search_from(graph, root - landmarks.distances.begin());
+  std::vector<Offset> tally(search.distances[search.order.back()] + 2);
+  Offset total = 0, nearer = 0;
+  for (Index v = 0; v < graph.vertices(); ++v)
+    tally[search.distances[v] + 1] += graph.weights[v], total += graph.weights[v];
+  tally[0] = 0;
+  tally.push_back(0);
+  double best = std::numeric_limits<double>::infinity();
+  for (const Offset here : tally) {
+    best = std::min(best, cost({nearer, total - nearer - here, here}));
+    nearer += here;
+  }
+  return best;
 }
 
 Separator level_separator(Runtime& runtime, const Graph& graph, const Landmarks& landmarks) {

@@ -18,6 +18,7 @@ struct Landmarks {
 /// Picks landmarks at the extremities of a graph, and measures the distances from them.
 Landmarks find_landmarks(Runtime& runtime, const Graph& graph, std::uint32_t seed);
 
+double probe_cost(const Graph& graph, const Landmarks& landmarks, std::uint32_t seed);
 /// The cheapest separator whose vertices are all equally far from one landmark.
 Separator level_separator(Runtime& runtime, const Graph& graph, const Landmarks& landmarks);
 

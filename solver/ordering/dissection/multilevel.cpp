@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ordering/dissection/coarsen.hpp"
+#include "ordering/dissection/flow.hpp"
 #include "ordering/dissection/random.hpp"
 #include "ordering/dissection/refine.hpp"
 
@@ -39,8 +40,9 @@ Separator grow_separator(const Graph& graph, Offset total_weight, Index root) {
 
 class Multilevel {
  public:
-  Multilevel(Runtime& runtime, const Graph& graph)
-      : runtime_(runtime),
+  Multilevel(Runtime& runtime, const Graph& graph, bool flow)
+      : flow_(flow),
+        runtime_(runtime),
         total_weight_(std::accumulate(graph.weights.begin(), graph.weights.end(), Offset{0})),
         trial_size_(std::max<Index>(graph.vertices() / 30, 400)),
         finest_(graph.vertices()) {}
@@ -60,6 +62,12 @@ class Multilevel {
         runtime_, graph,
         [sides = rough.sides.data(), map = coarse.coarse_vertex.data()](Index v) { return sides[map[v]]; });
     refine_by_moves(graph, separator);
+    if (separator.weights[middle] > 0.25 * total_weight_) {
+      Separator direct = separate_directly(graph, seed);
+      if (direct.cost() < separator.cost()) separator = std::move(direct);
+    }
+    if (flow_ && 0 && graph.vertices() < finest_ && graph.vertices() > trial_size_)
+      refine_by_flow(graph, separator, std::min(0.15 * graph.vertices(), 1e5 * graph.vertices() / work(graph)));
     return separator;
   }
 
@@ -79,6 +87,7 @@ class Multilevel {
     return cheapest(std::move(candidates));
   }
 
+  bool flow_;
   Runtime& runtime_;
   Offset total_weight_;
   Index trial_size_;  ///< The trials part ways at the first level with no more vertices than this.
@@ -88,7 +97,7 @@ class Multilevel {
 }  // namespace
 
 Separator multilevel_separator(Runtime& runtime, const Graph& graph, const MultilevelPlan& plan) {
-  return Multilevel(runtime, graph).separate(graph, {}, plan.trials, plan.seed);
+  return Multilevel(runtime, graph, plan.flow).separate(graph, {}, plan.trials, plan.seed);
 }
 
 }  // namespace sluice::dissection

@@ -81,7 +81,7 @@ class Mover {
     changes_.clear();
     for (const Index v : separator_.vertices) queue_.insert(v, gain(v, opposite(to)));
 
-    const Index patience = std::clamp<Index>(1 * count(separator_.vertices), 8, 300);
+    const Index patience = std::clamp<Index>(2 * count(separator_.vertices), 8, 300);
     const double first_cost = separator_.cost();
     double best_cost = first_cost;
     SideWeights best_weights = separator_.weights;
