@@ -1,1 +1,1 @@
-target_sources(sluice_solver PRIVATE stopwatch.cpp)
+target_sources(sluice_solver PRIVATE import.cpp stopwatch.cpp transpose.cpp)

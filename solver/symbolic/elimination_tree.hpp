@@ -1,17 +1,22 @@
 #pragma once
 
-#include "core/array.hpp"
-#include "core/types.hpp"
+#include "ordering/graph.hpp"
+#include "sluice/runtime/runtime.hpp"
 
 namespace sluice {
 
-/// The elimination tree, in postorder. A node is a run of pivots that stay together.
+/// The elimination tree, in postorder. A node is a vertex of the graph: one pivot, or several that are twins.
 struct EliminationTree {
+  Array<Index> vertices;
   Array<Index> parents;
+  Array<Index> firsts;  ///< The subtree of node k holds the nodes from firsts[k] to k.
   Array<Index> pivots;
   Array<Index> borders;  ///< How many later rows each node's columns of L reach.
 
   Index nodes() const { return count(parents); }
 };
+
+/// The tree that eliminating the vertices in this order gives. Its postorder makes the same fill as `order`.
+EliminationTree elimination_tree(runtime::Runtime& rt, const Graph& graph, const Array<Index>& order);
 
 }  // namespace sluice

@@ -1,0 +1,1 @@
+sluice_test(symbolic SOURCES analysis_test.cpp LIBRARIES sluice_solver_internals sluice::matrices)

@@ -1,0 +1,176 @@
+#include "core/import.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "core/loops.hpp"
+#include "core/transpose.hpp"
+#include "sluice/error.hpp"
+
+namespace sluice {
+namespace {
+
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
+  throw Error(Failure::bad_input, fmt::format(message, std::forward<Args>(args)...));
+}
+
+Index checked_order(std::int64_t order) {
+  constexpr Index largest = std::numeric_limits<Index>::max() - 1;
+  if (order < 0 || order > largest) refuse("the order is {}, but must be from 0 to {}", order, largest);
+  return static_cast<Index>(order);
+}
+
+/// `kind` is "row" or "column".
+Array<Index> checked_indices(runtime::Runtime& rt, const Indices& given, Index order, const char* kind, int base) {
+  Array<Index> indices(given.size());
+  const Offset bad = first_where(rt, static_cast<Offset>(given.size()), [&](Offset k) {
+    const std::int64_t index = given[k];
+    indices[k] = static_cast<Index>(index);
+    return index < 0 || index >= order;
+  });
+  if (bad == none) return indices;
+  const auto shown = static_cast<std::int64_t>(static_cast<std::uint64_t>(given[bad]) + base);
+  refuse("entry {} is in {} {}, outside a matrix of order {}", bad + base, kind, shown, order);
+}
+
+Array<Offset> checked_starts(runtime::Runtime& rt, const Pattern& given, const char* kind, int base) {
+  const Offset size = given.order + 1;
+  if (std::cmp_not_equal(given.outer.size(), size)) {
+    refuse("there are {} {} starts, but a matrix of order {} has {}", given.outer.size(), kind, given.order, size);
+  }
+  Array<Offset> starts = tabulate<Offset>(rt, size, [&](Offset i) { return given.outer[i]; });
+  if (starts[0] != 0) refuse("the first {} starts at {}, not at 0: arrays count from 0", kind, starts[0]);
+  const Offset bad = first_where(rt, given.order, [&](Offset i) { return starts[i + 1] < starts[i]; });
+  if (bad != none) refuse("{} {} starts at {}, after its end at {}", kind, bad + base, starts[bad], starts[bad + 1]);
+  if (std::cmp_not_equal(starts.back(), given.inner.size())) {
+    refuse("the last {} ends at {}, but there are {} indices", kind, starts.back(), given.inner.size());
+  }
+  return starts;
+}
+
+/// The rows as they were given: unsorted, and with duplicates. The sources are left empty for CSR.
+Transposed checked_rows(runtime::Runtime& rt, const Pattern& given, int base) {
+  const Index order = checked_order(given.order);
+  switch (given.layout) {
+    case Pattern::Layout::csr:
+      return {{checked_starts(rt, given, "row", base), checked_indices(rt, given.inner, order, "column", base)}, {}};
+    case Pattern::Layout::csc:
+      return transpose(
+          rt, {checked_starts(rt, given, "column", base), checked_indices(rt, given.inner, order, "row", base)});
+    case Pattern::Layout::triplets: {
+      if (given.outer.size() != given.inner.size()) {
+        refuse("there are {} row indices but {} column indices", given.outer.size(), given.inner.size());
+      }
+      const Array<Index> rows = checked_indices(rt, given.outer, order, "row", base);
+      return group_by_key(rt, order, rows, checked_indices(rt, given.inner, order, "column", base));
+    }
+  }
+  refuse("the layout is none of CSR, CSC and triplets");
+}
+
+bool strictly_ascend(runtime::Runtime& rt, const SparseRows& rows) {
+  std::atomic<bool> all = true;
+  for_each_row(rt, rows.starts, [&](Index i) {
+    const std::span<const Index> row = rows.row(i);
+    if (std::adjacent_find(row.begin(), row.end(), std::greater_equal<>()) != row.end()) {
+      all.store(false, std::memory_order_relaxed);
+    }
+  });
+  return all;
+}
+
+template <class T>
+bool is_finite(T value) {
+  return std::isfinite(std::real(value)) && std::isfinite(std::imag(value));
+}
+
+}  // namespace
+
+Import::Import(runtime::Runtime& rt, const Pattern& given, int index_base)
+    : given_entries_(static_cast<Offset>(given.inner.size())), index_base_(index_base) {
+  Transposed rows = checked_rows(rt, given, index_base);
+  pattern_ = std::move(rows.pattern);
+  sources_ = std::move(rows.sources);
+  if (!strictly_ascend(rt, pattern_)) {
+    sort_rows(rt);
+    merge_duplicates(rt);
+  } else if (first_where(rt, std::ssize(sources_), [&](Offset k) { return sources_[k] != k; }) == none) {
+    sources_ = Array<Offset>();
+  }
+}
+
+void Import::sort_rows(runtime::Runtime& rt) {
+  if (sources_.empty()) sources_ = tabulate<Offset>(rt, given_entries_, [](Offset k) { return k; });
+  for_row_runs(rt, pattern_.starts, [&](Index begin, Index end) {
+    std::vector<std::pair<Index, Offset>> row;
+    for (Index i = begin; i < end; ++i) {
+      Offset k = pattern_.starts[i];
+      row.clear();
+      for (const Index col : pattern_.row(i)) row.emplace_back(col, sources_[k++]);
+      std::sort(row.begin(), row.end());
+      k = pattern_.starts[i];
+      for (const auto& [col, source] : row) {
+        pattern_.cols[k] = col;
+        sources_[k++] = source;
+      }
+    }
+  });
+}
+
+void Import::merge_duplicates(runtime::Runtime& rt) {
+  const auto for_each_distinct = [&](Index i, auto visit) {
+    for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
+      if (k == pattern_.starts[i] || pattern_.cols[k] != pattern_.cols[k - 1]) visit(k);
+    }
+  };
+  SparseRows merged{Array<Offset>(pattern_.starts.size()), {}};
+  for_each_row(rt, pattern_.starts, [&](Index i) {
+    merged.starts[i + 1] = 0;
+    for_each_distinct(i, [&](Offset) { ++merged.starts[i + 1]; });
+  });
+  lengths_to_starts(merged.starts);
+  if (merged.entries() == given_entries_) return;
+
+  merged.cols.resize(merged.entries());
+  source_starts_.resize(merged.entries() + 1);
+  source_starts_.back() = given_entries_;
+  for_each_row(rt, pattern_.starts, [&](Index i) {
+    Offset place = merged.starts[i];
+    for_each_distinct(i, [&](Offset k) {
+      merged.cols[place] = pattern_.cols[k];
+      source_starts_[place++] = k;
+    });
+  });
+  pattern_ = std::move(merged);
+}
+
+template <class T>
+void Import::gather(runtime::Runtime& rt, std::span<const T> given, std::span<T> values) const {
+  if (std::ssize(given) != given_entries_) {
+    refuse("there are {} values, but the pattern has {} entries", given.size(), given_entries_);
+  }
+  const auto fill = [&](auto value) {
+    return first_where(rt, pattern_.entries(), [&](Offset k) { return !is_finite(values[k] = value(k)); });
+  };
+  const auto sum = [&](Offset k) {
+    T total = given[sources_[source_starts_[k]]];
+    for (Offset s = source_starts_[k] + 1; s < source_starts_[k + 1]; ++s) total += given[sources_[s]];
+    return total;
+  };
+  const Offset bad = keeps_order()            ? fill([&](Offset k) { return given[k]; })
+                     : source_starts_.empty() ? fill([&](Offset k) { return given[sources_[k]]; })
+                                              : fill(sum);
+  if (bad == none) return;
+  const bool is_nan = std::isnan(std::real(values[bad])) || std::isnan(std::imag(values[bad]));
+  refuse("the value in row {}, column {} is {}", row_of_entry(pattern_.starts, bad) + index_base_,
+         pattern_.cols[bad] + index_base_, is_nan ? "NaN" : "infinite");
+}
+
+#define SLUICE_INSTANTIATE(T) template void Import::gather(runtime::Runtime&, std::span<const T>, std::span<T>) const;
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

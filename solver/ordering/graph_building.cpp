@@ -1,0 +1,181 @@
+#include "ordering/graph_building.hpp"
+
+#include "core/loops.hpp"
+
+namespace sluice {
+namespace {
+
+/// Makes a graph whose vertex v has at most `room[v + 1] - room[v]` neighbours. `list(v, out)` writes them and returns
+/// their end. Each run of vertices fills a buffer of its own, so they are listed only once.
+template <class List>
+Graph build_graph(runtime::Runtime& rt, const Array<Offset>& room, List list) {
+  const std::vector<Index> cuts = even_cuts(rt, room);
+  std::vector<Array<Index>> buffers(cuts.size() - 1);
+  Graph graph;
+  graph.starts.resize(room.size());
+  runtime::parallel_for(rt, count(buffers), [&](Offset run) {
+    List own_list = list;
+    buffers[run].resize(room[cuts[run + 1]] - room[cuts[run]]);
+    Index* out = buffers[run].data();
+    for (Index v = cuts[run]; v < cuts[run + 1]; ++v) {
+      Index* const end = own_list(v, out);
+      graph.starts[v + 1] = end - out;
+      out = end;
+    }
+    buffers[run].resize(out - buffers[run].data());
+  });
+  lengths_to_starts(graph.starts);
+  if (buffers.size() == 1) {
+    graph.neighbours = std::move(buffers[0]);
+    return graph;
+  }
+  graph.neighbours.resize(graph.starts.back());
+  runtime::parallel_for(rt, count(buffers), [&](Offset run) {
+    std::copy(buffers[run].begin(), buffers[run].end(), graph.neighbours.begin() + graph.starts[cuts[run]]);
+  });
+  return graph;
+}
+
+template <class Length>
+Array<Offset> starts_from(runtime::Runtime& rt, Index size, Length length) {
+  Array<Offset> starts(size + 1);
+  for_each_index(rt, size, [&](Index v) { starts[v + 1] = length(v); });
+  lengths_to_starts(starts);
+  return starts;
+}
+
+/// Writes the union of two sorted sets, without `v`.
+Index* unite(std::span<const Index> a, std::span<const Index> b, Index v, Index* out) {
+  if (std::equal(a.begin(), a.end(), b.begin(), b.end())) return std::remove_copy(a.begin(), a.end(), out, v);
+  return std::remove(out, std::set_union(a.begin(), a.end(), b.begin(), b.end(), out), v);
+}
+
+Array<Index> group_weights(runtime::Runtime& rt, const Graph& graph, const Groups& groups) {
+  return tabulate<Index>(rt, groups.size(), [&](Index g) {
+    Index weight = 0;
+    for (const Index v : groups.members_of(g)) weight += graph.weights[v];
+    return weight;
+  });
+}
+
+std::uint64_t scrambled(std::uint64_t v) {
+  v = (v + 1) * 0x9E3779B97F4A7C15;
+  return (v ^ (v >> 29)) * v;
+}
+
+/// For neighbours u and v of equal degree.
+bool are_twins(const Graph& graph, Index u, Index v) {
+  const Index* other = graph.around(v).data();
+  for (const Index w : graph.around(u)) {
+    if (w == v) continue;
+    if (*other == u) ++other;
+    if (*other++ != w) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Graph symmetric_graph(runtime::Runtime& rt, const SparseRows& rows, const SparseRows& columns,
+                      const Array<Index>& row_of_col) {
+  const Array<Index> col_of_row = inverse_permutation(rt, row_of_col);
+  const auto row = [&](Index v) { return rows.row(row_of_col.empty() ? v : row_of_col[v]); };
+  const Array<Offset> room =
+      starts_from(rt, rows.order(), [&](Index v) { return row(v).size() + columns.row(v).size(); });
+  Graph graph = build_graph(rt, room, [&, column = std::vector<Index>()](Index v, Index* out) mutable {
+    if (row_of_col.empty()) return unite(row(v), columns.row(v), v, out);
+    column.clear();
+    for (const Index i : columns.row(v)) column.push_back(col_of_row[i]);
+    std::sort(column.begin(), column.end());
+    return unite(row(v), column, v, out);
+  });
+  graph.weights = tabulate<Index>(rt, rows.order(), [](Offset) { return 1; });
+  return graph;
+}
+
+Groups::Groups(const Array<Index>& leaders) : group_of(leaders.size()) {
+  Index groups = 0;
+  for (Index v = 0; v < count(leaders); ++v) group_of[v] = leaders[v] == v ? groups++ : none;
+  starts.assign(groups + 1, 0);
+  for (Index v = 0; v < count(leaders); ++v) {
+    if (leaders[v] != none) ++starts[(group_of[v] = group_of[leaders[v]]) + 1];
+  }
+  members.resize(std::reduce(starts.begin(), starts.end()));
+  std::exclusive_scan(starts.begin() + 1, starts.end(), starts.begin() + 1, 0);
+  for (const bool leading : {true, false}) {
+    for (Index v = 0; v < count(leaders); ++v) {
+      if (leaders[v] != none && (leaders[v] == v) == leading) members[starts[group_of[v] + 1]++] = v;
+    }
+  }
+}
+
+Array<Index> Groups::expand(const Array<Index>& groups) const {
+  Array<Index> vertices;
+  vertices.reserve(group_of.size());
+  for (const Index g : groups) {
+    for (const Index v : members_of(g)) vertices.push_back(v);
+  }
+  return vertices;
+}
+
+Graph contract(runtime::Runtime& rt, const Graph& graph, const Groups& groups) {
+  const Array<Offset> room = starts_from(rt, groups.size(), [&](Index g) {
+    Offset degrees = 0;
+    for (const Index v : groups.members_of(g)) degrees += graph.degree(v);
+    return degrees;
+  });
+  Graph contracted = build_graph(rt, room, [&](Index g, Index* out) {
+    Index* end = out;
+    for (const Index v : groups.members_of(g)) {
+      for (const Index u : graph.around(v)) {
+        if (groups.group_of[u] != none && groups.group_of[u] != g) *end++ = groups.group_of[u];
+      }
+    }
+    if (!std::is_sorted(out, end)) std::sort(out, end);
+    return std::unique(out, end);
+  });
+  contracted.weights = group_weights(rt, graph, groups);
+  return contracted;
+}
+
+Array<Index> first_twins(runtime::Runtime& rt, const Graph& graph) {
+  Array<std::uint64_t> hashes(graph.vertices());
+  for_each_row(rt, graph.starts, [&](Index v) {
+    std::uint64_t hash = scrambled(v);
+    for (const Index u : graph.around(v)) hash += scrambled(u);
+    hashes[v] = hash;
+  });
+  Array<Index> leaders(graph.vertices());
+  std::atomic<Offset> saved = 0;
+  for_row_runs(rt, graph.starts, [&](Index begin, Index end) {
+    Offset saved_here = 0;
+    for (Index v = begin; v < end; ++v) {
+      leaders[v] = v;
+      for (const Index u : graph.around(v)) {
+        if (u > v) break;
+        if (hashes[u] != hashes[v] || graph.degree(u) != graph.degree(v) || !are_twins(graph, u, v)) continue;
+        leaders[v] = u;
+        saved_here += graph.degree(v);
+        break;
+      }
+    }
+    saved += saved_here;
+  });
+  if (10 * saved <= graph.starts.back()) return {};
+  return leaders;
+}
+
+Graph contract_twins(runtime::Runtime& rt, const Graph& graph, const Groups& twins) {
+  const auto leader = [&](Index g) { return twins.members[twins.starts[g]]; };
+  const Array<Offset> room = starts_from(rt, twins.size(), [&](Index g) { return graph.degree(leader(g)); });
+  Graph contracted = build_graph(rt, room, [&](Index g, Index* out) {
+    for (const Index u : graph.around(leader(g))) {
+      if (leader(twins.group_of[u]) == u) *out++ = twins.group_of[u];
+    }
+    return out;
+  });
+  contracted.weights = group_weights(rt, graph, twins);
+  return contracted;
+}
+
+}  // namespace sluice

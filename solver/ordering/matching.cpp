@@ -1,0 +1,139 @@
+#include "ordering/matching.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <optional>
+
+#include "core/loops.hpp"
+#include "ordering/assignment.hpp"
+#include "sluice/error.hpp"
+
+namespace sluice {
+namespace {
+
+/// A diagonal is strong if, scaled to 1, it leaves no entry above this level.
+constexpr Offset strong_excess = 2 * levels_a_bit;
+
+/// Bounds that scale the diagonal to 1, if that leaves no large entry. Of the three ways to do so, scaling the columns
+/// alone comes first, since elimination keeps a dominant diagonal dominant in its columns, which is what pivoting
+/// tests.
+std::optional<Bounds> bounds_from_diagonal(runtime::Runtime& rt, SparseView<Level> matrix) {
+  const SparseRows& pattern = matrix.pattern;
+  Array<Level> diagonal(pattern.order());
+  const Offset missing = first_where(rt, pattern.order(), [&](Index i) {
+    const Offset k = pattern.find(i, i);
+    return k == none || (diagonal[i] = matrix.values[k]) == level_of_zero;
+  });
+  if (missing != none) return std::nullopt;
+
+  std::array<int, 3> excess = {0, 0, 0};  // When the rows take none, half or all of the diagonal's level.
+  for_row_runs(rt, pattern.starts, [&](Index begin, Index end) {
+    std::array<int, 3> largest = {0, 0, 0};
+    for (Index i = begin; i < end; ++i) {
+      for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+        const int over_col = matrix.values[k] - diagonal[pattern.cols[k]];
+        const int over_row = matrix.values[k] - diagonal[i];
+        largest = {std::max(largest[0], over_col), std::max(largest[1], (over_col + over_row) >> 1),
+                   std::max(largest[2], over_row)};
+      }
+    }
+    for (int halves = 0; halves < 3; ++halves) raise_to(excess[halves], largest[halves]);
+  });
+  const auto halves = std::min_element(excess.begin(), excess.end()) - excess.begin();
+  if (excess[halves] > strong_excess) return std::nullopt;
+  const auto of_row = [&](Index i) { return diagonal[i] * halves / 2; };
+  return Bounds{tabulate<Offset>(rt, pattern.order(), of_row),
+                tabulate<Offset>(rt, pattern.order(), [&](Index j) { return diagonal[j] - of_row(j); })};
+}
+
+struct Interval {
+  Offset low = 0;
+  Offset high = 0;
+
+  Offset width() const { return high - low; }
+};
+
+/// The exponents of the scale factors that would undo these levels.
+Interval exponents_for(const Array<Offset>& levels) {
+  Offset least = levels[0];
+  Offset largest = levels[0];
+  for (const Offset level : levels) {
+    least = std::min(least, level);
+    largest = std::max(largest, level);
+  }
+  return {-nearest_exponent(largest), -nearest_exponent(least)};
+}
+
+/// Divides by the bounds times 2^shift in the columns, and by the bounds over 2^shift in the rows.
+Scaling scaling_from(runtime::Runtime& rt, const Bounds& bounds, Offset shift) {
+  const auto exponents = [&](const Array<Offset>& levels, Offset offset) {
+    return tabulate<std::int16_t>(rt, count(levels), [&](Index i) {
+      return std::clamp<Offset>(offset - nearest_exponent(levels[i]), -Scaling::largest_exponent,
+                                Scaling::largest_exponent);
+    });
+  };
+  return {exponents(bounds.rows, shift), exponents(bounds.cols, -shift)};
+}
+
+/// Centres the column scales on 1, so that the scaled solution is about as large as the true one. Bounds can grow along
+/// a chain of rows until a scaled vector would overflow; plain equilibration then takes their place.
+Scaling scaling_for(runtime::Runtime& rt, SparseView<Level> matrix, const Bounds& bounds, int limit) {
+  const Interval rows = exponents_for(bounds.rows);
+  const Interval cols = exponents_for(bounds.cols);
+  const Interval shifts{std::max(-limit - rows.low, cols.high - limit), std::min(limit - rows.high, cols.low + limit)};
+  if (shifts.width() < 0) return scaling_from(rt, greedy_bounds(rt, matrix), 0);
+  return scaling_from(rt, bounds, std::clamp((cols.low + cols.high) / 2, shifts.low, shifts.high));
+}
+
+/// Names an empty row or column if there is one, since that is the likely mistake.
+[[noreturn]] void refuse_singular(SparseView<Level> matrix, const Assignment& assignment, int index_base) {
+  const SparseRows& pattern = matrix.pattern;
+  std::vector<bool> row_is_empty(pattern.order(), true);
+  std::vector<bool> col_is_empty(pattern.order(), true);
+  for (Index i = 0; i < pattern.order(); ++i) {
+    for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+      if (matrix.values[k] != level_of_zero) row_is_empty[i] = col_is_empty[pattern.cols[k]] = false;
+    }
+  }
+  const auto place_of = [&](const auto& array, auto value) {
+    return std::find(array.begin(), array.end(), value) - array.begin();
+  };
+  const Offset row = place_of(row_is_empty, true);
+  const Offset col = place_of(col_is_empty, true);
+  const std::string cause = row < pattern.order()   ? fmt::format("row {} is zero", row + index_base)
+                            : col < pattern.order() ? fmt::format("column {} is zero", col + index_base)
+                                                    : fmt::format("no pivot is left for row {} or column {}",
+                                                                  assignment.free_rows[0] + index_base,
+                                                                  place_of(assignment.row_of_col, none) + index_base);
+  throw Error(Failure::singular,
+              fmt::format("the matrix is structurally singular: its order is {} but its structural rank is {}, and {}",
+                          pattern.order(), pattern.order() - count(assignment.free_rows), cause));
+}
+
+/// `limit` is the largest exponent that the scalar type can bear.
+Matching match_levels(runtime::Runtime& rt, SparseView<Level> matrix, bool force, int index_base, int limit) {
+  if (matrix.pattern.order() == 0) return {};
+  if (!force) {
+    if (const auto bounds = bounds_from_diagonal(rt, matrix)) return {{}, scaling_for(rt, matrix, *bounds, limit)};
+  }
+  Assignment assignment = best_assignment(rt, matrix);
+  if (!assignment.free_rows.empty()) refuse_singular(matrix, assignment, index_base);
+  Matching matching{std::move(assignment.row_of_col), scaling_for(rt, matrix, assignment.bounds, limit)};
+  if (std::is_sorted(matching.row_of_col.begin(), matching.row_of_col.end())) matching.row_of_col = Array<Index>();
+  return matching;
+}
+
+}  // namespace
+
+template <class T>
+Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force, int index_base) {
+  const Array<Level> levels =
+      tabulate<Level>(rt, matrix.pattern.entries(), [&](Offset k) { return level_of(matrix.values[k]); });
+  return match_levels(rt, {matrix.pattern, levels}, force, index_base, std::numeric_limits<Real<T>>::max_exponent - 2);
+}
+
+#define SLUICE_INSTANTIATE(T) template Matching match_and_scale(runtime::Runtime&, SparseView<T>, bool, int);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

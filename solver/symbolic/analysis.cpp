@@ -1,0 +1,78 @@
+#include "symbolic/analysis.hpp"
+
+#include <optional>
+
+#include "core/loops.hpp"
+#include "ordering/graph_building.hpp"
+#include "symbolic/amalgamation.hpp"
+#include "symbolic/index_maps.hpp"
+#include "symbolic/ordering_choice.hpp"
+
+namespace sluice {
+namespace {
+
+/// Merges the graph's twins, if it has enough of them and nothing else constrains its order.
+std::optional<Groups> merge_twins(runtime::Runtime& rt, Graph& graph, const Pivots& pivots, Ordering ordering) {
+  if (ordering == Ordering::given || ordering == Ordering::natural) return std::nullopt;
+  if (!pivots.leaders.empty() || !pivots.network.empty()) return std::nullopt;
+  const Array<Index> leaders = first_twins(rt, graph);
+  if (leaders.empty()) return std::nullopt;
+  Groups twins(leaders);
+  graph = contract_twins(rt, graph, twins);
+  return twins;
+}
+
+Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex, const Array<Index>& matched_rows,
+                 const Options& options, Machine machine) {
+  Elimination result;
+  StepClock clock(result.steps);
+  result.columns = transpose(rt, matrix.pattern);
+  clock.charge("transpose");
+  const Pivots pivots = choose_pivots(rt, matrix, result.columns.pattern, matched_rows);
+  clock.charge("pivots");
+  Graph graph = symmetric_graph(rt, matrix.pattern, result.columns.pattern, pivots.row_of_col);
+  const std::optional<Groups> twins = merge_twins(rt, graph, pivots, options.ordering);
+  clock.charge("graph");
+
+  Candidate chosen = choose_ordering(rt, graph, pivots, complex, options, machine, clock);
+  result.ordering = chosen.name;
+  result.work = chosen.work;
+  result.tree = std::move(chosen.tree);
+  const Array<Index>& cols = result.col_order = twins ? twins->expand(result.tree.vertices) : result.tree.vertices;
+  result.row_order = tabulate<Index>(
+      rt, count(cols), [&](Index k) { return pivots.row_of_col.empty() ? cols[k] : pivots.row_of_col[cols[k]]; });
+  graph = Graph();
+  clock.charge("tree");
+  return result;
+}
+
+}  // namespace
+
+template <class T>
+Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching,
+                             const Options& options, Machine machine) {
+  const ScaledLevels levels{matrix.pattern, matching.scaling, [&](Offset k) { return level_of(matrix.values[k]); }};
+  return plan(rt, levels, is_complex<T>, matching.row_of_col, options, machine);
+}
+
+#define SLUICE_INSTANTIATE(T) \
+  template Elimination plan_elimination(runtime::Runtime&, SparseView<T>, const Matching&, const Options&, Machine);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
+                      const Options& options, Machine machine) {
+  Analysis analysis{
+      {}, elimination.ordering, std::move(elimination.steps), gpu_pays(elimination.work, options, machine)};
+  StepClock clock(analysis.steps);
+  machine.gpu = analysis.on_gpu;
+  analysis.tree = amalgamate(rt, elimination.tree, elimination.row_order, elimination.col_order,
+                             front_costs(elimination.work.complex, machine));
+  elimination.tree = {};
+  clock.charge("fronts");
+  make_index_maps(rt, pattern, elimination.columns, scaling, analysis.tree);
+  elimination = {};
+  clock.charge("maps");
+  return analysis;
+}
+
+}  // namespace sluice

@@ -1,0 +1,131 @@
+#include "ordering/matching.hpp"
+
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "ordering/assignment.hpp"
+#include "solver/core/sample.hpp"
+
+namespace sluice {
+namespace {
+
+using testing::HasSubstr;
+
+/// Checks what `Matching` promises. Rounding two scale factors and two levels costs up to a factor of 2.3 each way.
+void expect_well_scaled(const sample::Matrix& matrix, const Matching& matching) {
+  std::vector<int> uses(matrix.order(), 0);
+  const auto scaled = [&](Index i, Index j) {
+    return std::abs(std::ldexp(matrix.at(i, j), matching.scaling.rows[i] + matching.scaling.cols[j]));
+  };
+  for (Index k = 0; k < matrix.order(); ++k) {
+    const Index row = matching.row_of_col.empty() ? k : matching.row_of_col[k];
+    ASSERT_EQ(++uses[row], 1);
+    ASSERT_GE(scaled(row, k), 0.4);
+    for (const Index j : matrix.pattern.row(k)) ASSERT_LE(scaled(k, j), 2.5);
+  }
+}
+
+TEST(Level, IsTheLogarithmOverTheWholeRange) {
+  for (const double size : {5e-324, 3e-310, 1e-300, 0.3, 1.0, 1.99, 7e22, 1.7e308}) {
+    EXPECT_NEAR(level_of(-size), levels_a_bit * std::log2(size), 2.5) << size;
+  }
+  EXPECT_EQ(level_of(-0.0), level_of_zero);
+  EXPECT_EQ(level_of(std::complex<float>(1, -8)), 3 * levels_a_bit);
+}
+
+TEST(Assignment, IsAsGoodAsTheBestOfAllPermutations) {
+  runtime::Runtime rt({.workers = 1});
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    const sample::Matrix matrix = sample::scattered(1 + seed % 6, seed % 20, false, seed);
+    std::vector<Level> levels(matrix.values.size());
+    std::transform(matrix.values.begin(), matrix.values.end(), levels.begin(), level_of<double>);
+    const auto sum = [&](const Array<Index>& rows) {
+      int total = 0;
+      for (Index j = 0; j < matrix.order(); ++j) total += level_of(matrix.at(rows[j], j));
+      return total;
+    };
+    Array<Index> rows(matrix.order());
+    std::iota(rows.begin(), rows.end(), 0);
+    int best = sum(rows);
+    while (std::next_permutation(rows.begin(), rows.end())) best = std::max(best, sum(rows));
+    EXPECT_EQ(sum(best_assignment(rt, {matrix.pattern, levels}).row_of_col), best) << seed;
+  }
+}
+
+TEST(Matching, ScalesLargeHardCases) {
+  runtime::Runtime rt({.workers = 3});
+  for (const sample::Matrix& matrix : {sample::scattered(20'000, 80'000, false, 1), sample::model("flow3d:12"),
+                                       sample::scattered(5000, 20'000, true, 2), sample::model("circuit:20")}) {
+    expect_well_scaled(matrix, match_and_scale(rt, matrix.view(), false, 0));
+  }
+}
+
+TEST(Matching, KeepsAStrongDiagonalHoweverItIsScaled) {
+  runtime::Runtime rt({.workers = 1});
+  for (const auto& [row_scale, col_scale] : {std::pair(1e150, 1.0), {1.0, 1e-150}, {1e100, 1e100}}) {
+    const sample::Matrix matrix = sample::dense({{3, col_scale}, {row_scale, 5 * row_scale * col_scale}});
+    for (const bool force : {false, true}) {
+      const Matching matching = match_and_scale(rt, matrix.view(), force, 0);
+      EXPECT_TRUE(matching.row_of_col.empty());
+      expect_well_scaled(matrix, matching);
+    }
+  }
+}
+
+TEST(Matching, ForceLooksPastAFairDiagonal) {
+  runtime::Runtime rt({.workers = 1});
+  const sample::Matrix matrix = sample::dense({{1, 2}, {2, 1}});
+  EXPECT_TRUE(match_and_scale(rt, matrix.view(), false, 0).row_of_col.empty());
+  EXPECT_THAT(match_and_scale(rt, matrix.view(), true, 0).row_of_col, testing::ElementsAre(1, 0));
+}
+
+TEST(Matching, SpansTheWholeRangeOfDouble) {
+  runtime::Runtime rt({.workers = 1});
+  for (const sample::Matrix& matrix :
+       {sample::dense({{1e-300, 1e300}, {1e300, 1e-300}}), sample::dense({{1e-300, 2e-300}, {1e300, 0}}),
+        sample::dense({{1e-300, 0}, {0, 1e300}}), sample::dense({{0, 1e-320}, {1e-320, 0}})}) {
+    expect_well_scaled(matrix, match_and_scale(rt, matrix.view(), false, 0));
+  }
+}
+
+TEST(Matching, EquilibratesWhereTheBoundsWouldOverflow) {
+  runtime::Runtime rt({.workers = 1});
+  io::Triplets chain = sample::zero(1000);
+  for (Index i = 0; i < 1000; ++i) chain.add(i, i, 1);
+  for (Index i = 1; i < 1000; ++i) chain.add(i - 1, i, 1024);
+  const Matching matching = match_and_scale(rt, sample::Matrix(chain).view(), false, 0);
+  EXPECT_TRUE(matching.row_of_col.empty());
+  EXPECT_THAT(matching.scaling.rows, testing::Each(testing::AnyOf(0, 10)));
+  EXPECT_THAT(matching.scaling.cols, testing::Each(testing::AnyOf(0, -10)));
+}
+
+TEST(Matching, RefusesAStructurallySingularMatrix) {
+  runtime::Runtime rt({.workers = 1});
+  const auto refusal = [&](const sample::Matrix& matrix) {
+    return sample::refusal(Failure::singular, [&] { match_and_scale(rt, matrix.view(), false, 1); });
+  };
+  EXPECT_THAT(refusal(sample::dense({{1, 1}, {0, 0}})), HasSubstr("structural rank is 1, and row 2 is zero"));
+  EXPECT_THAT(refusal(sample::dense({{0, 1}, {0, 1}})), HasSubstr("structural rank is 1, and column 1 is zero"));
+  EXPECT_THAT(refusal(sample::dense({{1, 1, 1}, {1, 0, 0}, {2, 0, 0}})),
+              testing::ContainsRegex("rank is 2, and no pivot is left for row [23] or column [23]"));
+  EXPECT_THAT(refusal(sample::Matrix(sample::zero(4))), HasSubstr("structural rank is 0"));
+}
+
+// Each of the free rows can reach the whole chain, and none can be matched: one full search for each would never end.
+TEST(Matching, FindsTheRankWhenManyRowsAreHopeless) {
+  runtime::Runtime rt({.workers = 2});
+  constexpr Index half = 30'000;
+  io::Triplets triplets = sample::zero(2 * half);
+  for (Index i = 0; i < half; ++i) {
+    triplets.add(i, i, 1);
+    triplets.add(i, (i + 1) % half, 1);
+    triplets.add(half + i, i, 1);
+  }
+  const sample::Matrix matrix(triplets);
+  EXPECT_THAT(sample::refusal(Failure::singular, [&] { match_and_scale(rt, matrix.view(), false, 0); }),
+              HasSubstr("structural rank is 30000,"));
+}
+
+}  // namespace
+}  // namespace sluice

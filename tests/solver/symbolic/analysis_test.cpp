@@ -1,0 +1,249 @@
+#include "symbolic/analysis.hpp"
+
+#include <gmock/gmock.h>
+
+#include <numeric>
+#include <set>
+
+#include "solver/core/sample.hpp"
+
+namespace sluice {
+namespace {
+
+using testing::HasSubstr;
+
+Options with_ordering(Ordering ordering) {
+  Options options;
+  options.ordering = ordering;
+  return options;
+}
+
+Elimination planned(runtime::Runtime& rt, const sample::Matrix& matrix, const Options& options) {
+  return plan_elimination(rt, matrix.view(), match_and_scale(rt, matrix.view(), false, 0), options, {2});
+}
+
+/// The pivot that each row of each front stands for, read from the maps, starting at the roots.
+std::vector<std::vector<Index>> pivots_of_fronts(const AssemblyTree& tree) {
+  std::vector<std::vector<Index>> pivots(tree.fronts.size());
+  for (Index f = count(tree.fronts) - 1; f >= 0; --f) {
+    pivots[f].resize(tree.fronts[f].pivots);
+    std::iota(pivots[f].begin(), pivots[f].end(), tree.fronts[f].first_pivot);
+    for (const Index place : tree.row_map(f)) pivots[f].push_back(pivots.at(tree.fronts[f].parent).at(place));
+  }
+  return pivots;
+}
+
+void expect_postorder(const AssemblyTree& tree, Index order) {
+  std::vector<Index> waiting;
+  Index pivots = 0;
+  for (Index f = 0; f < count(tree.fronts); ++f) {
+    const std::span<const Index> children = tree.children_of(f);
+    for (auto child = children.rbegin(); child != children.rend(); ++child, waiting.pop_back()) {
+      ASSERT_TRUE(!waiting.empty() && waiting.back() == *child && tree.fronts[*child].parent == f);
+    }
+    if (tree.fronts[f].parent != none) waiting.push_back(f);
+    ASSERT_EQ(tree.fronts[f].parent == none, tree.fronts[f].border == 0);
+    ASSERT_EQ(tree.fronts[f].first_pivot, pivots);
+    pivots += tree.fronts[f].pivots;
+  }
+  EXPECT_TRUE(waiting.empty());
+  EXPECT_EQ(pivots, order);
+}
+
+/// Every entry must arrive once, with its scaling, where the maps lead to its own row and column.
+AssemblyTree checked_tree(runtime::Runtime& rt, const sample::Matrix& matrix, const Options& options, Machine machine) {
+  const Matching matching = match_and_scale(rt, matrix.view(), false, 0);
+  AssemblyTree tree = analyze(rt, matrix.view(), matching, options, machine).tree;
+  expect_postorder(tree, matrix.order());
+  const std::vector<std::vector<Index>> pivots = pivots_of_fronts(tree);
+  std::vector<int> arrivals(matrix.values.size(), 0);
+  Offset faults = 0;
+  for (Index f = 0; f < count(tree.fronts); ++f) {
+    faults += std::adjacent_find(pivots[f].begin(), pivots[f].end(), std::greater_equal<>()) != pivots[f].end();
+    for (const Entry& entry : tree.entries_of(f)) {
+      const Index i = tree.row_order[pivots[f].at(entry.row)];
+      const Index j = tree.col_order[pivots[f].at(entry.col)];
+      faults += entry.source != matrix.pattern.find(i, j) || std::min(entry.row, entry.col) >= tree.fronts[f].pivots ||
+                entry.exponent != matching.scaling.rows[i] + matching.scaling.cols[j];
+      ++arrivals.at(entry.source);
+    }
+  }
+  EXPECT_EQ(faults, 0);
+  EXPECT_EQ(std::count(arrivals.begin(), arrivals.end(), 1), matrix.pattern.entries());
+  return tree;
+}
+
+/// The entries of L and U, by eliminating one vertex after another.
+Offset plain_fill(const sample::Matrix& matrix, const Elimination& plan) {
+  std::vector<std::set<Index>> later(matrix.order());
+  Offset entries = 0;
+  for (Index k = 0; k < matrix.order(); ++k) {
+    for (Index m = k + 1; m < matrix.order(); ++m) {
+      if (matrix.pattern.find(plan.row_order[k], plan.col_order[m]) != none ||
+          matrix.pattern.find(plan.row_order[m], plan.col_order[k]) != none) {
+        later[k].insert(m);
+      }
+    }
+    entries += 1 + 2 * count(later[k]);
+    if (!later[k].empty()) later[*later[k].begin()].insert(std::next(later[k].begin()), later[k].end());
+  }
+  return entries;
+}
+
+/// The largest multiplier of dense LU without pivoting, in the tree's order.
+double largest_multiplier(runtime::Runtime& rt, const sample::Matrix& matrix, const Options& options) {
+  const Matching matching = match_and_scale(rt, matrix.view(), false, 0);
+  const AssemblyTree tree = analyze(rt, matrix.view(), matching, options, {}).tree;
+  std::vector<std::vector<double>> lu;
+  for (const Index i : tree.row_order) {
+    lu.emplace_back();
+    for (const Index j : tree.col_order) lu.back().push_back(std::ldexp(matrix.at(i, j), matching.scaling.rows[i]));
+  }
+  double largest = 0;
+  for (Index k = 0; k < matrix.order(); ++k) {
+    if (lu[k][k] == 0) return HUGE_VAL;
+    for (Index i = k + 1; i < matrix.order(); ++i) {
+      const double multiplier = lu[i][k] / lu[k][k];
+      largest = std::max(largest, std::abs(multiplier));
+      for (Index j = k + 1; multiplier != 0 && j < matrix.order(); ++j) lu[i][j] -= multiplier * lu[k][j];
+    }
+  }
+  return largest;
+}
+
+constexpr std::array orderings = {Ordering::automatic, Ordering::dissection, Ordering::metis, Ordering::amd,
+                                  Ordering::natural};
+
+TEST(Analysis, AgreesWithPlainEliminationOnRandomPatterns) {
+  runtime::Runtime rt({.workers = 1});
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    const Index order = seed < 60 ? seed / 10 : seed % 90;
+    const sample::Matrix matrix = sample::scattered(order, order * (seed % 7) / 2, seed % 2 == 0, seed);
+    const Options options = with_ordering(orderings[seed % orderings.size()]);
+    const Elimination plan = planned(rt, matrix, options);
+    EXPECT_EQ(plan.work.entries, plain_fill(matrix, plan));
+    checked_tree(rt, matrix, options, {});
+  }
+}
+
+TEST(Analysis, AgreesWithPlainEliminationOnModelProblems) {
+  runtime::Runtime rt({.workers = 1});
+  for (const char* name : {"cd2d:20", "elas3d:5", "flow3d:4", "circuit:3"}) {
+    const sample::Matrix matrix = sample::model(name);
+    for (const Ordering ordering : orderings) {
+      Options options = with_ordering(ordering);
+      const Elimination plan = planned(rt, matrix, options);
+      EXPECT_EQ(plan.work.entries, plain_fill(matrix, plan)) << name;
+      options.placement = Placement::gpu;
+      checked_tree(rt, matrix, options, {.gpu = true});
+    }
+  }
+}
+
+TEST(Analysis, DoesNotDependOnTheNumberOfWorkers) {
+  runtime::Runtime one({.workers = 1});
+  runtime::Runtime five({.workers = 5});
+  for (const sample::Matrix& matrix :
+       {sample::model("cd2d:170"), sample::model("elas3d:12"), sample::model("flow3d:16"), sample::model("circuit:35"),
+        sample::scattered(40'000, 10'000, true, 1)}) {
+    for (const Ordering ordering : {Ordering::amd, Ordering::dissection}) {
+      const AssemblyTree serial = checked_tree(one, matrix, with_ordering(ordering), {4});
+      const AssemblyTree parallel = checked_tree(five, matrix, with_ordering(ordering), {4});
+      EXPECT_TRUE(serial.row_order == parallel.row_order && serial.col_order == parallel.col_order);
+      EXPECT_TRUE(serial.row_maps == parallel.row_maps);
+    }
+  }
+}
+
+TEST(Analysis, HandlesATreeAMillionDeep) {
+  runtime::Runtime rt({.workers = 3});
+  constexpr Index order = 1'000'000;
+  io::Triplets path = sample::zero(order);
+  for (Index i = 0; i < order; ++i) path.add(i, i, 2);
+  for (Index i = 1; i < order; ++i) path.add(i, i - 1, -1);
+  const AssemblyTree tree = checked_tree(rt, sample::Matrix(path), with_ordering(Ordering::natural), {});
+  for (Index f = 0; f + 1 < count(tree.fronts); ++f)
+    ASSERT_TRUE(tree.fronts[f].border == 1 && tree.fronts[f].pivots < 30);
+}
+
+TEST(Analysis, EliminatesTheCentreOfAStarLast) {
+  runtime::Runtime rt({.workers = 3});
+  constexpr Index order = 100'000;
+  io::Triplets star = sample::zero(order);
+  for (Index i = 0; i < order; ++i) star.add(i, i, 2);
+  for (Index i = 1; i < order; ++i) star.add(0, i, -1);
+  const sample::Matrix matrix(star);
+  for (const Ordering ordering : {Ordering::automatic, Ordering::dissection}) {
+    EXPECT_EQ(planned(rt, matrix, with_ordering(ordering)).work.entries, 3 * order - 2);
+    EXPECT_EQ(checked_tree(rt, matrix, with_ordering(ordering), {}).col_order.back(), 0);
+  }
+}
+
+TEST(Analysis, CountsPast32Bits) {
+  runtime::Runtime rt({.workers = 2});
+  constexpr Index order = 70'000;
+  io::Triplets arrow = sample::zero(order);
+  for (Index i = 0; i < order; ++i) arrow.add(i, 0, 1);
+  for (Index i = 0; i < order; ++i) arrow.add(i, i, 2);
+  EXPECT_EQ(planned(rt, sample::Matrix(arrow), with_ordering(Ordering::natural)).work.entries, Offset{order} * order);
+}
+
+TEST(Analysis, AStaggeredGridNeedsNoPivotingAndNoExchange) {
+  runtime::Runtime rt({.workers = 1});
+  const sample::Matrix matrix = sample::model("flow3d:6");
+  for (const Ordering ordering : {Ordering::amd, Ordering::metis, Ordering::dissection}) {
+    EXPECT_LT(largest_multiplier(rt, matrix, with_ordering(ordering)), 100);
+    const Elimination plan = planned(rt, matrix, with_ordering(ordering));
+    EXPECT_EQ(plan.row_order, plan.col_order);
+  }
+}
+
+TEST(Analysis, AnOptimalControlProblemNeedsNoPivoting) {
+  runtime::Runtime rt({.workers = 1});
+  const io::Triplets state = matrices::generate("cd2d:14");
+  for (const double hessian : {0.0, 1e-6, 3.0}) {
+    io::Triplets kkt = sample::zero(2 * state.rows);
+    for (Index i = 0; i < state.rows; ++i) kkt.add(i, i, hessian);
+    for (Offset k = 0; k < state.entries(); ++k) {
+      kkt.add(state.rows + state.row[k], state.col[k], state.values[k]);
+      kkt.add(state.col[k], state.rows + state.row[k], state.values[k]);
+    }
+    EXPECT_LT(largest_multiplier(rt, sample::Matrix(kkt), {}), 100) << hessian;
+  }
+}
+
+TEST(Analysis, FollowsAGivenPermutationAndRefusesABadOne) {
+  runtime::Runtime rt({.workers = 1});
+  const sample::Matrix matrix = sample::dense({{4, 1, 1}, {1, 4, 1}, {1, 1, 4}});
+  Options options = with_ordering(Ordering::given);
+  options.permutation = {2, 0, 1};
+  EXPECT_THAT(checked_tree(rt, matrix, options, {}).col_order, testing::ElementsAre(2, 0, 1));
+  const auto refusal = [&](std::vector<std::int64_t> permutation) {
+    options.permutation = std::move(permutation);
+    return sample::refusal(Failure::bad_input, [&] { planned(rt, matrix, options); });
+  };
+  EXPECT_THAT(refusal({0, 1}), HasSubstr("has 2 numbers"));
+  EXPECT_THAT(refusal({0, 3, 1}), HasSubstr("no column of the matrix at place 1"));
+  EXPECT_THAT(refusal({1, 0, 1}), HasSubstr("column 1 twice, at places 0 and 2"));
+}
+
+TEST(CostModel, TheGpuMustSaveMoreThanItsStart) {
+  const Workload small{1e8, 1'000'000, 10'000};
+  const Workload middling{2e10, 20'000'000, 50'000};
+  const Machine cold{16, true, false};
+  Options options;
+  EXPECT_FALSE(gpu_pays(small, options, {16, true, true}));
+  EXPECT_FALSE(gpu_pays(middling, options, cold));
+  EXPECT_TRUE(gpu_pays(middling, options, {16, true, true}));
+  options.expected_factorizations = 100;
+  EXPECT_TRUE(gpu_pays(middling, options, cold));
+  options.placement = Placement::cpu;
+  EXPECT_FALSE(gpu_pays(middling, options, cold));
+  options.placement = Placement::gpu;
+  EXPECT_TRUE(gpu_pays(small, options, cold));
+  EXPECT_FALSE(gpu_pays(middling, options, {16, false}));
+}
+
+}  // namespace
+}  // namespace sluice
