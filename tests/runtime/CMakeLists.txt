@@ -1,0 +1,1 @@
+sluice_test(runtime SOURCES parallel_test.cpp task_test.cpp LIBRARIES sluice::runtime)

@@ -1,0 +1,156 @@
+#include "core/engine.hpp"
+
+#include <fmt/core.h>
+
+#include "tasks/group.hpp"
+
+namespace sluice::runtime::detail {
+
+Engine::Engine(const Config& config)
+    : settings_(resolve(config)),
+      memory_(std::make_shared<Memory>(settings_.memory_limit)),
+      trace_(settings_.trace_file, settings_.workers),
+      directory_(*this),
+      placement_(settings_, directory_),
+      workers_(*this, settings_, trace_),
+      fleet_(*this) {}
+
+std::vector<Leak> Engine::stop() {
+  fleet_.stop();
+  workers_.stop();
+  memory_->close();
+  return ledger_.close(*memory_);
+}
+
+void Engine::admit(Job& job) {
+  Task& task = job.task;
+  if (memory_->is_closed()) throw UsageError("the runtime has been shut down");
+  for (const Use& use : job.uses()) {
+    if (use.datum->memory != memory_) throw UsageError(fmt::format("'{}' names data of another runtime", task.name));
+  }
+  if (task.place.kind == Place::Kind::any && !task.cuda) task.place = Place::cpu();
+  if (task.place.kind == Place::Kind::cpu) {
+    if (job.kind == Job::Kind::task && !task.cpu) throw UsageError(fmt::format("'{}' has no CPU body", task.name));
+  } else if (task.place.kind == Place::Kind::gpu) {
+    if (job.kind == Job::Kind::task && !task.cuda && !job.segment) {
+      throw UsageError(fmt::format("'{}' has no CUDA body", task.name));
+    }
+    fleet_.require(task.place.index);
+  } else if (!task.cpu) {
+    fleet_.require(0);
+  }
+}
+
+void Engine::submit(Job* job) noexcept {
+  if (!dependencies_.add(*job)) return;
+  JobList ready;
+  ready.push(job);
+  dispatch(ready, false);
+}
+
+/// False if a GPU or the directory has taken the job.
+bool Engine::reaches_host(Job* job) {
+  if (job->kind == Job::Kind::task || job->is_fetch()) {
+    if (job->is_fetch() && !directory_.has_value(*job->uses()[0].datum)) return true;
+    if (const int gpus = fleet_.running(); gpus > 0 && placement_.place(*job, gpus) != Placement::cpu) {
+      fleet_.push(job);
+      return false;
+    }
+  }
+  return directory_.prepare_on_host(*job);
+}
+
+void Engine::proceed_on_host(Job* job, JobList& ready, bool& caller_is_next) noexcept {
+  if (job->kind == Job::Kind::acquisition) {
+    std::exchange(job->group, nullptr)->job_ended();
+  } else if (job->kind == Job::Kind::task && !job->group->stopped()) {
+    workers_.push(job, std::exchange(caller_is_next, false));
+  } else {
+    end(job, ready);
+  }
+}
+
+void Engine::dispatch(JobList ready, bool caller_is_next) noexcept {
+  while (Job* job = ready.pop()) {
+    try {
+      if (!is_skipped(*job) && !reaches_host(job)) continue;
+    } catch (...) {
+      job->group->fail(std::current_exception());
+    }
+    proceed_on_host(job, ready, caller_is_next);
+  }
+}
+
+void Engine::resume(JobList jobs) noexcept {
+  JobList ready;
+  bool caller_is_next = false;
+  while (Job* job = jobs.pop()) {
+    proceed_on_host(job, ready, caller_is_next);
+    workers_.expect_work(-1);
+  }
+  dispatch(ready, false);
+}
+
+void Engine::run_on_cpu(Job* job, int worker, std::atomic<std::int64_t>& tasks_run) noexcept {
+  if (!job->group->stopped()) {
+    const bool timed = trace_.enabled() || job->unit != Job::unplaced;
+    const Clock::time_point begin = timed ? Clock::now() : Clock::time_point();
+    try {
+      const RoleScope scope;
+      this_role.in_task = true;
+      job->bind_to_host(*memory_);
+      TaskContext context(*job, {.worker = worker});
+      job->task.cpu(context);
+    } catch (...) {
+      job->group->fail(std::current_exception());
+    }
+    job->release_scratch(*memory_);
+    tasks_run.store(tasks_run.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    if (timed) {
+      const Clock::time_point now = Clock::now();
+      placement_.settle(*job, seconds(now - begin));
+      if (trace_.enabled()) trace_.add(job->span({.index = worker}, begin, now));
+    }
+  }
+  // The job goes before its successors start, so that they can have the memory that it was the last to name.
+  JobList ready;
+  end(job, ready);
+  dispatch(ready, true);
+}
+
+void Engine::release_successors(Job& job) noexcept {
+  JobList ready;
+  dependencies_.remove(job, ready);
+  dispatch(ready, false);
+}
+
+void Engine::retire(Job* job) noexcept {
+  Group* group = job->group;
+  placement_.settle(*job, 0);
+  delete job;
+  if (group != nullptr) group->job_ended();
+}
+
+void Engine::end(Job* job, JobList& ready) noexcept {
+  dependencies_.remove(*job, ready);
+  retire(job);
+}
+
+void Engine::finish(Job* job) noexcept {
+  JobList ready;
+  end(job, ready);
+  dispatch(ready, false);
+}
+
+bool Engine::may_throttle() const {
+  return !this_role.in_task && this_role.loop == nullptr && !this_role.serves_gpu && acquisitions_ == 0;
+}
+
+Block Engine::allocate(std::size_t bytes, Space space, int gpu) {
+  if (memory_->is_closed()) throw UsageError("the runtime has been shut down");
+  if (this_role.in_recorded_task) throw UsageError("a recorded GPU task cannot allocate: give it scratch data instead");
+  if (space == Space::device) return fleet_.allocate(gpu, bytes);
+  return memory_->allocate_host(bytes, space == Space::pinned ? Memory::Pinning::if_gpu_in_use : Memory::Pinning::no);
+}
+
+}  // namespace sluice::runtime::detail

@@ -1,0 +1,58 @@
+// The GPUs of a runtime, which start together when they are first asked for.
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <memory>
+#include <sluice/runtime/device.hpp>
+#include <thread>
+
+#include "core/sync.hpp"
+#include "tasks/job.hpp"
+
+namespace sluice::runtime::detail {
+
+class Gpu;
+
+class Fleet {
+ public:
+  explicit Fleet(Engine& engine);
+  ~Fleet();
+
+  /// Returns at once.
+  void start();
+  /// Starts the GPUs, waits for them, and counts them.
+  int count();
+  /// As count(), and throws DeviceError if there is no such GPU.
+  void require(int gpu);
+  /// The count if the start has ended, and 0 before.
+  int running() const { return running_.load(std::memory_order_acquire); }
+  void stop() noexcept;
+
+  /// Hands a ready job to the GPU that it was placed on.
+  void push(Job* job);
+  void wake(int gpu);
+  Block allocate(int gpu, std::size_t bytes);
+  std::string name(int gpu);
+  /// Where an address lies. Before the GPUs have started, everything counts as host memory.
+  Node locate(const void* address);
+
+ private:
+  enum class State { not_started, starting, started };
+
+  void open() noexcept;
+  void close() noexcept;
+
+  Engine& engine_;
+  std::atomic<int> running_{0};
+  std::mutex mutex_;
+  std::condition_variable started_;
+  State state_ = State::not_started;
+  std::thread starter_;
+  std::exception_ptr failure_;
+  std::vector<int> ids_;  ///< the driver's numbers
+  std::vector<std::unique_ptr<Device>> devices_;
+  std::vector<std::unique_ptr<Gpu>> gpus_;
+};
+
+}  // namespace sluice::runtime::detail
