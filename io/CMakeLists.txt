@@ -1,7 +1,5 @@
-find_package(ZLIB REQUIRED)
-
 sluice_library(io
-  gzip.cpp lines.cpp market.cpp market_entries.cpp market_header.cpp matrix.cpp output_file.cpp read.cpp stream.cpp
-  symmetry.cpp words.cpp write.cpp)
+  archive.cpp bundle.cpp columns.cpp fortran.cpp gzip.cpp harwell_boeing.cpp lines.cpp market.cpp market_entries.cpp
+  market_header.cpp matrix.cpp output_file.cpp read.cpp storage.cpp stream.cpp words.cpp write.cpp)
 target_compile_definitions(sluice_io PRIVATE ZLIB_CONST)
 target_link_libraries(sluice_io PRIVATE fmt::fmt ZLIB::ZLIB LibArchive::LibArchive)

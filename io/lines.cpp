@@ -114,6 +114,4 @@ std::string Lines::place(std::int64_t line) const {
   return text_.name() + ":" + std::to_string(std::max<std::int64_t>(line, 1));
 }
 
-void Lines::fail(const std::string& cause) const { throw ReadError(place(), cause); }
-
 }  // namespace sluice::io

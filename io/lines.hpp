@@ -32,12 +32,13 @@ class Lines {
 
   /// The number of the line that `next` returned last.
   std::int64_t number() const { return number_; }
+  const std::string& name() const { return text_.name(); }
+  void drain() { text_.drain(); }
   std::int64_t known_size() const { return text_.known_size(); }
 
   /// "FILE:LINE".
   std::string place(std::int64_t line) const;
   std::string place() const { return place(number_); }
-  [[noreturn]] void fail(const std::string& cause) const;
 
  private:
   std::optional<std::string_view> take_line();

@@ -21,6 +21,7 @@ struct Block {
   std::vector<char> buffer;
   std::vector<MarketPiece> pieces;
   std::exception_ptr failure;  ///< Of reading it.
+  std::int64_t lines_before_failure = 0;
 
   void read(Lines& lines, std::size_t size) noexcept {
     try {
@@ -32,6 +33,7 @@ struct Block {
       }
     } catch (...) {
       failure = std::current_exception();
+      lines_before_failure = std::count(buffer.data(), buffer.data() + std::min(size, buffer.size()), '\n');
     }
   }
 };
@@ -58,7 +60,7 @@ class BodyReader {
       Block& current = blocks[round % 3];
       Block& next = blocks[(round + 1) % 3];
       const Block& previous = blocks[(round + 2) % 3];
-      rethrow(current.failure, line_ + 1);
+      rethrow(current.failure, line_ + current.lines_before_failure + 1);
       if (current.pieces.empty()) return finish(previous);
       parallel_for(2 + static_cast<int>(current.pieces.size()), [&](int job) {
         if (job == 0) return next.read(lines_, block_size());
@@ -164,12 +166,11 @@ Triplets index_array(const Triplets& array, Symmetry symmetry) {
 MatrixFile read_market(Lines& lines, const ParallelFor& parallel_for) {
   const MarketHeader header = read_market_header(lines);
   MatrixFile file;
-  file.format = fmt::format("Matrix Market, {} {}", name_of(header.field), name_of(header.symmetry));
+  file.name = lines.name();
   file.size_place = lines.place();
   file.matrix = BodyReader(lines, header).read(parallel_for);
   if (header.array) file.matrix = index_array(file.matrix, header.symmetry);
-  mirror(file.matrix, header.symmetry);
-  if (header.field == Field::pattern) file.notes.emplace_back(pattern_note);
+  complete(file, "Matrix Market", header.field, header.symmetry);
   return file;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <initializer_list>
 
 #include "words.hpp"
@@ -52,9 +51,7 @@ MarketHeader parse_banner(Words words) {
     throw Malformed{"the banner has an extra word, " + quoted(extra)};
   if (header.vector && header.symmetry != Symmetry::general) throw Malformed{"a vector's symmetry must be general"};
   if (header.field == Field::pattern && header.array) throw Malformed{"a pattern cannot be in array format"};
-  if (header.field == Field::pattern && header.symmetry == Symmetry::skew) {
-    throw Malformed{"a pattern has no signs, so it cannot be skew-symmetric"};
-  }
+  check_storage(header.field, header.symmetry);
   return header;
 }
 
@@ -81,10 +78,6 @@ void parse_size(Words words, MarketHeader& header) {
 }
 
 }  // namespace
-
-std::string name_of(Field field) {
-  return std::array{"real", "complex", "integer", "pattern"}[static_cast<int>(field)];
-}
 
 bool has_market_banner(Lines& lines) {
   for (std::string_view rest = lines.peek(1 << 16); !rest.empty();) {

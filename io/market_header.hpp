@@ -1,11 +1,9 @@
 #pragma once
 
 #include "lines.hpp"
-#include "symmetry.hpp"
+#include "storage.hpp"
 
 namespace sluice::io {
-
-enum class Field { real, complex, integer, pattern };
 
 /// The banner and the size line of a Matrix Market file.
 struct MarketHeader {
@@ -17,8 +15,6 @@ struct MarketHeader {
   Index cols = 1;
   std::int64_t entries = 0;  ///< The lines of data that must follow.
 };
-
-std::string name_of(Field field);
 
 /// Whether a banner comes before the first line of data.
 bool has_market_banner(Lines& lines);

@@ -16,12 +16,17 @@ class ReadError : public std::runtime_error {
   ReadError(const std::string& place, const std::string& cause) : std::runtime_error(place + ": " + cause) {}
 };
 
-struct MatrixFile {
-  Triplets matrix;                           ///< With both triangles, also where the file holds one.
-  std::optional<Triplets> right_hand_sides;  ///< Those that came with it. They have as many rows as the matrix.
-  std::string format;                        ///< Such as "Matrix Market, real symmetric".
-  std::string size_place;                    ///< "FILE:LINE" of the line that gives the size.
-  std::vector<std::string> notes;            ///< What a user should be told about how it was read.
+/// One matrix as it was read.
+struct Contents {
+  Triplets matrix;                 ///< With both triangles, also where the file holds one.
+  std::string name;                ///< The file, or "ARCHIVE(MEMBER)".
+  std::string size_place;          ///< "FILE:LINE" of the line that gives the size.
+  std::string format;              ///< Such as "Matrix Market, real symmetric".
+  std::vector<std::string> notes;  ///< What a user should be told about how it was read.
+};
+
+struct MatrixFile : Contents {
+  std::optional<Contents> right_hand_sides;  ///< Those that came with it, in the same file or archive.
 };
 
 MatrixFile read_matrix(const std::string& path, const ParallelFor& parallel_for = serial_for);
@@ -33,5 +38,8 @@ MatrixFile parse_matrix(std::string_view bytes, const std::string& name, const P
 Dense read_vectors(const std::string& path, Index length, const ParallelFor& parallel_for = serial_for);
 
 Dense parse_vectors(std::string_view bytes, const std::string& name, Index length);
+
+/// The columns, or the single row, as vectors. Throws `ReadError` unless they have this length.
+Dense to_vectors(const Contents& contents, Index length);
 
 }  // namespace sluice::io

@@ -1,16 +1,21 @@
-// Files that store one triangle of a matrix.
+// What the formats have in common: the kinds of value, and storing only one triangle.
 #pragma once
 
 #include <string>
 
-#include "sluice/io/matrix.hpp"
+#include "sluice/io/read.hpp"
 
 namespace sluice::io {
 
+enum class Field { real, complex, integer, pattern };
 enum class Symmetry { general, symmetric, skew, hermitian };
 
-/// As Matrix Market spells it.
+/// As Matrix Market spells them.
+std::string name_of(Field field);
 std::string name_of(Symmetry symmetry);
+
+/// Throws `Malformed` if the two do not go together.
+void check_storage(Field field, Symmetry symmetry);
 
 /// Throws `Malformed` if a matrix of this symmetry cannot have this size.
 void check_shape(Symmetry symmetry, Index rows, Index cols);
@@ -32,7 +37,7 @@ struct Triangles {
   std::string complaint(Symmetry symmetry) const;
 };
 
-/// Adds the triangle that was not stored.
-void mirror(Triplets& matrix, Symmetry symmetry);
+/// Describes the format, and adds the triangle that was not stored.
+void complete(Contents& contents, std::string_view format, Field field, Symmetry symmetry);
 
 }  // namespace sluice::io

@@ -1,4 +1,4 @@
-#include "symmetry.hpp"
+#include "storage.hpp"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,18 @@
 
 namespace sluice::io {
 
+std::string name_of(Field field) {
+  return std::array{"real", "complex", "integer", "pattern"}[static_cast<int>(field)];
+}
+
 std::string name_of(Symmetry symmetry) {
   return std::array{"general", "symmetric", "skew-symmetric", "hermitian"}[static_cast<int>(symmetry)];
+}
+
+void check_storage(Field field, Symmetry symmetry) {
+  if (field == Field::pattern && symmetry == Symmetry::skew) {
+    throw Malformed{"a pattern has no signs, so it cannot be skew-symmetric"};
+  }
 }
 
 void check_shape(Symmetry symmetry, Index rows, Index cols) {
@@ -35,8 +45,11 @@ std::string Triangles::complaint(Symmetry symmetry) const {
       name_of(symmetry), upper, lower);
 }
 
-void mirror(Triplets& matrix, Symmetry symmetry) {
+void complete(Contents& contents, std::string_view format, Field field, Symmetry symmetry) {
+  contents.format = fmt::format("{}, {} {}", format, name_of(field), name_of(symmetry));
+  if (field == Field::pattern) contents.notes.emplace_back("the file holds only a pattern, so its entries are ones");
   if (symmetry == Symmetry::general) return;
+  Triplets& matrix = contents.matrix;
   const std::size_t stored = matrix.row.size();
   matrix.reserve(2 * stored);
   for (std::size_t k = 0; k < stored; ++k) {
