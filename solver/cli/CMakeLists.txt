@@ -1,0 +1,17 @@
+add_executable(sluice_cli
+  arguments.cpp console.cpp host.cpp info.cpp main.cpp output.cpp report.cpp session.cpp solve.cpp spy.cpp summary.cpp
+  system.cpp text.cpp)
+set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
+sluice_configure(sluice_cli)
+target_compile_definitions(sluice_cli PRIVATE
+  SLUICE_VERSION="${PROJECT_VERSION}" SLUICE_HAS_CUDA=$<BOOL:${SLUICE_HAS_CUDA}>)
+target_link_libraries(sluice_cli PRIVATE
+  sluice_solver_internals sluice::io sluice::matrices CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# Their libraries take long to optimize, and they run once.
+set_source_files_properties(arguments.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+get_target_property(solver_sources sluice_solver SOURCES)
+if(NOT solver_sources MATCHES "/api/")
+  set_target_properties(sluice_cli PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

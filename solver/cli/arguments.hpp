@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "sluice/runtime/config.hpp"
+#include "sluice/sluice.hpp"
+
+namespace sluice::cli {
+
+/// The exit statuses.
+enum class Status { solved = 0, bad_input = 2, unsolved = 3, failed = 4 };
+
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+enum class Command { solve, generate, info };
+
+/// A command line. A path that was not given is empty.
+struct Arguments {
+  Command command = Command::solve;
+  std::vector<std::string> matrices;  ///< Files, or the names of model problems.
+  std::string right_hand_sides;
+  std::string permutation;
+
+  std::string output;
+  std::string report;
+  std::string trace;
+  std::string spy;
+
+  Options options;
+  runtime::Config runtime;
+  Operation operation = Operation::plain;
+  int repeats = 0;
+  bool estimate = true;
+  bool quiet = false;
+};
+
+/// Empty if the words only asked for the help or the version, which have then been printed.
+std::optional<Arguments> parse_arguments(std::vector<std::string> words);
+
+}  // namespace sluice::cli

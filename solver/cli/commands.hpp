@@ -1,0 +1,11 @@
+#pragma once
+
+#include "arguments.hpp"
+
+namespace sluice::cli {
+
+/// A singular system, or an accuracy not reached, is thrown as an `Error` after the report has been written.
+void run_solve(const Arguments& arguments);
+void run_info(const Arguments& arguments);
+
+}  // namespace sluice::cli

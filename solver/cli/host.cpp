@@ -1,0 +1,56 @@
+#include "host.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <utility>
+
+#include "sluice/kernels/blas.hpp"
+
+namespace sluice::cli {
+
+std::string version_text() {
+  return fmt::format("sluice {}\nback ends: CPU yes (OpenBLAS, {} kernels), CUDA {}, MPI no", SLUICE_VERSION,
+                     kernels::cpu::blas_kernel().name, SLUICE_HAS_CUDA ? "yes" : "no");
+}
+
+Launch launch() {
+  for (const auto& [rank, ranks] :
+       {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"), std::pair("PMI_RANK", "PMI_SIZE")}) {
+    if (std::getenv(rank) && std::getenv(ranks)) return {std::atoi(std::getenv(rank)), std::atoi(std::getenv(ranks))};
+  }
+  return {};
+}
+
+std::string host_name() {
+  utsname names = {};
+  uname(&names);
+  return names.nodename;
+}
+
+std::int64_t peak_resident_bytes() {
+  // getrusage is the second choice: its peak starts from that of the parent process.
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("VmHWM:")) return 1024 * std::atoll(line.c_str() + line.find(':') + 1);
+  }
+  rusage usage = {};
+  getrusage(RUSAGE_SELF, &usage);
+  return 1024 * usage.ru_maxrss;
+}
+
+bool exists(const std::string& path) {
+  struct stat status = {};
+  return stat(path.c_str(), &status) == 0;
+}
+
+std::int64_t file_size(const std::string& path) {
+  struct stat status = {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+}  // namespace sluice::cli

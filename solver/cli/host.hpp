@@ -1,0 +1,27 @@
+// What the program knows of its build, its process and its machine.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace sluice::cli {
+
+std::string version_text();
+
+/// This process's place among those that an MPI launcher started.
+struct Launch {
+  int rank = 0;
+  int ranks = 1;
+};
+Launch launch();
+
+std::string host_name();
+
+/// The most memory that the process has had resident.
+std::int64_t peak_resident_bytes();
+
+bool exists(const std::string& path);
+/// 0 unless it is a regular file.
+std::int64_t file_size(const std::string& path);
+
+}  // namespace sluice::cli

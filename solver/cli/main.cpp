@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "host.hpp"
+#include "output.hpp"
+#include "sluice/io/read.hpp"
+#include "sluice/kernels/blas.hpp"
+#include "sluice/matrices/generate.hpp"
+#include "sluice/runtime/error.hpp"
+
+namespace sluice::cli {
+namespace {
+
+void run_generate(const Arguments& arguments) {
+  const std::string& name = arguments.matrices.front();
+  Output(arguments.output.empty() ? "-" : arguments.output).write([&](io::OutputFile& file) {
+    io::write_matrix(file, matrices::generate(name), "model problem " + name);
+  });
+}
+
+void run(std::vector<std::string> words) {
+  const auto [rank, ranks] = launch();
+  if (rank > 0) return complain("note", fmt::format("rank {} does nothing: rank 0 works alone", rank));
+  const std::optional<Arguments> arguments = parse_arguments(std::move(words));
+  if (!arguments) return;
+  if (ranks > 1) {
+    complain("warning", fmt::format("the solver is not distributed: of {} ranks, all but rank 0 idle; run it without "
+                                    "a launcher to use all cores of this host",
+                                    ranks));
+  }
+  check_paths(*arguments);
+  switch (arguments->command) {
+    case Command::solve: return run_solve(*arguments);
+    case Command::generate: return run_generate(*arguments);
+    case Command::info: return run_info(*arguments);
+  }
+}
+
+template <class... Kinds>
+bool is_one_of(const std::exception& error) {
+  return (... || dynamic_cast<const Kinds*>(&error));
+}
+
+Status status_of(const std::exception& error) {
+  if (const auto* const own = dynamic_cast<const Error*>(&error)) {
+    if (own->failure() == Failure::singular || own->failure() == Failure::inaccurate) return Status::unsolved;
+    if (own->failure() == Failure::bad_input) return Status::bad_input;
+  }
+  const bool bad_input = is_one_of<UsageError, io::ReadError, runtime::UsageError, std::invalid_argument>(error);
+  return bad_input ? Status::bad_input : Status::failed;
+}
+
+}  // namespace
+}  // namespace sluice::cli
+
+int main(int argc, char** argv) {
+  using namespace sluice::cli;
+  sluice::kernels::cpu::stop_blas_threads();
+  handle_signals();
+  try {
+    run({argv + 1, argv + argc});
+    return static_cast<int>(Status::solved);
+  } catch (const std::exception& error) {
+    complain("error", is_one_of<std::bad_alloc, std::length_error>(error) ? "out of memory" : error.what());
+    return static_cast<int>(status_of(error));
+  }
+}

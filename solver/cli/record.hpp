@@ -1,0 +1,54 @@
+// The figures of one system's solution, and their two forms: JSON for programs and a summary for people.
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "arguments.hpp"
+#include "sluice/runtime/counters.hpp"
+
+namespace sluice::cli {
+
+/// Wall times in seconds. A phase that was not reached is empty.
+struct Times {
+  std::optional<double> startup, read, analyze, factor, first_solve, repeats, estimate, write;
+  std::optional<double> refactor, solve;  ///< The least of each: they lie within the phases.
+
+  double total() const;
+};
+
+struct Record {
+  std::string name;
+  std::string format;
+  std::int64_t order = 0;
+  std::int64_t entries = 0;
+  Operation operation = Operation::plain;
+  std::string right_hand_side;  ///< Where it came from. Empty if it was made from the known vector.
+  int columns = 0;
+
+  std::optional<Error> failure;
+  bool analysis_reused = false;
+  Times times;
+  Statistics statistics;
+  std::optional<Accuracy> accuracy;
+  std::optional<Determinant<std::complex<double>>> determinant;
+  std::optional<double> condition, forward_error, forward_error_bound;
+
+  int threads = 0;
+  std::string scheduler;
+  std::string gpu;  ///< Its name, if one was used.
+  runtime::Counters counters;
+  std::int64_t peak_host_bytes = 0;
+};
+
+/// One JSON object, which describes the last system and lists those before it.
+std::string to_json(std::span<const Record> records);
+
+std::string summary_of(const Record& record);
+
+/// Such as "multifrontal LU, amd ordering".
+std::string method_of(const Statistics& statistics);
+
+}  // namespace sluice::cli

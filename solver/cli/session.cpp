@@ -1,0 +1,103 @@
+#include "session.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host.hpp"
+#include "sluice/matrices/generate.hpp"
+#include "sluice/runtime/parallel.hpp"
+
+namespace sluice::cli {
+namespace {
+
+/// A permutation that holds a 0 counts from 0, and any other from 1.
+std::vector<std::int64_t> to_permutation(const io::Dense& numbers, const std::string& path) {
+  if (numbers.cols != 1 || numbers.complex) throw io::ReadError(path, "a permutation is one column of whole numbers");
+  const int base = std::count(numbers.values.begin(), numbers.values.end(), 0.0) > 0 ? 0 : 1;
+  std::vector<std::int64_t> permutation;
+  std::vector<bool> seen(numbers.rows);
+  for (const double number : numbers.values) {
+    const double index = number - base;
+    const bool valid = index >= 0 && index < numbers.rows && index == std::floor(index);
+    if (!valid || seen[static_cast<std::size_t>(index)]) {
+      throw io::ReadError(path, fmt::format("entry {} is {}, but a permutation has each of {} to {} once",
+                                            permutation.size() + 1, number, base, numbers.rows - 1 + base));
+    }
+    permutation.push_back(static_cast<std::int64_t>(index));
+    seen[permutation.back()] = true;
+  }
+  return permutation;
+}
+
+}  // namespace
+
+Session::Session(const Arguments& arguments)
+    : arguments_(arguments), options_(arguments.options), trace_(arguments.trace), console_(arguments) {
+  runtime::Config config = arguments.runtime;
+  if (trace_.wanted()) config.trace_file = trace_buffer_.emplace().path();
+  runtime_ = std::make_shared<runtime::Runtime>(config);
+  if (!console_.shows_progress()) return;
+  options_.progress = [this](const Progress& progress) {
+    console_.advance(progress.flops_done / progress.flops_total);
+    return true;
+  };
+}
+
+io::ParallelFor Session::parallel_for() const {
+  return [this](int count, const std::function<void(int)>& body) {
+    runtime::parallel_for(*runtime_, count, [&](std::int64_t i) { body(static_cast<int>(i)); });
+  };
+}
+
+/// Starting a GPU takes some tenths of a second, which reading hides. For a smaller matrix the solver decides later.
+void Session::start_gpus_for(std::int64_t entries) {
+  constexpr std::int64_t entries_that_pay = 2'000'000;
+  if (entries >= entries_that_pay || options_.placement == Placement::gpu) runtime_->start_gpus();
+}
+
+io::MatrixFile Session::load(const std::string& name) {
+  io::MatrixFile file;
+  if (matrices::is_model_problem(name) && !exists(name)) {
+    console_.begin_phase("generating");
+    start_gpus_for(matrices::entries_bound(name));
+    file.matrix = matrices::generate(name);
+    file.format = file.matrix.complex ? "model problem, complex" : "model problem, real";
+    file.size_place = name;
+    return file;
+  }
+  constexpr int bytes_an_entry = 30;
+  console_.begin_phase(name == "-" && isatty(STDIN_FILENO) == 1 ? nullptr : "reading");
+  start_gpus_for(file_size(name) / bytes_an_entry);
+  file = io::read_matrix(name, parallel_for());
+  start_gpus_for(file.matrix.entries());
+  for (const std::string& note : file.notes) console_.note(fmt::format("{}: {}", name, note));
+  return file;
+}
+
+io::Csr Session::compress(io::Triplets matrix) { return io::to_csr(std::move(matrix), parallel_for()); }
+
+io::Dense Session::read_vectors(const std::string& path, io::Index length) {
+  return io::read_vectors(path, length, parallel_for());
+}
+
+const Options& Session::options(io::Index order) {
+  if (!arguments_.permutation.empty() && options_.permutation.empty()) {
+    options_.permutation = to_permutation(read_vectors(arguments_.permutation, order), arguments_.permutation);
+  }
+  return options_;
+}
+
+void Session::write_trace() {
+  runtime_->write_trace();
+  trace_.write([this](io::OutputFile& file) { trace_buffer_->copy_to(file); });
+}
+
+bool is_hollow(const io::Triplets& matrix) {
+  constexpr std::int64_t harmless_order = 1'000'000;
+  return std::max(matrix.rows, matrix.cols) > matrix.entries() + harmless_order;
+}
+
+}  // namespace sluice::cli

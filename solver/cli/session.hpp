@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "console.hpp"
+#include "output.hpp"
+#include "sluice/io/read.hpp"
+#include "sluice/runtime/runtime.hpp"
+
+namespace sluice::cli {
+
+/// What `solve` and `info` share: the runtime, the console, and the way from a name to a matrix.
+class Session {
+ public:
+  explicit Session(const Arguments& arguments);
+
+  /// Reads the file, or generates the model problem if there is no file of that name, and prints the reader's notes.
+  io::MatrixFile load(const std::string& name);
+  io::Csr compress(io::Triplets matrix);
+  io::Dense read_vectors(const std::string& path, io::Index length);
+  /// The solver's options for a matrix of this order.
+  const Options& options(io::Index order);
+  /// Writes the trace, if one was asked for.
+  void write_trace();
+
+  const Arguments& arguments() const { return arguments_; }
+  Console& console() { return console_; }
+  const std::shared_ptr<runtime::Runtime>& runtime() const { return runtime_; }
+
+ private:
+  io::ParallelFor parallel_for() const;
+  void start_gpus_for(std::int64_t entries);
+
+  const Arguments& arguments_;
+  Options options_;
+  Output trace_;
+  std::optional<MemoryFile> trace_buffer_;
+  Console console_;
+  std::shared_ptr<runtime::Runtime> runtime_;
+};
+
+/// Whether nearly all rows or columns are empty. Arrays as long as its order could then be far larger than its file.
+bool is_hollow(const io::Triplets& matrix);
+
+inline Pattern pattern_of(const io::Csr& matrix) { return Pattern::csr(matrix.rows, matrix.starts, matrix.col); }
+
+}  // namespace sluice::cli

@@ -1,0 +1,159 @@
+#include "system.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "sluice/kernels/scalar.hpp"
+#include "sluice/runtime/parallel.hpp"
+#include "spy.hpp"
+
+namespace sluice::cli {
+namespace {
+
+/// Entry j of the solution from which a right-hand side is made, when none is given.
+double known_solution(io::Index j) { return 1.5 + std::sin(j); }
+
+template <class T>
+io::Dense times_known_solution(const io::Csr& a, Operation operation) {
+  io::Dense product{{a.rows, 1, a.complex, std::vector<double>(std::int64_t{a.rows} * a.width())}};
+  std::vector<double> x(a.rows);
+  for (io::Index j = 0; j < a.rows; ++j) x[j] = known_solution(j);
+  const std::span<const T> values = a.view<T>();
+  const std::span<T> b = product.view<T>();
+  for (io::Index i = 0; i < a.rows; ++i) {
+    for (std::int64_t k = a.starts[i]; k < a.starts[i + 1]; ++k) {
+      if (operation == Operation::plain) {
+        b[i] += values[k] * x[a.col[k]];
+      } else {
+        b[a.col[k]] += (operation == Operation::adjoint ? kernels::conjugate(values[k]) : values[k]) * x[i];
+      }
+    }
+  }
+  return product;
+}
+
+template <class T>
+double distance_from_known_solution(std::span<const T> x) {
+  double error = 0, size = std::numeric_limits<double>::min();
+  for (io::Index j = 0; j < std::ssize(x); ++j) {
+    const double exact = known_solution(j);
+    error = std::max(error, std::abs(x[j] - exact));
+    size = std::max(size, exact);
+  }
+  return error / size;
+}
+
+/// Takes the values from one version to another. Version 0 is the original; each other one differs from it in the
+/// lower half of every mantissa. Flipping bits is undone exactly, so no copy of the original is needed.
+void perturb(runtime::Runtime& runtime, std::span<double> values, std::uint64_t from, std::uint64_t to) {
+  runtime::parallel_chunks(runtime, std::ssize(values), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t k = begin; k < end; ++k) {
+      const std::uint64_t noise = (k + 1) * 0x9E3779B97F4A7C15;
+      const std::uint64_t flips = (noise * from ^ noise * to) >> 38;
+      if (std::isnormal(values[k])) values[k] = std::bit_cast<double>(std::bit_cast<std::uint64_t>(values[k]) ^ flips);
+    }
+  });
+}
+
+void keep_least(std::optional<double>& least, double seconds) { least = std::min(least.value_or(seconds), seconds); }
+
+}  // namespace
+
+template <class T>
+SystemSolver<T>::SystemSolver(Session& session, Stopwatch& clock, io::Index order)
+    : session_(session), clock_(clock), solver_(session.runtime(), session.options(order)) {}
+
+template <class T>
+template <class Work>
+void SystemSolver<T>::phase(const char* name, std::optional<double>& seconds, Work work) {
+  session_.console().begin_phase(name);
+  try {
+    work();
+  } catch (...) {
+    seconds = clock_.lap();
+    throw;
+  }
+  seconds = clock_.lap();
+}
+
+template <class T>
+void SystemSolver<T>::solve(System& system, Output& spy) {
+  Record& record = system.record;
+  Times& times = record.times;
+  const std::span<const T> values = system.matrix.view<T>();
+  if (!system.b) system.b = times_known_solution<T>(system.matrix, record.operation);
+  record.columns = system.b->cols;
+  record.analysis_reused = system.matrix.starts == analyzed_starts_ && system.matrix.col == analyzed_cols_;
+  times.read = clock_.lap();
+  try {
+    if (!record.analysis_reused) phase("analyzing", times.analyze, [&] { analyze(system, spy); });
+    phase("factoring", times.factor,
+          [&] { record.analysis_reused ? solver_.refactor(values) : solver_.factor(values); });
+    phase("solving", times.first_solve, [&] { solve_once(system); });
+    times.solve = times.first_solve;
+    if (session_.arguments().repeats > 0) phase("repeating", times.repeats, [&] { repeat(system); });
+    phase("estimating", times.estimate, [&] { estimate(system); });
+  } catch (const Error& error) {
+    if (error.failure() != Failure::singular && error.failure() != Failure::inaccurate) throw;
+    record.failure = error;
+    record.accuracy = error.failure() == Failure::inaccurate ? std::optional(solver_.accuracy()) : std::nullopt;
+  }
+  record.statistics = solver_.statistics();
+}
+
+template <class T>
+void SystemSolver<T>::analyze(System& system, Output& spy) {
+  io::Csr& matrix = system.matrix;
+  if (!analyzed_starts_.empty()) {
+    session_.console().note(fmt::format("{}: its pattern is new, so it is analyzed afresh", system.record.name));
+  }
+  solver_.analyze(pattern_of(matrix), matrix.view<T>());
+  write_spy(spy, system.record.name, matrix, solver_);
+  analyzed_starts_ = std::move(matrix.starts);
+  analyzed_cols_ = std::move(matrix.col);
+  if (!system.last) return;
+  analyzed_starts_ = std::vector<std::int64_t>();
+  analyzed_cols_ = std::vector<io::Index>();
+}
+
+template <class T>
+void SystemSolver<T>::solve_once(System& system) {
+  if (system.x.values.empty()) system.x = *system.b;
+  system.record.accuracy = solver_.solve(system.b->view<T>(), system.x.view<T>(), system.record.operation);
+}
+
+template <class T>
+void SystemSolver<T>::repeat(System& system) {
+  const int repeats = session_.arguments().repeats;
+  for (int done = 0; done < repeats; ++done) {
+    perturb(*session_.runtime(), system.matrix.values, done, (done + 1) % repeats);
+    session_.console().begin_phase("refactoring");
+    Stopwatch watch;
+    solver_.refactor(system.matrix.view<T>());
+    keep_least(system.record.times.refactor, watch.lap());
+    solve_once(system);
+    keep_least(system.record.times.solve, watch.lap());
+  }
+}
+
+template <class T>
+void SystemSolver<T>::estimate(System& system) {
+  Record& record = system.record;
+  const Determinant<T> determinant = solver_.determinant();
+  record.determinant = {determinant.phase, determinant.log_magnitude};
+  if (record.right_hand_side.empty()) record.forward_error = distance_from_known_solution<T>(system.x.view<T>());
+  if (!session_.arguments().estimate) return;
+  record.condition = solver_.condition_estimate();
+  if (record.columns == 1 && record.operation == Operation::plain) {
+    record.forward_error_bound = solver_.forward_error_bound(system.b->view<T>(), system.x.view<T>());
+  }
+}
+
+template class SystemSolver<double>;
+template class SystemSolver<std::complex<double>>;
+
+}  // namespace sluice::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/stopwatch.hpp"
+#include "record.hpp"
+#include "session.hpp"
+
+namespace sluice::cli {
+
+/// One system on its way to a solution. The matrix and the vectors are all real or all complex.
+struct System {
+  io::Csr matrix;
+  std::optional<io::Dense> b;  ///< If there is none, one is made from a known solution.
+  io::Dense x;
+  bool last = true;  ///< Whether no other matrix follows.
+  Record record;
+};
+
+/// Takes systems through the phases of the solver and times them. It keeps the analysis while the pattern stays.
+template <class T>
+class SystemSolver {
+ public:
+  SystemSolver(Session& session, Stopwatch& clock, io::Index order);
+
+  /// Fills in the solution and the record. A singular or inaccurate system is recorded, and other failures thrown.
+  void solve(System& system, Output& spy);
+
+ private:
+  /// Runs `work` as a phase, which ends the clock's lap also if it throws.
+  template <class Work>
+  void phase(const char* name, std::optional<double>& seconds, Work work);
+
+  void analyze(System& system, Output& spy);
+  void solve_once(System& system);
+  void repeat(System& system);
+  void estimate(System& system);
+
+  Session& session_;
+  Stopwatch& clock_;
+  Solver<T> solver_;
+  std::vector<std::int64_t> analyzed_starts_;  ///< The analyzed pattern, while other matrices follow.
+  std::vector<io::Index> analyzed_cols_;
+};
+
+}  // namespace sluice::cli
