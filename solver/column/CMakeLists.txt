@@ -1,0 +1,2 @@
+target_sources(sluice_solver PRIVATE blocks.cpp column_lu.cpp column_matrix.cpp method.cpp pivoting.cpp replay.cpp)
+target_link_libraries(sluice_solver PRIVATE system::btf)

@@ -1,0 +1,1 @@
+sluice_test(column SOURCES column_lu_test.cpp LIBRARIES sluice_solver_internals)

@@ -1,0 +1,19 @@
+// The block triangular form. Only the blocks on its diagonal have to be factored.
+#pragma once
+
+#include "core/sparse.hpp"
+
+namespace sluice {
+
+struct Blocks {
+  Array<Index> of_col;  ///< No row has an entry in a column of an earlier block than its own.
+  Index total = 0;
+};
+
+/// The finest form that keeps each column in a block with its pivot's row. An empty `row_of_col` means the diagonal.
+Blocks triangular_blocks(const SparseRows& pattern, const Array<Index>& row_of_col);
+
+/// The share of a sample of the entries that have a mirror image, once the pivots are on the diagonal.
+double sampled_symmetry(const SparseRows& pattern, const Array<Index>& row_of_col);
+
+}  // namespace sluice

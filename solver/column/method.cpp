@@ -1,0 +1,74 @@
+#include "column/method.hpp"
+
+#include <optional>
+
+#include "column/blocks.hpp"
+
+namespace sluice {
+namespace {
+
+/// The blocks on the diagonal of the block triangular form, as one matrix.
+template <class T>
+struct DiagonalBlocks {
+  SparseRows pattern;
+  Array<T> values;
+};
+
+/// Nothing, unless so many entries lie outside the blocks that ordering the whole matrix would mislead.
+template <class T>
+std::optional<DiagonalBlocks<T>> diagonal_blocks(SparseView<T> matrix, const Array<Index>& row_of_col) {
+  const SparseRows& pattern = matrix.pattern;
+  if (sampled_symmetry(pattern, row_of_col) > 0.6) return std::nullopt;
+  const Blocks blocks = triangular_blocks(pattern, row_of_col);
+  if (blocks.total == 1) return std::nullopt;
+  Array<Index> of_row(pattern.order());
+  for (Index j = 0; j < pattern.order(); ++j) of_row[row_of_col.empty() ? j : row_of_col[j]] = blocks.of_col[j];
+  DiagonalBlocks<T> inside;
+  for (Index i = 0; i < pattern.order(); ++i) {
+    for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+      if (blocks.of_col[pattern.cols[k]] != of_row[i]) continue;
+      inside.pattern.cols.push_back(pattern.cols[k]);
+      inside.values.push_back(matrix.values[k]);
+    }
+    inside.pattern.starts.push_back(std::ssize(inside.values));
+  }
+  const Offset outside = pattern.entries() - inside.pattern.entries();
+  if (3 * outside < pattern.entries() - pattern.order()) return std::nullopt;
+  return inside;
+}
+
+bool columns_are_quicker(const Workload& work, Machine machine, double allowance) {
+  machine.gpu = machine.gpu && machine.gpu_started;
+  return predicted_column_seconds(work) < allowance * predicted_factor_seconds(work, machine);
+}
+
+}  // namespace
+
+double predicted_column_seconds(const Workload& work) {
+  return 15e-9 * work.order + 3e-9 * static_cast<double>(work.entries) + (work.complex ? 1e-9 : 0.4e-9) * work.flops;
+}
+
+template <class T>
+MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Options& options,
+                       Machine machine) {
+  if (options.placement == Placement::gpu || options.block_size) {
+    return {false, plan_elimination(rt, matrix, matching, options, machine)};
+  }
+  if (const auto blocks = diagonal_blocks(matrix, matching.row_of_col)) {
+    Elimination elimination = plan_elimination<T>(rt, {blocks->pattern, blocks->values}, matching, options, machine);
+    // Fronts would have to take in the entries outside the blocks too, and with them more fill.
+    if (columns_are_quicker(elimination.work, machine, 4)) {
+      elimination.columns = transpose(rt, matrix.pattern);
+      return {true, std::move(elimination)};
+    }
+  }
+  Elimination elimination = plan_elimination(rt, matrix, matching, options, machine);
+  const bool by_columns = columns_are_quicker(elimination.work, machine, 1);
+  return {by_columns, std::move(elimination)};
+}
+
+#define SLUICE_INSTANTIATE(T) \
+  template MethodPlan plan_method(runtime::Runtime&, SparseView<T>, const Matching&, const Options&, Machine);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

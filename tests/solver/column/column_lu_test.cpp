@@ -1,0 +1,223 @@
+#include "column/column_lu.hpp"
+
+#include <gmock/gmock.h>
+
+#include <map>
+#include <numeric>
+
+#include "column/blocks.hpp"
+#include "column/method.hpp"
+#include "kernels/dense.hpp"
+#include "sluice/error.hpp"
+
+namespace sluice {
+namespace {
+
+using kernels::magnitude;
+using kernels::test::random_scalar;
+
+template <class T>
+using Entries = std::map<std::pair<Index, Index>, T>;
+
+Array<Index> identity(Index order) {
+  Array<Index> numbers(order);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+/// A matrix and its column LU.
+template <class T>
+struct System {
+  runtime::Runtime rt;
+  SparseRows pattern;
+  std::vector<T> values;
+  std::unique_ptr<Factorization<T>> lu;
+  std::function<bool(const Progress&)> progress;
+
+  System(Index order, const Entries<T>& entries) {
+    pattern.starts.assign(order + 1, 0);
+    for (const auto& [place, value] : entries) {
+      ++pattern.starts[place.first + 1];
+      pattern.cols.push_back(place.second);
+      values.push_back(value);
+    }
+    std::partial_sum(pattern.starts.begin(), pattern.starts.end(), pattern.starts.begin());
+  }
+
+  /// Prefers the diagonal, in the natural order, however weak it is.
+  void plan_naively(double forecast_flops = 1e9) {
+    Elimination elimination;
+    elimination.row_order = elimination.col_order = identity(pattern.order());
+    elimination.columns = transpose(rt, pattern);
+    elimination.work.flops = forecast_flops;
+    Scaling scaling;
+    for (Index i = 0; i < pattern.order(); ++i) {
+      scaling.rows.push_back(static_cast<std::int16_t>(i % 2));
+      scaling.cols.push_back(static_cast<std::int16_t>(i % 5 * 9 - 11));
+    }
+    lu = make_column_lu<T>(rt, pattern, scaling, std::move(elimination));
+  }
+
+  /// Returns whether the column LU was chosen.
+  bool plan() {
+    const Matching matching = match_and_scale<T>(rt, {pattern, values}, false, 0);
+    MethodPlan method = plan_method<T>(rt, {pattern, values}, matching, {}, {});
+    if (method.by_columns) lu = make_column_lu<T>(rt, pattern, matching.scaling, std::move(method.elimination));
+    return method.by_columns;
+  }
+
+  FactorCounts factor(bool reuse_pivots = false) {
+    return lu->factor(rt.adopt(std::vector(values)), {0.1, reuse_pivots, 1, progress});
+  }
+
+  /// The largest residual of three solves, over epsilon times the largest term that went into one.
+  double error(bool transposed = false) {
+    constexpr Index sides = 3;
+    const Index order = pattern.order();
+    std::mt19937 random(7);
+    std::vector<T> residual(order * sides);
+    for (T& value : residual) value = random_scalar<T>(random);
+    const runtime::Data<T> solution = rt.create<T>(residual.size());
+    runtime::TaskGroup group(rt);
+    lu->solve(group, rt.adopt(std::vector(residual)), solution, sides, transposed);
+    group.wait();
+    const runtime::Acquired<T> x = runtime::acquire(solution);
+    double size = 1;
+    for (Index first = 0; first < order * sides; first += order) {
+      for (Index i = 0; i < order; ++i) {
+        for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+          const T term = values[k] * x[first + (transposed ? i : pattern.cols[k])];
+          residual[first + (transposed ? pattern.cols[k] : i)] -= term;
+          size = std::max<double>(size, magnitude(term));
+        }
+      }
+    }
+    double largest = 0;
+    for (const T value : residual)
+      largest = std::isnan(magnitude(value)) ? 1e300 : std::max<double>(largest, magnitude(value));
+    return largest / size / std::numeric_limits<Real<T>>::epsilon();
+  }
+};
+
+/// Structurally regular, with a diagonal that is mostly missing. Few extra entries make it reducible.
+template <class T>
+Entries<T> random_entries(Index order, Index extra, std::mt19937& random) {
+  Entries<T> entries;
+  Array<Index> cols = identity(order);
+  for (Index k = 0; k < order / 2; ++k) std::swap(cols[random() % order], cols[random() % order]);
+  for (Index k = 0; k < extra; ++k) entries[{random() % order, random() % order}] = random_scalar<T>(random);
+  for (Index i = 0; i < order; ++i) entries[{i, cols[i]}] = T{2} + random_scalar<T>(random);
+  return entries;
+}
+
+template <class T>
+class ByColumns : public testing::Test {};
+TYPED_TEST_SUITE(ByColumns, kernels::test::Scalars);
+
+TYPED_TEST(ByColumns, SolvesRandomSystemsAfterFactoringAndRefactoring) {
+  std::mt19937 random(1);
+  for (const Index order : {0, 1, 2, 3, 5, 17, 60, 200}) {
+    for (const Index extra : {0, order / 2, order, 3 * order}) {
+      System<TypeParam> system(order, random_entries<TypeParam>(order, extra, random));
+      if (extra != order || !system.plan()) system.plan_naively();
+      for (int round = 0; round < 4; ++round) {
+        system.factor(true);
+        EXPECT_LT(system.error(false), 1000) << order << " + " << extra << ", round " << round;
+        EXPECT_LT(system.error(true), 1000) << order << " + " << extra << ", round " << round;
+        for (TypeParam& value : system.values)
+          value += value * random_scalar<TypeParam>(random) * Real<TypeParam>(round == 0 ? 0.001 : 0.5);
+      }
+    }
+  }
+}
+
+TYPED_TEST(ByColumns, DeterminantHasItsSign) {
+  System<TypeParam> system(4,
+                           {{{0, 1}, 2}, {{1, 0}, 3}, {{1, 2}, 1}, {{2, 0}, 1}, {{2, 2}, 2}, {{2, 3}, 9}, {{3, 3}, 4}});
+  system.plan_naively();
+  system.factor();
+  EXPECT_LT(magnitude(system.lu->determinant().phase + TypeParam{1}), 1e-6);
+  EXPECT_NEAR(system.lu->determinant().log_magnitude, std::log(40), 1e-5);
+}
+
+TEST(ColumnLu, StalePivotIsReplaced) {
+  System<double> system(2, {{{0, 0}, 1}, {{0, 1}, 1}, {{1, 0}, 1}, {{1, 1}, 3}});
+  system.plan_naively();
+  for (const double pivot : {1e-17, 0.0}) {
+    system.values[0] = 1;
+    system.factor();
+    system.values[0] = pivot;
+    system.factor(true);
+    EXPECT_LT(system.error(), 10);
+  }
+}
+
+TEST(ColumnLu, SingularColumnIsNamedAndTheFactorizationStaysUsable) {
+  System<double> system(3, {{{0, 0}, 1}, {{1, 1}, 1}, {{1, 2}, 2}, {{2, 1}, 2}, {{2, 2}, 5}});
+  system.plan_naively();
+  system.factor();
+  system.values.back() = 4;
+  EXPECT_THAT([&] { system.factor(true); }, testing::ThrowsMessage<Error>(testing::HasSubstr("column 3 ")));
+  system.values.back() = 6;
+  system.factor(true);
+  EXPECT_LT(system.error(), 10);
+}
+
+TEST(ColumnLu, GivesUpWhenTheWorkFarExceedsTheForecast) {
+  std::mt19937 random(2);
+  System<double> system(400, random_entries<double>(400, 2000, random));
+  system.plan_naively(1000);
+  EXPECT_THROW(system.factor(), ColumnLuUnsuited);
+}
+
+TEST(ColumnLu, GivesUpOnAPivotWithoutAnInverse) {
+  System<double> system(1, {{{0, 0}, 1e-310}});
+  system.plan_naively();
+  EXPECT_THROW(system.factor(), ColumnLuUnsuited);
+}
+
+TEST(ColumnLu, CanBeCancelled) {
+  System<double> system(1, {{{0, 0}, 1}});
+  system.plan_naively();
+  system.progress = [](const Progress&) { return false; };
+  EXPECT_THAT([&] { system.factor(); }, testing::Throws<Error>(testing::Property(&Error::failure, Failure::cancelled)));
+}
+
+TEST(ColumnLu, SearchGoesDownALongChain) {
+  constexpr Index order = 100'000;
+  Entries<double> entries = {{{0, order - 1}, 1}};
+  for (Index i = 0; i < order; ++i) entries[{i, i}] = entries[{i, std::max(i - 1, 0)}] = 1;
+  entries[{order - 1, order - 1}] = 5;
+  System<double> system(order, entries);
+  system.plan_naively();
+  EXPECT_EQ(system.factor().entries, 3 * order - 2);
+  EXPECT_LT(system.error(), 100);
+}
+
+TEST(Method, TriangularMatrixGoesByColumnsWithoutFill) {
+  std::mt19937 random(3);
+  Entries<double> entries;
+  for (Index i = 0; i < 2000; ++i) {
+    for (int k = 0; k < 5; ++k) entries[{i, random() % (i + 1)}] = 1;
+    entries[{i, i}] = 6;
+  }
+  System<double> system(2000, entries);
+  EXPECT_EQ(triangular_blocks(system.pattern, {}).total, 2000);
+  ASSERT_TRUE(system.plan());
+  EXPECT_EQ(system.factor().entries, system.pattern.entries());
+  EXPECT_LT(system.error(), 100);
+}
+
+TEST(Method, NarrowBandGoesByColumnsAndWideBandByFronts) {
+  for (const Index width : {1, 40}) {
+    Entries<double> entries;
+    for (Index i = 0; i < 300; ++i) {
+      for (Index j = std::max(i - width, 0); j < i; ++j) entries[{i, j}] = entries[{j, i}] = 1;
+      entries[{i, i}] = 100;
+    }
+    EXPECT_EQ(System<double>(300, entries).plan(), width == 1);
+  }
+}
+
+}  // namespace
+}  // namespace sluice
