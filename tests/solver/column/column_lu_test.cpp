@@ -117,13 +117,15 @@ TYPED_TEST_SUITE(ByColumns, kernels::test::Scalars);
 TYPED_TEST(ByColumns, SolvesRandomSystemsAfterFactoringAndRefactoring) {
   std::mt19937 random(1);
   for (const Index order : {0, 1, 2, 3, 5, 17, 60, 200}) {
+    const double bound =
+        20.0 * (order + 1);  // Each pivot may be a tenth of the largest, so entries grow with the order.
     for (const Index extra : {0, order / 2, order, 3 * order}) {
       System<TypeParam> system(order, random_entries<TypeParam>(order, extra, random));
       if (extra != order || !system.plan()) system.plan_naively();
       for (int round = 0; round < 4; ++round) {
         system.factor(true);
-        EXPECT_LT(system.error(false), 1000) << order << " + " << extra << ", round " << round;
-        EXPECT_LT(system.error(true), 1000) << order << " + " << extra << ", round " << round;
+        EXPECT_LT(system.error(false), bound) << order << " + " << extra << ", round " << round;
+        EXPECT_LT(system.error(true), bound) << order << " + " << extra << ", round " << round;
         for (TypeParam& value : system.values)
           value += value * random_scalar<TypeParam>(random) * Real<TypeParam>(round == 0 ? 0.001 : 0.5);
       }
