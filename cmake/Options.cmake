@@ -3,7 +3,11 @@
 set(SLUICE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(SLUICE_MPI AUTO CACHE STRING "Build the MPI back end: AUTO, ON or OFF")
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
-option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+set(SLUICE_SANITIZED_TESTS . CACHE STRING "A regular expression for the test programs to run under sanitizers")
+option(SLUICE_BUILD_CLI "Build the sluice program" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} SLUICE_BUILD_CLI OFF)
+option(SLUICE_PYTHON "Build the Python module" OFF)
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_custom_target(test_programs)
+
 # A test program, bin/test_<name>. Its files are compiled several at a time, because GoogleTest's headers cost more
 # than most test files do: names in their anonymous namespaces must not collide.
 function(sluice_test name)
@@ -11,6 +13,10 @@ function(sluice_test name)
   target_compile_options(test_${name} PRIVATE -O1)
   set_target_properties(test_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
   sluice_configure(test_${name})
+  if(SLUICE_SANITIZE AND NOT name MATCHES "${SLUICE_SANITIZED_TESTS}")
+    return()
+  endif()
+  add_dependencies(test_programs test_${name})
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
