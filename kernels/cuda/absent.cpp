@@ -1,0 +1,14 @@
+// Stands in for the kernels in a build without CUDA.
+#include "sluice/kernels/gpu_kernels.hpp"
+
+namespace sluice::kernels {
+
+template <class T>
+std::unique_ptr<GpuKernels<T>> make_cuda_kernels(void* /*stream*/) {
+  throw GpuError("this build of sluice has no CUDA back end");
+}
+
+#define SLUICE_INSTANTIATE(T) template std::unique_ptr<GpuKernels<T>> make_cuda_kernels(void*);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice::kernels

@@ -1,0 +1,154 @@
+// The scalars as device code sees them, and the small change of every kernel.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "cuda/platform.cuh"
+
+namespace sluice::kernels::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = 0xffffffff;
+
+__device__ inline int thread() { return static_cast<int>(threadIdx.x); }
+__device__ inline int threads() { return static_cast<int>(blockDim.x); }
+__device__ inline int lane() { return thread() % warp_size; }
+__device__ inline int warp() { return thread() / warp_size; }
+__device__ inline int warps() { return threads() / warp_size; }
+__device__ inline int block() { return static_cast<int>(blockIdx.x); }
+__device__ inline int layer() { return static_cast<int>(blockIdx.y); }
+__device__ inline Offset grid_thread() { return Offset{block()} * threads() + thread(); }
+__device__ inline Offset grid_threads() { return Offset{gridDim.x} * threads(); }
+
+template <class I>
+SLUICE_ANYWHERE I pieces(I size, int piece) {
+  return (size + piece - 1) / piece;
+}
+
+/// std::complex for device code: the same layout, but fit for shared memory and loaded in one piece.
+template <class R>
+struct alignas(2 * sizeof(R)) Complex {
+  R re;
+  R im;
+
+  SLUICE_ANYWHERE R real() const { return re; }
+  SLUICE_ANYWHERE R imag() const { return im; }
+
+  friend SLUICE_ANYWHERE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+  friend SLUICE_ANYWHERE Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
+  friend SLUICE_ANYWHERE Complex operator*(Complex a, Complex b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  }
+  SLUICE_ANYWHERE void operator+=(Complex b) { *this = *this + b; }
+  SLUICE_ANYWHERE void operator-=(Complex b) { *this = *this - b; }
+};
+
+template <class T>
+using Native = std::conditional_t<is_complex<T>, Complex<Real<T>>, T>;
+
+/// The same bits as another struct of views, which differs only in its spelling of the scalar.
+template <class To, class From>
+To respell(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to{};
+  std::memcpy(static_cast<void*>(&to), &from, sizeof to);
+  return to;
+}
+
+template <template <class> class Views, class T>
+Views<Native<T>> native(const Views<T>& views) {
+  return respell<Views<Native<T>>>(views);
+}
+template <class T>
+View<const Native<T>> native(const View<const T>& view) {
+  return respell<View<const Native<T>>>(view);
+}
+template <class T>
+Native<T>* native(T* data) {
+  return reinterpret_cast<Native<T>*>(data);
+}
+template <class T>
+const Native<T>* native(const T* data) {
+  return reinterpret_cast<const Native<T>*>(data);
+}
+
+/// `magnitude` for device code.
+template <class T>
+__device__ Real<T> size_of(T x) {
+  if constexpr (is_complex<T>) {
+    return fabs(x.re) + fabs(x.im);
+  } else {
+    return fabs(x);
+  }
+}
+
+template <class T>
+__device__ T reciprocal(T x) {
+  if constexpr (is_complex<T>) {
+    const Real<T> scale = 1 / size_of(x);  // keeps the squares in range
+    const T unit{x.re * scale, x.im * scale};
+    const Real<T> factor = scale / (unit.re * unit.re + unit.im * unit.im);
+    return {unit.re * factor, -unit.im * factor};
+  } else {
+    return 1 / x;
+  }
+}
+
+template <class T>
+__device__ T one() {
+  if constexpr (is_complex<T>) {
+    return {1, 0};
+  } else {
+    return 1;
+  }
+}
+
+/// The x of lane `from`.
+template <class T>
+__device__ T shuffle(T x, int from) {
+  if constexpr (is_complex<T>) {
+    return {__shfl_sync(all_lanes, x.re, from), __shfl_sync(all_lanes, x.im, from)};
+  } else {
+    return __shfl_sync(all_lanes, x, from);
+  }
+}
+
+template <class T>
+__device__ void exchange(T& a, T& b) {
+  const T kept = a;
+  a = b;
+  b = kept;
+}
+
+template <class T>
+__global__ void clear_kernel(T* data, Offset count) {
+  if (grid_thread() < count) data[grid_thread()] = T{};
+}
+
+template <class T>
+void clear(Stream stream, T* data, Offset count) {
+  launch(stream, {pieces(count, 256), 256}, clear_kernel<T>, data, count);
+}
+
+/// The first `capacity` elements of a host's list, passed to a kernel by value.
+template <class Item>
+struct ShortList {
+  static constexpr int capacity = 64;
+  int size = 0;
+  Item items[capacity];
+};
+
+/// Calls `use(part, first)` for each short part of `list`, and once even for an empty list.
+template <class Item, class HostItem, class Use>
+void in_short_lists(std::span<const HostItem> list, Use use) {
+  std::size_t done = 0;
+  do {
+    ShortList<Item> part{};
+    const bool first = done == 0;
+    while (part.size < part.capacity && done < list.size()) part.items[part.size++] = respell<Item>(list[done++]);
+    use(part, first);
+  } while (done < list.size());
+}
+
+}  // namespace sluice::kernels::cuda

@@ -1,0 +1,230 @@
+// The triangular solves of a batch. Small and middle fronts keep their work vector in shared memory and take one
+// launch a class; large ones are sweeps. A layer of the grid works on one right-hand side.
+#pragma once
+
+#include "cuda/sweeps.cuh"
+#include "cuda/vectors.cuh"
+
+namespace sluice::kernels::cuda {
+
+inline constexpr int team_threads = 4 * warp_size;  ///< For a front of the class `block`.
+
+/// One front of a batch, and one right-hand side.
+template <class T>
+struct SolveSite {
+  const SolveBatch<T>& batch;
+  SolveFront front;
+
+  __device__ T* work() const { return batch.work + front.slot * batch.columns + Offset{layer()} * front.order; }
+
+  __device__ Factor<T> factor(Triangle triangle) const {
+    const View<const T> panel = packed(batch.factors + front.factors, front.order, front.panel_width);
+    return {panel, packed(panel.column(panel.cols), panel.cols, front.order - panel.cols), triangle};
+  }
+
+  __device__ T* border_of(const SolveChild& child) const {
+    return batch.work + child.slot * batch.columns + Offset{layer()} * child.order + child.pivots;
+  }
+
+  __device__ void load(const View<const T>& b, Numbering numbering, T* to) const {
+    load_column(b.column(layer()), numbering.from(front.first_pivot), front.pivots, front.order, to);
+    for (Index c = 0; c < front.children; ++c) {
+      const SolveChild child = batch.children[front.first_child + c];
+      add_child_column(border_of(child), batch.maps + child.first_map, child.order - child.pivots, to);
+    }
+  }
+
+  __device__ void send(const T* from) const {
+    for (Index c = 0; c < front.children; ++c) {
+      const SolveChild child = batch.children[front.first_child + c];
+      send_child_column(from, batch.maps + child.first_map, child.order - child.pivots, border_of(child));
+    }
+  }
+};
+
+/// A warp's product of the rows `out` of the factor with its share, one of `shares`, of the rows `in` of `work`.
+/// Lane i gets row i. With few rows, the lanes that would idle take other columns.
+template <class T>
+__device__ T warp_product(const Factor<T>& factor, Range out, Range in, const T* work, int share, int shares) {
+  constexpr int depth = 8;
+  int height = warp_size;
+  while (height / 2 >= out.size()) height /= 2;
+  const int row = lane() & (height - 1);
+  const int step = warp_size / height * shares;
+  T sum{};
+#pragma unroll 1
+  for (Index first = in.begin + (share * warp_size + lane()) / height; first < in.end && row < out.size();
+       first += depth * step) {
+    T weights[depth];
+#pragma unroll
+    for (int d = 0; d < depth; ++d)
+      weights[d] = first + d * step < in.end ? factor(out.begin + row, first + d * step) : T{};
+#pragma unroll
+    for (int d = 0; d < depth; ++d) {
+      if (first + d * step < in.end) sum += weights[d] * work[first + d * step];
+    }
+  }
+  for (int distance = height; distance < warp_size; distance *= 2) sum += shuffle(sum, lane() ^ distance);
+  return sum;
+}
+
+/// A warp's solve with the factor's triangle over `out`. Lane i brings and gets row i.
+template <class T>
+__device__ T warp_solve(const Factor<T>& factor, Range out, T value) {
+  constexpr int depth = 8;
+  const bool has_row = lane() < out.size();
+  const T inverse = has_row ? factor.inverse_of_diagonal(out.begin + lane()) : T{};
+  const auto column = [&](int step) { return factor.forward() ? step : out.size() - 1 - step; };
+#pragma unroll 1
+  for (int first = 0; first < out.size() - 1; first += depth) {
+    T weights[depth];
+#pragma unroll
+    for (int d = 0; d < depth; ++d) {
+      const int j = column(first + d);
+      const bool later = has_row && j >= 0 && (factor.forward() ? lane() > j : lane() < j);
+      weights[d] = later ? factor(out.begin + lane(), out.begin + j) : T{};
+    }
+#pragma unroll
+    for (int d = 0; d < depth; ++d) value -= weights[d] * shuffle(value * inverse, column(first + d) & (warp_size - 1));
+  }
+  return value * inverse;
+}
+
+/// Solves for the pivot rows of a work vector in shared memory, with the whole thread block.
+template <class T>
+__device__ void solve_pivot_rows(const Factor<T>& factor, Index pivots, Index order, T* work) {
+  T* partial = work + order;
+  const Range all{0, pivots};
+  for (Index k = 0; k < all.chunks(); ++k) {
+    const Range out = all.chunk(k, factor.forward());
+    const Range in = factor.forward() ? Range{0, out.begin} : Range{out.end, order};
+    partial[thread()] = warp_product(factor, out, in, work, warp(), warps());
+    __syncthreads();
+    if (warp() == 0) {
+      T value = lane() < out.size() ? work[out.begin + lane()] : T{};
+      for (int w = 0; w < warps(); ++w) value -= partial[w * warp_size + lane()];
+      value = warp_solve(factor, out, value);
+      if (lane() < out.size()) work[out.begin + lane()] = value;
+    }
+    __syncthreads();
+  }
+}
+
+template <class T>
+__global__ void __launch_bounds__(team_threads, sizeof(T) > 8 ? 5 : 8)
+    forward_kernel(const __grid_constant__ SolveBatch<T> batch, Triangle triangle, View<const T> b,
+                   Numbering numbering) {
+  const SolveSite<T> site{batch, batch.fronts[block()]};
+  const Factor<T> factor = site.factor(triangle);
+  const Index pivots = site.front.pivots;
+  T* work = shared_memory<T>();
+  site.load(b, numbering, work);
+  __syncthreads();
+  solve_pivot_rows(factor, pivots, site.front.order, work);
+  for (Index i = thread(); i < pivots; i += threads()) site.work()[i] = work[i];
+  const Range border{pivots, site.front.order};
+  for (Index k = warp(); k < border.chunks(); k += warps()) {
+    const Range out = border.chunk(k, true);
+    const T sum = warp_product(factor, out, {0, pivots}, work, 0, 1);
+    if (lane() < out.size()) site.work()[out.begin + lane()] = work[out.begin + lane()] - sum;
+  }
+}
+
+template <class T>
+__global__ void __launch_bounds__(team_threads, sizeof(T) > 8 ? 5 : 8)
+    backward_kernel(const __grid_constant__ SolveBatch<T> batch, Triangle triangle) {
+  const SolveSite<T> site{batch, batch.fronts[block()]};
+  T* work = shared_memory<T>();
+  for (Index i = thread(); i < site.front.order; i += threads()) work[i] = site.work()[i];
+  __syncthreads();
+  solve_pivot_rows(site.factor(triangle), site.front.pivots, site.front.order, work);
+  for (Index i = thread(); i < site.front.pivots; i += threads()) site.work()[i] = work[i];
+  site.send(work);
+}
+
+template <class T>
+__device__ Index* counter_of(const SolveBatch<T>& batch, Index f) {
+  return batch.counters + Offset{f} * batch.columns + layer();
+}
+
+template <class T>
+__global__ void __launch_bounds__(vector_threads)
+    load_large_kernel(const __grid_constant__ SolveBatch<T> batch, View<const T> b, Numbering numbering) {
+  const SolveSite<T> site{batch, batch.fronts[block()]};
+  site.load(b, numbering, site.work());
+  if (thread() == 0) *counter_of(batch, block()) = 0;
+}
+
+template <class T>
+__global__ void __launch_bounds__(vector_threads) send_large_kernel(const __grid_constant__ SolveBatch<T> batch) {
+  const SolveSite<T> site{batch, batch.fronts[block()]};
+  site.send(site.work());
+}
+
+/// Solves for the pivot rows if `triangular`, and otherwise updates the border rows. The fronts take turns in the
+/// grid, so that all of their chains advance at once.
+template <class T>
+__global__ void __launch_bounds__(sweep_threads, sizeof(T) > 8 ? 1 : 2)
+    sweep_large_kernel(const __grid_constant__ SolveBatch<T> batch, Triangle triangle, Index count, bool triangular) {
+  const Index f = block() % count;
+  const SolveSite<T> site{batch, batch.fronts[f]};
+  const Factor<T> factor = site.factor(triangle);
+  const Range pivots{0, site.front.pivots};
+  const Range border{site.front.pivots, site.front.order};
+  const Range out = triangular ? pivots : border;
+  const Range in = !triangular ? pivots : factor.forward() ? Range{} : border;
+  if (block() / count >= out.chunks()) return;
+  sweep_chunk<T>({factor, out, in, triangular, site.work(), site.work()}, block() / count, counter_of(batch, f));
+}
+
+template <class T>
+Grid shared_grid(const SolveBatch<T>& batch, const SolveRun& run) {
+  const int team = run.kind == SolveClass::warp ? warp_size : team_threads;
+  return {run.end - run.begin, team, (run.largest_order + team) * sizeof(T), batch.columns};
+}
+
+template <class T>
+void sweep_large(Stream stream, const SolveBatch<T>& batch, const SolveRun& run, Triangle triangle, bool triangular) {
+  const Index count = run.end - run.begin;
+  const Offset chunks = pieces(triangular ? run.most_pivots : run.largest_order, warp_size);
+  launch(stream, {count * chunks, sweep_threads, 0, batch.columns}, sweep_large_kernel<T>, batch, triangle, count,
+         triangular);
+}
+
+template <class T>
+void forward_run(Stream stream, Triangle triangle, SolveBatch<T> batch, const SolveRun& run, View<const T> b,
+                 Numbering numbering) {
+  batch.fronts += run.begin;
+  if (run.kind != SolveClass::grid) {
+    return launch(stream, shared_grid(batch, run), forward_kernel<T>, batch, triangle, b, numbering);
+  }
+  launch(stream, {run.end - run.begin, vector_threads, 0, batch.columns}, load_large_kernel<T>, batch, b, numbering);
+  sweep_large(stream, batch, run, triangle, true);
+  sweep_large(stream, batch, run, triangle, false);
+}
+
+template <class T>
+void backward_run(Stream stream, Triangle triangle, SolveBatch<T> batch, const SolveRun& run) {
+  batch.fronts += run.begin;
+  if (run.kind != SolveClass::grid) return launch(stream, shared_grid(batch, run), backward_kernel<T>, batch, triangle);
+  clear(stream, batch.counters, Offset{run.end - run.begin} * batch.columns);
+  sweep_large(stream, batch, run, triangle, true);
+  launch(stream, {run.end - run.begin, vector_threads, 0, batch.columns}, send_large_kernel<T>, batch);
+}
+
+template <class T>
+__global__ void store_batch_kernel(const SolveFront* fronts, const T* work, Numbering numbering, View<T> x) {
+  const SolveFront front = fronts[block()];
+  store_column(work + front.slot * x.cols + Offset{layer()} * front.order, numbering.from(front.first_pivot),
+               front.pivots, x.column(layer()));
+}
+
+template <class T>
+__global__ void copy_pivots_kernel(const SolveFront* fronts, const T* factors, T* pivots) {
+  const SolveFront front = fronts[block()];
+  for (Index i = thread(); i < front.pivots; i += threads()) {
+    pivots[front.first_pivot + i] = factors[front.factors + Offset{i} * (front.order + 1)];
+  }
+}
+
+}  // namespace sluice::kernels::cuda

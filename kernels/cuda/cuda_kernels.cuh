@@ -1,0 +1,126 @@
+// Puts the kernels behind the seam.
+#pragma once
+
+#include "cuda/batch_solve.cuh"
+#include "cuda/pivoting.cuh"
+#include "cuda/residual.cuh"
+
+namespace sluice::kernels::cuda {
+
+template <class T>
+class CudaKernels final : public GpuKernels<T> {
+  using N = Native<T>;
+
+  /// Up to this many right-hand sides are swept one by one. More go to cuBLAS as a block.
+  static constexpr Index few_vectors = 3;
+
+ public:
+  explicit CudaKernels(void* stream) : stream_(static_cast<Stream>(stream)), blas_(stream) {}
+
+  void warm_up() override { blas_.open(); }
+
+  void assemble(const TileView<T>& tile, const FrontEntries<T>& entries, std::span<const Addend<T>> addends) override {
+    assemble_tile(stream_, native(tile), native(entries), addends);
+  }
+
+  void speculate_panel(View<T> panel, Real<T> threshold, Index* failed) override {
+    clear(stream_, failed, 1);
+    speculate_fronts(stream_, blas_, FrontGroup<N>::of_panel(native(panel), panel.cols),
+                     {1 / threshold, failed, failed});
+  }
+
+  void factor_panel(View<T> panel, Index candidates, Real<T> threshold, PivotRecord<Index> record) override {
+    pivot_fronts(stream_, FrontGroup<N>::of_panel(native(panel), candidates), threshold, record.data);
+  }
+
+  void speculate_batch(const FrontBatch<T>& given, Real<T> threshold, Index* failed) override {
+    const FrontBatch<N> batch = native(given);
+    clear(stream_, failed, static_cast<Offset>(batch.host_fronts.size()) + 1);
+    for_each_class(batch.host_fronts, [&](Index begin, Index end, int size_class) {
+      const auto group = FrontGroup<N>::of_batch(batch, begin, end);
+      const Verdict<N> verdict{1 / threshold, failed, failed + 1 + begin};
+      if (size_class < first_blocked_class) return speculate_small_fronts(stream_, batch, group, size_class, verdict);
+      assemble_fronts(stream_, batch, group);
+      speculate_fronts(stream_, blas_, group, verdict);
+    });
+  }
+
+  void factor_batch(const FrontBatch<T>& given, Real<T> threshold, Index* records) override {
+    const FrontBatch<N> batch = native(given);
+    for_each_class(batch.host_fronts, [&](Index begin, Index end, int /*size_class*/) {
+      const auto group = FrontGroup<N>::of_batch(batch, begin, end);
+      assemble_fronts(stream_, batch, group);
+      pivot_fronts(stream_, group, threshold, records);
+    });
+  }
+
+  void swap_rows(View<T> a, const Index* row_swaps, Index count) override {
+    launch(stream_, {pieces(a.cols, warp_size), warp_size}, swap_rows_kernel<N>, native(a), row_swaps, count);
+  }
+
+  void solve_triangle(Triangle triangle, View<const T> lu, View<T> b, Index* counters) override {
+    if (b.empty()) return;
+    if (counters == nullptr || b.cols > few_vectors) return blas_.solve_triangle(triangle, lu, b);
+    solve_vectors(stream_, triangle, native(lu), native(b), counters);
+  }
+
+  void subtract_product(View<const T> a, View<const T> b, View<T> c) override { subtract(false, a, b, c); }
+  void subtract_transposed_product(View<const T> a, View<const T> b, View<T> c) override { subtract(true, a, b, c); }
+
+  void copy(View<const T> from, View<T> to) override { copy_columns(stream_, native(from), native(to)); }
+
+  void load_vectors(View<const T> b, Numbering numbering, Index pivots, std::span<const ChildVectors<T>> children,
+                    View<T> work) override {
+    in_short_lists<ChildVectors<N>>(children, [&](const ShortList<ChildVectors<N>>& part, bool first) {
+      launch(stream_, {work.cols, vector_threads}, load_vectors_kernel<N>, native(b), numbering, pivots, part,
+             native(work), first);
+    });
+  }
+
+  void send_vectors(View<const T> work, std::span<const ChildVectors<T>> children) override {
+    in_short_lists<ChildVectors<N>>(children, [&](const ShortList<ChildVectors<N>>& part, bool /*first*/) {
+      launch(stream_, {part.size, vector_threads, 0, work.cols}, send_vectors_kernel<N>, native(work), part);
+    });
+  }
+
+  void store_vectors(View<const T> work, Numbering numbering, View<T> x) override {
+    launch(stream_, {work.cols, vector_threads}, store_vectors_kernel<N>, native(work), numbering, native(x));
+  }
+
+  void forward_batch(Triangle triangle, const SolveBatch<T>& batch, View<const T> b, Numbering numbering) override {
+    for (const SolveRun& run : batch.runs) forward_run(stream_, triangle, native(batch), run, native(b), numbering);
+  }
+
+  void backward_batch(Triangle triangle, const SolveBatch<T>& batch) override {
+    for (const SolveRun& run : batch.runs) backward_run(stream_, triangle, native(batch), run);
+  }
+
+  void store_batch(const SolveFront* fronts, Index count, const T* work, Numbering numbering, View<T> x) override {
+    launch(stream_, {count, 2 * warp_size, 0, x.cols}, store_batch_kernel<N>, fronts, native(work), numbering,
+           native(x));
+  }
+
+  void copy_pivots(const SolveFront* fronts, Index count, const T* factors, T* pivots) override {
+    launch(stream_, {count, warp_size}, copy_pivots_kernel<N>, fronts, native(factors), native(pivots));
+  }
+
+  void residual(const ResidualProblem<T>& problem, ResidualNorms* norms) override {
+    compute_residual(stream_, native(problem), norms);
+  }
+
+  void add(const T* a, const T* b, T* sum, Offset count) override {
+    launch(stream_, {pieces(count, 256), 256}, add_kernel<N>, native(a), native(b), native(sum), count);
+  }
+
+ private:
+  void subtract(bool transposed, View<const T> a, View<const T> b, View<T> c) {
+    if (c.empty() || b.empty()) return;
+    if (c.cols > few_vectors) return blas_.subtract_product(transposed, a, b, c);
+    subtract_from_vectors(stream_, transposed, native(a), native(b), native(c));
+  }
+
+  Stream stream_;
+  Blas<T> blas_;
+};
+
+}  // namespace sluice::kernels::cuda

@@ -1,0 +1,75 @@
+// All that the kernels need beyond plain CUDA C++. The tests replace this one file to run them on a CPU.
+#pragma once
+
+#include <cuda_pipeline.h>
+#include <cuda_runtime.h>
+
+#include <string>
+
+#include "cuda/blas.hpp"
+#include "sluice/kernels/gpu_kernels.hpp"
+
+namespace sluice::kernels::cuda {
+
+using Stream = cudaStream_t;
+
+struct Grid {
+  Offset blocks;
+  int threads;
+  std::size_t shared_bytes = 0;
+  int layers = 1;  ///< The extent of blockIdx.y.
+};
+
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) throw GpuError(std::string("a CUDA launch failed: ") + cudaGetErrorString(status));
+}
+
+/// Does nothing for an empty grid.
+template <class... Parameters, class... Arguments>
+void launch(Stream stream, Grid grid, void (*kernel)(Parameters...), const Arguments&... arguments) {
+  if (grid.blocks <= 0) return;
+  if (grid.blocks > INT32_MAX) throw GpuError("a batch has too many thread blocks for one launch");
+  if (grid.shared_bytes > 40 << 10) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 72 << 10));
+  }
+  const dim3 blocks(static_cast<unsigned>(grid.blocks), grid.layers);
+  kernel<<<blocks, grid.threads, grid.shared_bytes, stream>>>(arguments...);
+  check(cudaGetLastError());
+}
+
+/// The block's `Grid::shared_bytes`.
+template <class T>
+__device__ T* shared_memory() {
+  extern __shared__ __align__(16) unsigned char bytes[];
+  return reinterpret_cast<T*>(bytes);
+}
+
+/// Starts a copy from global to shared memory. It is certain only after `finish_copies`.
+template <class T>
+__device__ void start_copy(T* to, const T* from) {
+  __pipeline_memcpy_async(to, from, sizeof(T));
+}
+
+__device__ inline void finish_copies() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+}
+
+/// c += a b on the tensor cores, for a warp: a is 16 x 4 and b is 4 x 8. With g = lane / 4 and t = lane % 4, a lane
+/// holds a(g, t) and a(g + 8, t); b(t, g); and c(g, 2t), c(g, 2t + 1), c(g + 8, 2t) and c(g + 8, 2t + 1).
+__device__ inline void multiply_add(double (&c)[4], double a0, double a1, double b) {
+#if __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+      : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
+      : "d"(a0), "d"(a1), "d"(b));
+#else
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+      : "+d"(c[0]), "+d"(c[1])
+      : "d"(a0), "d"(b));
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+      : "+d"(c[2]), "+d"(c[3])
+      : "d"(a1), "d"(b));
+#endif
+}
+
+}  // namespace sluice::kernels::cuda

@@ -1,0 +1,163 @@
+// The updates of many fronts of different sizes in one launch, on the FP64 tensor cores. Single precision is widened
+// on the way there, which is no slower than the plain single-precision units.
+#pragma once
+
+#include "cuda/fronts.cuh"
+
+namespace sluice::kernels::cuda {
+
+inline constexpr int patch = 64;  ///< A thread block updates a patch of this order, each of its four warps a quarter.
+inline constexpr int product_threads = 128;
+
+/// c -= a b.
+template <class T>
+struct Product {
+  View<const T> a;
+  View<const T> b;
+  View<T> c;
+
+  SLUICE_ANYWHERE Index patches() const {
+    return c.rows <= 0 || c.cols <= 0 || a.cols <= 0 ? 0 : pieces(c.rows, patch) * pieces(c.cols, patch);
+  }
+};
+
+/// Slices of a patch's rows of a and columns of b in shared memory, padded so that a warp's loads meet no bank twice.
+template <class T>
+struct Slices {
+  static constexpr int depth = sizeof(T) > 8 ? 8 : 16;
+  T a[depth][patch + 4];
+  T b[patch][depth + 4];
+
+  __device__ static void fetch(T& to, const View<const T>& from, Index i, Index j) {
+    if (i < from.rows && j < from.cols) {
+      start_copy(&to, &from(i, j));
+    } else {
+      to = {};
+    }
+  }
+
+  __device__ void start_loading(const Product<T>& p, Index row, Index col, Index inner) {
+#pragma unroll
+    for (int first = 0; first < depth * patch; first += product_threads) {
+      const unsigned e = first + threadIdx.x % product_threads;
+      fetch(a[e / patch][e % patch], p.a, row + e % patch, inner + e / patch);
+      fetch(b[e / depth][e % depth], p.b, inner + e % depth, col + e / depth);
+    }
+  }
+};
+
+/// A lane's share of a 16 x 8 block of the product; see `multiply_add`.
+template <class T>
+struct Fragment {
+  double re[4] = {};
+  double im[4] = {};
+
+  __device__ void add(T a0, T a1, T b) {
+    if constexpr (is_complex<T>) {
+      multiply_add(re, a0.re, a1.re, b.re);
+      multiply_add(im, a0.re, a1.re, b.im);
+      multiply_add(re, a0.im, a1.im, -b.im);
+      multiply_add(im, a0.im, a1.im, b.re);
+    } else {
+      multiply_add(re, a0, a1, b);
+    }
+  }
+
+  __device__ T subtracted_from(T c, int k) const {
+    if constexpr (is_complex<T>) {
+      return {static_cast<Real<T>>(c.re - re[k]), static_cast<Real<T>>(c.im - im[k])};
+    } else {
+      return static_cast<T>(c - re[k]);
+    }
+  }
+};
+
+/// A warp's 32 x 32 quarter of the product.
+template <class T>
+struct Quarter {
+  int row = warp() % 2 * 32;
+  int col = warp() / 2 * 32;
+  Fragment<T> sums[2][4];
+
+  __device__ void add(const Slices<T>& slices) {
+    const int g = lane() / 4;
+    const int t = lane() % 4;
+#pragma unroll
+    for (int k = 0; k < Slices<T>::depth; k += 4) {
+      T a[4];
+#pragma unroll
+      for (int i = 0; i < 4; ++i) a[i] = slices.a[k + t][row + 8 * i + g];
+#pragma unroll
+      for (int j = 0; j < 4; ++j) {
+        const T b = slices.b[col + 8 * j + g][k + t];
+        sums[0][j].add(a[0], a[1], b);
+        sums[1][j].add(a[2], a[3], b);
+      }
+    }
+  }
+
+  /// `c` starts at the patch's corner.
+  __device__ void subtract_from(const View<T>& c) const {
+#pragma unroll
+    for (int j = 0; j < 4; ++j) {
+      T* place[8];
+      T old[8];
+#pragma unroll
+      for (int k = 0; k < 8; ++k) {
+        const Index r = row + lane() / 4 + k / 2 * 8;
+        const Index s = col + 8 * j + lane() % 4 * 2 + k % 2;
+        place[k] = r < c.rows && s < c.cols ? &c(r, s) : nullptr;
+        old[k] = place[k] != nullptr ? *place[k] : T{};
+      }
+#pragma unroll
+      for (int k = 0; k < 8; ++k) {
+        if (place[k] != nullptr) *place[k] = sums[k / 4][j].subtracted_from(old[k], k % 4);
+      }
+    }
+  }
+};
+
+template <class T>
+__device__ void update_patch(const Product<T>& p, Index number) {
+  __shared__ Slices<T> slices[2];
+  const Index row = number % pieces(p.c.rows, patch) * patch;
+  const Index col = number / pieces(p.c.rows, patch) * patch;
+  Quarter<T> quarter;
+  const bool inside = row + quarter.row < p.c.rows && col + quarter.col < p.c.cols;
+
+  slices[0].start_loading(p, row, col, 0);
+  for (Index inner = 0, turn = 0; inner < p.a.cols; inner += Slices<T>::depth, turn ^= 1) {
+    finish_copies();
+    __syncthreads();
+    if (inner + Slices<T>::depth < p.a.cols) slices[turn ^ 1].start_loading(p, row, col, inner + Slices<T>::depth);
+    if (inside) quarter.add(slices[turn]);
+  }
+  if (inside) quarter.subtract_from(p.c.block(row, col, p.c.rows - row, p.c.cols - col));
+}
+
+/// An `Update` names the products that a front needs at one moment: `Update::parts` of them, as `update(front, part)`.
+template <class T, class Update>
+__global__ void __launch_bounds__(product_threads, is_complex<T> ? 2 : 4)
+    update_kernel(Fronts<T> fronts, Update update, Index blocks_each) {
+  const Blocks<T> front = fronts[block() / blocks_each];
+  Index number = block() % blocks_each;
+  for (int part = 0; part < Update::parts; ++part) {
+    const Product<T> product = update(front, part);
+    if (number < product.patches()) return update_patch(product, number);
+    number -= product.patches();
+  }
+}
+
+/// `bound` is an update that the host can work out, with no fewer patches than `update`.
+template <class T, class Update, class Bound>
+void update_fronts(Stream stream, const FrontGroup<T>& group, const Update& update, const Bound& bound) {
+  const Index blocks_each = group.most([&](const Blocks<T>& front) {
+    Index patches = 0;
+    for (int part = 0; part < Bound::parts; ++part) patches += bound(front, part).patches();
+    return patches;
+  });
+  launch(stream, {Offset{group.count} * blocks_each, product_threads}, update_kernel<T, Update>, group.device, update,
+         blocks_each);
+}
+
+}  // namespace sluice::kernels::cuda

@@ -1,0 +1,91 @@
+// Moving data: work vectors between fronts, and rows, columns and blocks within a front.
+#pragma once
+
+#include "cuda/basics.cuh"
+
+namespace sluice::kernels::cuda {
+
+inline constexpr int vector_threads = 1024;
+
+/// This and the next three are the work of one thread block on one column.
+template <class T>
+__device__ void load_column(const T* b, Numbering numbering, Index pivots, Index order, T* work) {
+#pragma unroll 4
+  for (Index i = thread(); i < order; i += threads()) {
+    const Index row = i < pivots ? numbering.order[i] : 0;
+    work[i] = i < pivots ? scaled(b[row], numbering.exponents[row]) : T{};
+  }
+}
+
+template <class T>
+__device__ void add_child_column(const T* border, const Index* map, Index size, T* work) {
+  __syncthreads();
+  for (Index i = thread(); i < size; i += threads()) work[map[i]] += border[i];
+}
+
+template <class T>
+__device__ void send_child_column(const T* work, const Index* map, Index size, T* border) {
+  for (Index i = thread(); i < size; i += threads()) border[i] = work[map[i]];
+}
+
+template <class T>
+__device__ void store_column(const T* work, Numbering numbering, Index pivots, T* x) {
+  for (Index i = thread(); i < pivots; i += threads()) {
+    const Index row = numbering.order[i];
+    x[row] = scaled(work[i], numbering.exponents[row]);
+  }
+}
+
+template <class T>
+__global__ void __launch_bounds__(vector_threads)
+    load_vectors_kernel(View<const T> b, Numbering numbering, Index pivots,
+                        const __grid_constant__ ShortList<ChildVectors<T>> children, View<T> work, bool start) {
+  if (start) load_column(b.column(block()), numbering, pivots, work.rows, work.column(block()));
+  for (int c = 0; c < children.size; ++c) {
+    const ChildVectors<T>& child = children.items[c];
+    add_child_column(child.border.column(block()), child.map, child.border.rows, work.column(block()));
+  }
+}
+
+template <class T>
+__global__ void __launch_bounds__(vector_threads)
+    send_vectors_kernel(View<const T> work, const __grid_constant__ ShortList<ChildVectors<T>> children) {
+  const ChildVectors<T>& child = children.items[block()];
+  send_child_column(work.column(layer()), child.map, child.border.rows, child.border.column(layer()));
+}
+
+template <class T>
+__global__ void __launch_bounds__(vector_threads)
+    store_vectors_kernel(View<const T> work, Numbering numbering, View<T> x) {
+  store_column(work.column(block()), numbering, work.rows, x.column(block()));
+}
+
+/// A thread block for each column.
+template <class T>
+__global__ void copy_kernel(View<const T> from, View<T> to) {
+  const T* __restrict__ source = from.column(block());
+  T* __restrict__ target = to.column(block());
+#pragma unroll 4
+  for (Index i = thread(); i < to.rows; i += threads()) target[i] = source[i];
+}
+
+template <class T>
+void copy_columns(Stream stream, ConstView<T> from, View<T> to) {
+  if (!to.empty()) launch(stream, {to.cols, to.rows > 256 ? 256 : warp_size}, copy_kernel<T>, from, to);
+}
+
+template <class T>
+__global__ void swap_rows_kernel(View<T> a, const Index* row_swaps, Index count) {
+  if (grid_thread() >= a.cols) return;
+  T* column = a.column(static_cast<Index>(grid_thread()));
+  for (Index i = 0; i < count; ++i) {
+    if (row_swaps[i] != i) exchange(column[i], column[row_swaps[i]]);
+  }
+}
+
+template <class T>
+__global__ void add_kernel(const T* a, const T* b, T* sum, Offset count) {
+  if (grid_thread() < count) sum[grid_thread()] = a[grid_thread()] + b[grid_thread()];
+}
+
+}  // namespace sluice::kernels::cuda

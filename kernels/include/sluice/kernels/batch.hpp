@@ -1,0 +1,111 @@
+// Batches: many independent fronts of any sizes, which a GPU takes in a few launches.
+#pragma once
+
+#include <bit>
+#include <span>
+
+#include "sluice/kernels/tile_kernels.hpp"
+
+namespace sluice::kernels {
+
+/// A front of a batch. Its offsets count from the arrays of the `FrontBatch`.
+struct BatchFront {
+  Offset factors;  ///< Of the panel, which the upper block follows.
+  Offset contribution;
+  Offset record;
+  Offset first_entry;
+  Index entries;
+  Index pivots;  ///< With the delayed ones.
+  Index delayed;
+  Index border;
+  Index first_child;
+  Index children;
+};
+
+/// A front of the batch before, as its parent sees it.
+struct BatchChild {
+  Offset factors;
+  Offset contribution;
+  Offset first_map;
+  Index pivots;
+  Index border;
+  Index eliminated;     ///< The rest of its pivots are delayed.
+  Index first_delayed;  ///< Where those go in the parent.
+};
+
+template <class T>
+struct FrontBatch {
+  std::span<const BatchFront> host_fronts;  ///< Sorted by `launch_key`.
+  const BatchFront* fronts;                 ///< The same on the device.
+  const BatchChild* children;
+  T* factors;
+  T* contributions;
+  const T* child_factors;
+  const T* child_contributions;
+  const T* values;
+  const Entry* entries;
+  const Index* row_maps;
+  const Index* col_maps;
+};
+
+/// The fronts of one class share their launches. Classes below `first_blocked_class` fit in shared memory.
+inline constexpr int first_blocked_class = 4;
+
+inline int size_class(Index pivots, Index border) {
+  const Index order = pivots + border;
+  if (order <= 64 && pivots <= 32) return order <= 16 ? 0 : (order - 1) / 16;
+  return first_blocked_class + static_cast<int>(std::bit_width(static_cast<unsigned>(order) / 128)) / 2;
+}
+
+/// Ascends with the class, and within it as the pivots get fewer: the fronts still at work are always the first.
+inline Offset launch_key(Index pivots, Index border) { return (Offset{size_class(pivots, border)} << 32) - pivots; }
+
+/// A factored front of a batch, as the triangular solves see it.
+struct SolveFront {
+  Offset factors;
+  Offset slot;  ///< The rows of work vectors that lie before its own, which are `order` rows, packed.
+  Index order;
+  Index pivots;       ///< Those eliminated.
+  Index panel_width;  ///< Those and the ones that it delayed.
+  Index first_pivot;
+  Index first_child;
+  Index children;
+};
+
+struct SolveChild {
+  Offset slot;
+  Offset first_map;
+  Index order;
+  Index pivots;
+};
+
+/// How many threads solve with a front: a warp, a thread block, or a block for every 32 rows.
+enum class SolveClass { warp, block, grid };
+
+inline SolveClass solve_class(Index pivots, Index order) {
+  if (order <= 96 && pivots <= 32) return SolveClass::warp;
+  return pivots <= 128 && order <= 2048 && pivots * order <= 1 << 16 ? SolveClass::block : SolveClass::grid;
+}
+
+/// The fronts of one class that stand together in a batch.
+struct SolveRun {
+  SolveClass kind;
+  Index begin;
+  Index end;
+  Index most_pivots;
+  Index largest_order;
+};
+
+template <class T>
+struct SolveBatch {
+  std::span<const SolveRun> runs;
+  const SolveFront* fronts;
+  const SolveChild* children;
+  const T* factors;
+  const Index* maps;
+  T* work;
+  Index columns;
+  Index* counters;  ///< Scratch: `columns` numbers for each front of the class `grid`.
+};
+
+}  // namespace sluice::kernels

@@ -1,0 +1,51 @@
+// The seam between the algorithms and a GPU: what it does beyond tiles.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+
+#include "sluice/kernels/batch.hpp"
+
+namespace sluice::kernels {
+
+/// A launch or a library call failed.
+struct GpuError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The kernels of one stream.
+///
+/// To speculate is to take the pivots from the diagonal without a search, and to test the multipliers against the
+/// threshold afterwards. Where the test fails, a flag is set to 1 and the result is of no use. Other flags become 0.
+template <class T>
+class GpuKernels : public TileKernels<T> {
+ public:
+  /// Loads the libraries and kernels that the first factorization would wait for.
+  virtual void warm_up() = 0;
+
+  virtual void speculate_panel(View<T> panel, Real<T> threshold, Index* failed) = 0;
+
+  /// Assembles and factors the fronts. failed[0] speaks for the whole batch, and failed[1 + i] for its front i.
+  virtual void speculate_batch(const FrontBatch<T>& batch, Real<T> threshold, Index* failed) = 0;
+
+  /// Assembles the fronts, and does to each what `cpu::factor_front` does.
+  virtual void factor_batch(const FrontBatch<T>& batch, Real<T> threshold, Index* records) = 0;
+
+  /// `load_vectors`, then the solve with `Triangle::lower` or `Triangle::upper_transposed`, for each front.
+  virtual void forward_batch(Triangle triangle, const SolveBatch<T>& batch, View<const T> b, Numbering numbering) = 0;
+
+  /// The solve with one of the other two triangles, then `send_vectors`, for each front.
+  virtual void backward_batch(Triangle triangle, const SolveBatch<T>& batch) = 0;
+
+  /// `store_vectors` for the pivot rows of each front.
+  virtual void store_batch(const SolveFront* fronts, Index count, const T* work, Numbering numbering, View<T> x) = 0;
+
+  /// Copies the pivots of each front to their places in the order of elimination.
+  virtual void copy_pivots(const SolveFront* fronts, Index count, const T* factors, T* pivots) = 0;
+};
+
+/// The kernels for a CUDA stream of the current device. Throws `GpuError` in a build without CUDA.
+template <class T>
+std::unique_ptr<GpuKernels<T>> make_cuda_kernels(void* stream);
+
+}  // namespace sluice::kernels
