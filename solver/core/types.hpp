@@ -18,4 +18,7 @@ Index count(const Container& container) {
   return static_cast<Index>(container.size());
 }
 
+/// The entries of a square matrix.
+inline Offset square(Index order) { return Offset{order} * order; }
+
 }  // namespace sluice

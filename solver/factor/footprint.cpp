@@ -1,0 +1,58 @@
+#include "factor/footprint.hpp"
+
+#include <algorithm>
+
+#include "factor/block_layout.hpp"
+
+namespace sluice {
+namespace {
+
+template <class U>
+Offset bytes_of(const Array<U>& array) {
+  return static_cast<Offset>(array.size() * sizeof(U));
+}
+
+/// The scalars in use at the worst moment, when the parts run in order and the other workers are on the next ones.
+Offset peak_entries(const AssemblyTree& tree, const Partition& partition, const Target& target) {
+  std::vector<Offset> factors(partition.parts.size());
+  Offset work_vectors = 0;
+  for (Index f = 0; f < count(tree.fronts); ++f) {
+    factors[partition.part_of[f]] += factor_entries(tree.fronts[f].pivots, tree.fronts[f].border);
+    work_vectors += tree.fronts[f].order();
+  }
+  const auto blocks = [&](const std::vector<Index>& crossings) {
+    Offset entries = 0;
+    for (const Index crossing : crossings) entries += square(tree.fronts[partition.crossings[crossing].front].border);
+    return entries;
+  };
+  Offset kept = 0;
+  Offset peak = 0;
+  for (Index p = 0; p < count(partition.parts); ++p) {
+    const Part& part = partition.parts[p];
+    Offset passing = 0;
+    if (part.kind == Part::Kind::subtree) passing = target.threads * BlockLayout(tree, partition, part).stack_entries;
+    if (part.kind == Part::Kind::forest) passing = part.working_entries / 2;
+    kept += factors[p] + blocks(part.outputs);
+    // A tiled front drops its children's tiles while it makes its own.
+    peak = std::max(peak, kept + passing - (part.kind == Part::Kind::tiled ? blocks(part.inputs) / 2 : 0));
+    kept -= blocks(part.inputs);
+  }
+  return std::max(peak, kept + work_vectors);
+}
+
+}  // namespace
+
+Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target,
+                             Offset scalar_bytes) {
+  constexpr Offset bookkeeping_per_front = 48;
+  const Offset indices = bytes_of(tree.entries) + bytes_of(tree.row_maps) + bytes_of(tree.col_maps) +
+                         2 * bytes_of(tree.row_order) + bytes_of(tree.fronts) +
+                         bookkeeping_per_front * count(tree.fronts);
+  const Offset all = indices + peak_entries(tree, partition, target) * scalar_bytes;
+  if (target.gpus == 0) return {all, 0};
+  const Offset capacity = target.gpus * target.gpu_entries * scalar_bytes;
+  // What is paged out keeps its host copy when it comes back, so in the end the host holds all the factors.
+  return all <= capacity ? Footprint{indices, all} : Footprint{all, capacity};
+}
+
+}  // namespace sluice

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "factor/partition.hpp"
+
+namespace sluice {
+
+/// The most memory that factoring a tree and solving with it take, if no pivot is delayed. In bytes.
+struct Footprint {
+  Offset host = 0;
+  Offset device = 0;  ///< On all GPUs together.
+};
+
+Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target,
+                             Offset scalar_bytes);
+
+}  // namespace sluice

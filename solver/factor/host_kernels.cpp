@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "factor/devices.hpp"
+#include "sluice/kernels/cpu.hpp"
+
+namespace sluice {
+namespace {
+
+namespace cpu = kernels::cpu;
+using kernels::ChildVectors;
+using kernels::Numbering;
+using kernels::ResidualNorms;
+
+template <class T>
+class HostKernels final : public TileKernels<T> {
+  static constexpr Offset vector_grain = 1 << 15;
+
+ public:
+  explicit HostKernels(runtime::Runtime& rt) : rt_(rt) {}
+
+  void assemble(const kernels::TileView<T>& tile, const kernels::FrontEntries<T>& front,
+                std::span<const kernels::Addend<T>> addends) override {
+    for (const View<T>& block : {tile.top, tile.bottom}) {
+      for (Index j = 0; j < block.cols; ++j) std::fill_n(block.column(j), block.rows, T{});
+    }
+    for (const kernels::Entry& entry : std::span(front.entries, front.count)) {
+      const Index i = front.growth(entry.row);
+      const Index j = front.growth(entry.col) - tile.first_col;
+      if (j < 0 || j >= tile.top.cols) continue;
+      (i < tile.top.rows ? tile.top(i, j) : tile.bottom(i - tile.top.rows, j)) =
+          kernels::scaled(front.values[entry.source], static_cast<int>(entry.exponent));
+    }
+    for (const kernels::Addend<T>& addend : addends) {
+      cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.top, 0);
+      cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.bottom, tile.top.rows);
+    }
+  }
+
+  void factor_panel(View<T> panel, Index candidates, Real<T> threshold, kernels::PivotRecord<Index> record) override {
+    record.eliminated() = cpu::factor_panel(panel, candidates, threshold, record.row_swaps(), record.column_order());
+  }
+
+  void swap_rows(View<T> a, const Index* row_swaps, Index count) override { cpu::swap_rows(a, row_swaps, count); }
+
+  void solve_triangle(kernels::Triangle triangle, View<const T> lu, View<T> b, Index* /*counters*/) override {
+    cpu::solve_triangle(triangle, lu, b);
+  }
+
+  void subtract_product(View<const T> a, View<const T> b, View<T> c) override {
+    runtime::parallel_chunks(rt_, c.rows, share_of(c.rows, 512), [&](Index begin, Index end) {
+      cpu::subtract_product(a.row_range(begin, end), b, c.row_range(begin, end));
+    });
+  }
+
+  void subtract_transposed_product(View<const T> a, View<const T> b, View<T> c) override {
+    runtime::parallel_chunks(rt_, c.rows, share_of(c.rows, 32), [&](Index begin, Index end) {
+      cpu::subtract_transposed_product(a.col_range(begin, end), b, c.row_range(begin, end));
+    });
+  }
+
+  void copy(View<const T> from, View<T> to) override {
+    for (Index j = 0; j < to.cols; ++j) std::copy_n(from.column(j), to.rows, to.column(j));
+  }
+
+  void load_vectors(View<const T> b, Numbering numbering, Index pivots, std::span<const ChildVectors<T>> children,
+                    View<T> work) override {
+    cpu::load_vectors(b, numbering, pivots, work);
+    for (const ChildVectors<T>& child : children) cpu::add_child_vectors(child, work);
+  }
+
+  void send_vectors(View<const T> work, std::span<const ChildVectors<T>> children) override {
+    for (const ChildVectors<T>& child : children) cpu::send_child_vectors(work, child);
+  }
+
+  void store_vectors(View<const T> work, Numbering numbering, View<T> x) override {
+    cpu::store_vectors(work, numbering, x);
+  }
+
+  void residual(const kernels::ResidualProblem<T>& problem, ResidualNorms* norms) override {
+    const Offset rows_each =
+        std::max<Offset>(1, 2 * vector_grain * problem.order / std::max<Offset>(problem.entries, 1));
+    double x_norm = 0;
+    std::mutex mutex;
+    runtime::parallel_chunks(rt_, problem.order, vector_grain, [&](Offset begin, Offset end) {
+      const double largest = cpu::largest_modulus(problem.x + begin, end - begin);
+      const std::scoped_lock lock(mutex);
+      x_norm = std::max(x_norm, largest);
+    });
+    *norms = {};
+    runtime::parallel_chunks(rt_, problem.order, rows_each, [&](Index begin, Index end) {
+      const ResidualNorms rows = cpu::residual_rows(problem, begin, end, x_norm);
+      const std::scoped_lock lock(mutex);
+      const bool worse =
+          std::pair(rows.componentwise, -rows.worst_row) > std::pair(norms->componentwise, -norms->worst_row);
+      *norms = {std::max(norms->componentwise, rows.componentwise),
+                std::max(norms->residual, rows.residual),
+                std::max(norms->matrix, rows.matrix),
+                x_norm,
+                std::max(norms->b, rows.b),
+                worse ? rows.worst_row : norms->worst_row};
+    });
+  }
+
+  void add(const T* a, const T* b, T* sum, Offset count) override {
+    runtime::parallel_chunks(rt_, count, vector_grain, [&](Offset begin, Offset end) {
+      std::transform(a + begin, a + end, b + begin, sum + begin, std::plus<>());
+    });
+  }
+
+ private:
+  /// Equal pieces of at least `least`, and no more of them than there are workers.
+  Index share_of(Index size, Index least) const {
+    const Index pieces = std::clamp(size / least, 1, rt_.workers());
+    return (size / pieces + 32) / 32 * 32;
+  }
+
+  runtime::Runtime& rt_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<TileKernels<T>> make_host_kernels(runtime::Runtime& rt) {
+  return std::make_unique<HostKernels<T>>(rt);
+}
+
+#define SLUICE_INSTANTIATE(T) template std::unique_ptr<TileKernels<T>> make_host_kernels(runtime::Runtime&);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

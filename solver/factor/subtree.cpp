@@ -1,0 +1,185 @@
+// A part that one CPU task factors, front after front.
+#include <algorithm>
+#include <unordered_map>
+
+#include "factor/block_layout.hpp"
+#include "factor/factor_run.hpp"
+#include "sluice/kernels/cpu.hpp"
+
+namespace sluice {
+namespace {
+
+namespace cpu = kernels::cpu;
+using kernels::FrontView;
+
+template <class T>
+class SubtreeTask {
+ public:
+  SubtreeTask(FactorRun<T>& run, Index p, const BlockLayout& layout, const Data<T>& output, const TaskContext& context)
+      : run_(run),
+        rt_(run.devices.runtime()),
+        tree_(run.structure.tree),
+        part_(run.partition.parts[p]),
+        layout_(layout),
+        context_(context),
+        output_(output),
+        values_(context[run.values]),
+        factors_(run.template factors_of<SubtreeFactors<T>>(p)),
+        stacks_(rt_, layout.stack_entries) {
+    factors_.panels.resize(part_.end - part_.begin);
+    if (factors_.chunks.empty()) factors_.chunks.emplace_back(rt_, layout.factor_entries);
+    factors_.chunks.resize(1);
+    free_ = factors_.chunks.front().span();
+  }
+
+  void factor_all() {
+    for (Index f = part_.begin; f < part_.end && !context_.cancelled(); ++f) factor(f);
+  }
+
+ private:
+  bool leaves_part(Index f) const { return run_.partition.crossing_of[f] != none; }
+
+  T* block_of(Index f) const {
+    const Offset offset = layout_.offsets[f - part_.begin];
+    if (leaves_part(f)) return context_[output_] + offset;
+    return (offset < 0 ? stacks_.end() : stacks_.begin()) + offset;
+  }
+
+  void factor(Index f) {
+    const kernels::Growth growth = run_.log.growth_of(f);
+    const Index pivots = growth.own + growth.delayed;
+    const Index border = tree_.fronts[f].border;
+    T* panel = reserve(factor_entries(pivots, border));
+    const FrontView<T> front{panel, panel + Offset{pivots + border} * pivots, block_of(f), pivots, border};
+    assemble(f, front, growth);
+
+    numbers_.resize(std::max<std::size_t>(numbers_.size(), kernels::PivotRecord<Index>::size(pivots)));
+    const kernels::PivotRecord<Index> record{numbers_.data(), pivots};
+    const Index eliminated = cpu::factor_front(front, run_.threshold, record.row_swaps(), record.column_order());
+    record.eliminated() = eliminated;
+    if (!kept_diagonal({record.data, pivots})) run_.log.note(f, Pivoting({record.data, pivots}));
+
+    if (eliminated < pivots) {
+      set_aside(f, front, eliminated);
+    } else if (leaves_part(f)) {
+      run_.contribution(f) = {{{output_, layout_.offsets[f - part_.begin], border, border, border}}};
+    }
+    factors_.panels[f - part_.begin] = panel;
+    free_ = free_.subspan(factor_entries(eliminated, front.order() - eliminated));
+  }
+
+  T* reserve(std::size_t entries) {
+    if (free_.size() < entries) {
+      const std::size_t step = std::max<std::size_t>(layout_.factor_entries / 8, 1 << 12);
+      free_ = factors_.chunks.emplace_back(rt_, entries + step).span();
+    }
+    return free_.data();
+  }
+
+  void assemble(Index f, const FrontView<T>& front, kernels::Growth growth) {
+    std::fill_n(front.panel, factor_entries(front.pivots, front.border), T{});
+    std::fill_n(front.contribution, square(front.border), T{});
+    for (const Entry& entry : tree_.entries_of(f)) {
+      front(growth(entry.row), growth(entry.col)) =
+          kernels::scaled(values_[entry.source], static_cast<int>(entry.exponent));
+    }
+    Index first_delayed = 0;
+    for (const Index child : tree_.children_of(f)) {
+      if (growth.delayed == 0) {
+        add_child(child, tree_.row_map(child).data(), tree_.col_map(child).data(), front);
+        continue;
+      }
+      maps_.clear();
+      run_.log.append_map(child, tree_.row_map(child), growth, first_delayed, maps_);
+      run_.log.append_map(child, tree_.col_map(child), growth, first_delayed, maps_);
+      add_child(child, maps_.data(), maps_.data() + maps_.size() / 2, front);
+      first_delayed += run_.log.delayed_by(child);
+    }
+  }
+
+  void add_child(Index child, const Index* rows, const Index* cols, const FrontView<T>& front) {
+    if (leaves_part(child)) {
+      for (const Piece<T>& piece : std::exchange(run_.contribution(child), {})) {
+        cpu::extend_add(piece.block.in(context_), rows + piece.first_row, cols + piece.first_col, front);
+      }
+    } else if (const Index delayed = run_.log.delayed_by(child); delayed > 0) {
+      const Index order = delayed + tree_.fronts[child].border;
+      cpu::extend_add(packed(grown_blocks_.extract(child).mapped().data(), order, order), rows, cols, front);
+    } else {
+      const Index order = tree_.fronts[child].border;
+      cpu::extend_add(packed(block_of(child), order, order), rows, cols, front);
+    }
+  }
+
+  /// Copies out the Schur complement of a front that delays pivots, and packs its factors as if it had never had them.
+  void set_aside(Index f, const FrontView<T>& front, Index eliminated) {
+    const Index order = front.order() - eliminated;
+    const Index delayed = front.pivots - eliminated;
+    std::vector<T> schur;
+    schur.reserve(square(order));
+    const auto append = [&](const T* first, Index size) { schur.insert(schur.end(), first, first + size); };
+    for (Index j = eliminated; j < front.pivots; ++j) append(&front(eliminated, j), order);
+    for (Index j = 0; j < front.border; ++j) {
+      append(&front.upper_view()(eliminated, j), delayed);
+      append(front.contribution_view().column(j), front.border);
+    }
+    const View<T> upper = packed(front.panel_view().column(eliminated), eliminated, order);
+    for (Index j = 1; j < order; ++j) std::memmove(upper.column(j), &front(0, eliminated + j), eliminated * sizeof(T));
+
+    if (leaves_part(f)) {
+      run_.contribution(f) = {{{rt_.adopt(std::move(schur)), 0, order, order, order}}};
+    } else {
+      grown_blocks_.emplace(f, std::move(schur));
+    }
+  }
+
+  FactorRun<T>& run_;
+  runtime::Runtime& rt_;
+  const AssemblyTree& tree_;
+  const Part& part_;
+  const BlockLayout& layout_;
+  const TaskContext& context_;
+  const Data<T>& output_;
+  const T* values_;
+  SubtreeFactors<T>& factors_;
+  runtime::Buffer<T> stacks_;
+  std::span<T> free_;  ///< The rest of the last chunk of factors.
+  std::unordered_map<Index, std::vector<T>> grown_blocks_;
+  std::vector<Index> numbers_;
+  std::vector<Index> maps_;
+};
+
+}  // namespace
+
+template <class T>
+void start_subtree(FactorRun<T>& run, Index p) {
+  const Part& part = run.partition.parts[p];
+  Offset output_entries = 0;
+  for (const Index crossing : part.outputs) {
+    output_entries += square(run.structure.tree.fronts[run.partition.crossings[crossing].front].border);
+  }
+  const Data<T> output = run.devices.create(output_entries);
+  Task task{.name = "subtree",
+            .data = {read(run.values), write(output)},
+            .priority = run.priority(p),
+            .cost = {.flops = part.flops},
+            .place = runtime::Place::cpu()};
+  for (const Index crossing : part.inputs) {
+    for (const Piece<T>& piece : run.contribution(run.partition.crossings[crossing].front)) {
+      add_access(task.data, read(piece.block.data));
+    }
+  }
+  task.cpu = [&run, &part, p, output](TaskContext& context) {
+    const BlockLayout layout(run.structure.tree, run.partition, part);
+    SubtreeTask<T>(run, p, layout, output, context).factor_all();
+    if (context.cancelled()) return;
+    run.add_progress(part.flops);
+    run.finish(p);
+  };
+  run.submit(std::move(task));
+}
+
+#define SLUICE_INSTANTIATE(T) template void start_subtree(FactorRun<T>&, Index);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice
