@@ -1,0 +1,1 @@
+target_sources(sluice_solver PRIVATE checked_solver.cpp factored_matrix.cpp ladder.cpp plan.cpp settings.cpp solver.cpp)

@@ -3,6 +3,7 @@
 #include <complex>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "sluice/error.hpp"
 #include "sluice/options.hpp"
@@ -56,6 +57,10 @@ class Solver {
   double forward_error_bound(std::span<const T> b, std::span<const T> x);
 
   Determinant<T> determinant();
+
+  /// A picture of the factors that the analysis plans: for each of cells x cells squares, row after row, the share of
+  /// its entries that L or U stores. It costs a second analysis.
+  std::vector<float> factor_density(int cells);
 
   const Statistics& statistics() const;
 

@@ -1,0 +1,148 @@
+#include "api/checked_solver.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "api/settings.hpp"
+#include "core/stopwatch.hpp"
+#include "sluice/kernels/blas.hpp"
+#include "solve/estimates.hpp"
+
+namespace sluice {
+namespace {
+
+using kernels::cpu::SingleThreadedBlas;
+
+template <class T>
+bool overlap_partly(std::span<const T> a, std::span<const T> b) {
+  const std::less<const T*> before;
+  return a.data() != b.data() && before(a.data(), b.data() + b.size()) && before(b.data(), a.data() + a.size());
+}
+
+void check_lengths(std::size_t b, std::size_t x, std::size_t order) {
+  if (order == 0 ? b != 0 : b % order != 0) {
+    throw Error(Failure::bad_input, fmt::format("b has {} entries, which is no multiple of the order {}", b, order));
+  }
+  if (x != b) throw Error(Failure::bad_input, fmt::format("x has {} entries, but b has {}", x, b));
+}
+
+}  // namespace
+
+void rethrow_as_error() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw Error(Failure::out_of_memory, "the host is out of memory");
+  } catch (const runtime::OutOfMemory& error) {
+    throw Error(Failure::out_of_memory, error.what());
+  } catch (const runtime::Cancelled&) {
+    throw Error(Failure::cancelled, "the factorization was cancelled");
+  } catch (const runtime::UsageError& error) {
+    throw Error(Failure::bad_input, error.what());
+  } catch (const runtime::Error& error) {
+    throw Error(Failure::device, error.what());
+  } catch (const kernels::GpuError& error) {
+    throw Error(Failure::device, error.what());
+  }
+}
+
+template <class T>
+CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels)
+    : runtime_(std::move(runtime)), options_(validated(std::move(options))), devices_(*runtime_, std::move(kernels)) {}
+
+template <class T>
+void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values) {
+  ladder_.reset();
+  matrix_.reset();
+  statistics_ = {};
+  Stopwatch clock;
+  guarded([&] {
+    if (starts_gpus_early(*runtime_, options_, std::ssize(values))) runtime_->start_gpus();
+    ladder_.emplace(matrix_.emplace(devices_, options_, pattern, values), options_);
+    statistics_ = matrix_->statistics();
+    std::vector<TimedStep>& steps = statistics_.analysis_steps;
+    const auto add = [](double seconds, const TimedStep& step) { return seconds + step.seconds; };
+    steps.insert(steps.begin(), {"import", clock.lap() - std::accumulate(steps.begin(), steps.end(), 0.0, add)});
+  });
+}
+
+template <class T>
+void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
+  guarded([&] {
+    const SingleThreadedBlas blas;
+    analyzed().factor(values, reuse_pivots);
+    update_statistics();
+  });
+}
+
+template <class T>
+Accuracy CheckedSolver<T>::solve(std::span<const T> b, std::span<T> x, Operation operation) {
+  accuracy_ = {};
+  guarded([&] {
+    check_lengths(b.size(), x.size(), factored().order());
+    if (overlap_partly<T>(b, x)) throw Error(Failure::bad_input, "x overlaps b without being the same array");
+    if (b.empty()) return;
+    const SingleThreadedBlas blas;
+    ladder_.value().solve(b, x, operation, accuracy_);
+    if (accuracy_.refactorizations > 0) update_statistics();
+  });
+  return accuracy_;
+}
+
+template <class T>
+double CheckedSolver<T>::condition_estimate() {
+  return guarded([&] {
+    const SingleThreadedBlas blas;
+    return factored().order() == 0 ? 1 : estimate_condition(factored().system(false));
+  });
+}
+
+template <class T>
+double CheckedSolver<T>::forward_error_bound(std::span<const T> b, std::span<const T> x) {
+  return guarded([&] {
+    const std::size_t order = factored().order();
+    check_lengths(b.size(), x.size(), order);
+    if (b.size() != order) throw Error(Failure::bad_input, "a forward error bound is for one right-hand side");
+    const SingleThreadedBlas blas;
+    return order == 0 ? 0 : estimate_forward_error(factored().system(false), b, x);
+  });
+}
+
+template <class T>
+Determinant<T> CheckedSolver<T>::determinant() {
+  return guarded([&] { return factored().order() == 0 ? Determinant<T>{} : factored().determinant(); });
+}
+
+template <class T>
+std::vector<float> CheckedSolver<T>::factor_density(int cells) {
+  return guarded([&] {
+    if (cells < 1 || cells > 1 << 14) throw Error(Failure::bad_input, "a picture has from 1 to 16384 cells a side");
+    return analyzed().order() == 0 ? std::vector<float>(square(cells)) : analyzed().density(cells);
+  });
+}
+
+template <class T>
+FactoredMatrix<T>& CheckedSolver<T>::analyzed() {
+  if (!matrix_) throw Error(Failure::bad_input, "no matrix has been analyzed: call analyze first");
+  return *matrix_;
+}
+
+template <class T>
+FactoredMatrix<T>& CheckedSolver<T>::factored() {
+  if (!analyzed().has_factors()) throw Error(Failure::bad_input, "the matrix has no factors: call factor first");
+  return analyzed();
+}
+
+/// The steps stay those of `analyze`: planning again counts in the phase that needed it.
+template <class T>
+void CheckedSolver<T>::update_statistics() {
+  Statistics current = analyzed().statistics();
+  current.analysis_steps = std::move(statistics_.analysis_steps);
+  statistics_ = std::move(current);
+}
+
+#define SLUICE_INSTANTIATE(T) template class CheckedSolver<T>;
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

@@ -1,0 +1,52 @@
+// The solver behind the public one: it checks the order of the calls and their arguments. Tests use it directly, to
+// bring the kernels of a simulated GPU.
+#pragma once
+
+#include "api/ladder.hpp"
+
+namespace sluice {
+
+/// Its members are those of `Solver`.
+template <class T>
+class CheckedSolver {
+ public:
+  CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels);
+
+  void analyze(const Pattern& pattern, std::span<const T> values);
+  void factor(std::span<const T> values, bool reuse_pivots);
+  Accuracy solve(std::span<const T> b, std::span<T> x, Operation operation = Operation::plain);
+  double condition_estimate();
+  double forward_error_bound(std::span<const T> b, std::span<const T> x);
+  Determinant<T> determinant();
+  std::vector<float> factor_density(int cells);
+
+  const Accuracy& accuracy() const { return accuracy_; }
+  const Statistics& statistics() const { return statistics_; }
+
+ private:
+  FactoredMatrix<T>& analyzed();
+  FactoredMatrix<T>& factored();
+  void update_statistics();
+
+  std::shared_ptr<runtime::Runtime> runtime_;
+  const Options options_;
+  Devices<T> devices_;
+  std::optional<FactoredMatrix<T>> matrix_;
+  std::optional<Ladder<T>> ladder_;
+  Statistics statistics_;
+  Accuracy accuracy_;
+};
+
+/// Throws the exception in flight again, as an `Error` unless it came from the caller's own code.
+[[noreturn]] void rethrow_as_error();
+
+template <class Call>
+auto guarded(Call call) {
+  try {
+    return call();
+  } catch (...) {
+    rethrow_as_error();
+  }
+}
+
+}  // namespace sluice

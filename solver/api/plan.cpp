@@ -1,0 +1,119 @@
+#include "api/plan.hpp"
+
+#include "column/column_lu.hpp"
+#include "column/method.hpp"
+#include "core/stopwatch.hpp"
+#include "factor/multifrontal.hpp"
+#include "sluice/error.hpp"
+#include "symbolic/density.hpp"
+
+namespace sluice {
+namespace {
+
+bool may_use_gpus(const runtime::Runtime& rt, const Options& options) {
+  return options.placement != Placement::cpu && options.gpus != 0 && rt.may_have_gpus();
+}
+
+Machine machine_for(const runtime::Runtime& rt, const Options& options, Offset entries) {
+  return {rt.workers(), may_use_gpus(rt, options), starts_gpus_early(rt, options, entries)};
+}
+
+/// Starts the GPUs if they pay, and returns how many are to be used.
+int gpus_for(runtime::Runtime& rt, const Workload& work, const Options& options, Machine machine) {
+  const int gpus = gpu_pays(work, options, machine) ? rt.gpus() : 0;
+  if (gpus == 0 && options.placement == Placement::gpu) {
+    throw Error(Failure::device, "placement on the GPU was asked for, but no GPU can be used");
+  }
+  return gpus;
+}
+
+Target target_for(runtime::Runtime& rt, const Options& options, int gpus, std::size_t scalar_bytes) {
+  Target target{.threads = rt.workers(), .gpus = gpus, .block_size = options.block_size.value_or(none)};
+  for (int gpu = 0; gpu < gpus; ++gpu) {
+    const auto entries = static_cast<Offset>(rt.gpu_memory(gpu) / scalar_bytes);
+    target.gpu_entries = gpu == 0 ? entries : std::min(target.gpu_entries, entries);
+  }
+  return target;
+}
+
+Workload workload_of(const AssemblyTree& tree, bool complex) {
+  Workload work{.order = count(tree.row_order), .complex = complex};
+  for (const Front& front : tree.fronts) {
+    work.entries += factor_entries(front.pivots, front.border);
+    work.flops += factor_flops(front.pivots, front.border);
+  }
+  return work;
+}
+
+/// The matrix by rows, and the vectors of a solve with one right-hand side.
+Offset system_bytes(const SparseRows& pattern, Offset scalar_bytes) {
+  constexpr Offset vectors = 5;
+  return pattern.entries() * (scalar_bytes + Offset{sizeof(Index)}) +
+         pattern.order() * (vectors * scalar_bytes + Offset{sizeof(Offset)});
+}
+
+}  // namespace
+
+bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries) {
+  constexpr Offset entries_that_pay = 2'000'000;
+  return may_use_gpus(rt, options) && (entries >= entries_that_pay || options.placement == Placement::gpu);
+}
+
+template <class T>
+Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& options, Caution caution) {
+  runtime::Runtime& rt = devices.runtime();
+  Plan<T> plan;
+  Statistics& s = plan.statistics;
+  Stopwatch clock;
+  Matching matching = match_and_scale(rt, matrix, caution.matching, options.index_base);
+  s.analysis_steps.push_back({"matching", clock.lap()});
+  s.matched = !matching.row_of_col.empty();
+
+  Machine machine = machine_for(rt, options, matrix.pattern.entries());
+  MethodPlan method = caution.fronts ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine)}
+                                     : plan_method(rt, matrix, matching, options, machine);
+  s.method = method.by_columns ? "column" : "multifrontal";
+  s.ordering = method.elimination.ordering;
+  Workload work = method.elimination.work;
+  std::ranges::move(std::exchange(method.elimination.steps, {}), std::back_inserter(s.analysis_steps));
+  clock.lap();
+
+  if (method.by_columns) {
+    plan.factors = make_column_lu<T>(rt, matrix.pattern, std::move(matching.scaling), std::move(method.elimination));
+  } else {
+    s.gpus = gpus_for(rt, work, options, machine);
+    machine.gpu = s.gpus > 0;
+    if (machine.gpu) s.analysis_steps.push_back({"gpu start", clock.lap()});
+    Analysis analysis =
+        build_fronts(rt, matrix.pattern, matching.scaling, std::move(method.elimination), options, machine);
+    std::ranges::move(analysis.steps, std::back_inserter(s.analysis_steps));
+    clock.lap();
+    work = workload_of(analysis.tree, is_complex<T>);
+    plan.factors = make_multifrontal(devices, std::move(analysis.tree), std::move(matching.scaling),
+                                     target_for(rt, options, s.gpus, sizeof(T)));
+  }
+
+  const Offset system = system_bytes(matrix.pattern, sizeof(T));
+  s.forecast = {work.entries, work.flops, plan.factors->peak_host_bytes() + system,
+                s.gpus > 0 ? plan.factors->peak_device_bytes() + system : 0,
+                method.by_columns ? predicted_column_seconds(work) : predicted_factor_seconds(work, machine)};
+  s.order = matrix.pattern.order();
+  s.entries = matrix.pattern.entries();
+  s.threads = rt.workers();
+  s.analysis_steps.push_back({"layout", clock.lap()});
+  return plan;
+}
+
+template <class T>
+std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, const Options& options, int cells) {
+  const Matching matching = match_and_scale(rt, matrix, false, options.index_base);
+  const Machine machine = machine_for(rt, options, matrix.pattern.entries());
+  return factor_density(analyze(rt, matrix, matching, options, machine).tree, cells);
+}
+
+#define SLUICE_INSTANTIATE(T)                                                      \
+  template Plan<T> make_plan(Devices<T>&, SparseView<T>, const Options&, Caution); \
+  template std::vector<float> planned_density(runtime::Runtime&, SparseView<T>, const Options&, int);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

@@ -1,0 +1,35 @@
+// From a matrix to the method that will factor it.
+#pragma once
+
+#include "core/sparse.hpp"
+#include "factor/devices.hpp"
+#include "factor/factorization.hpp"
+
+namespace sluice {
+
+/// What earlier factorizations have taught about a matrix.
+struct Caution {
+  bool matching = false;  ///< Match and scale even if the diagonal looks strong.
+  bool fronts = false;    ///< Do not use the column LU.
+};
+
+template <class T>
+struct Plan {
+  std::unique_ptr<Factorization<T>> factors;
+  Statistics statistics;  ///< Those of the analysis.
+
+  /// Where its vectors live.
+  int gpu() const { return statistics.gpus > 0 ? 0 : none; }
+};
+
+/// Whether a matrix is so large that the GPUs should start before the analysis knows if they pay.
+bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries);
+
+template <class T>
+Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& options, Caution caution);
+
+/// See `Solver::factor_density`.
+template <class T>
+std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, const Options& options, int cells);
+
+}  // namespace sluice

@@ -1,0 +1,38 @@
+#include "api/settings.hpp"
+
+#include <string>
+
+#include "sluice/error.hpp"
+
+namespace sluice {
+namespace {
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw Error(Failure::bad_input, rule);
+}
+
+}  // namespace
+
+Options validated(Options options) {
+  require(options.threads.value_or(1) >= 1, "the number of threads must be at least 1");
+  require(options.gpus.value_or(0) >= 0, "the number of GPUs cannot be negative");
+  require(options.gpus != 0 || options.placement != Placement::gpu, "placement on the GPU needs at least one GPU");
+  require(options.expected_factorizations >= 1, "the expected number of factorizations must be at least 1");
+  require(options.pivot_threshold > 0 && options.pivot_threshold <= 1,
+          "the pivot threshold must be above 0 and at most 1");
+  require(options.tolerance.value_or(0.5) > 0 && options.tolerance.value_or(0.5) < 1,
+          "the tolerance must be between 0 and 1");
+  require(options.block_size.value_or(1) >= 1, "the block size must be at least 1");
+  require(options.memory_limit.value_or(1) > 0, "the memory limit must be above 0");
+  require(options.gpu_memory_limit.value_or(1) > 0, "the GPU memory limit must be above 0");
+  return options;
+}
+
+runtime::Config runtime_config(const Options& options) {
+  return {.workers = options.threads,
+          .gpus = options.placement == Placement::cpu ? 0 : options.gpus,
+          .memory_limit = options.memory_limit,
+          .gpu_memory_limit = options.gpu_memory_limit};
+}
+
+}  // namespace sluice

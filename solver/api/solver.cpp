@@ -1,0 +1,86 @@
+// The public class, which hides every other header from its users.
+#include "api/checked_solver.hpp"
+#include "api/settings.hpp"
+
+namespace sluice {
+
+template <class T>
+class Solver<T>::Implementation : public CheckedSolver<T> {
+ public:
+  using CheckedSolver<T>::CheckedSolver;
+};
+
+template <class T>
+Solver<T>::Solver(Options options)
+    : Solver(guarded([&] { return std::make_shared<runtime::Runtime>(runtime_config(validated(options))); }), options) {
+}
+
+template <class T>
+Solver<T>::Solver(std::shared_ptr<runtime::Runtime> runtime, Options options) {
+  if (!runtime) throw Error(Failure::bad_input, "the runtime is null");
+  implementation_ = guarded([&] {
+    return std::make_unique<Implementation>(std::move(runtime), std::move(options), kernels::make_cuda_kernels<T>);
+  });
+}
+
+template <class T>
+Solver<T>::Solver(Solver&&) noexcept = default;
+template <class T>
+Solver<T>& Solver<T>::operator=(Solver&&) noexcept = default;
+template <class T>
+Solver<T>::~Solver() = default;
+
+template <class T>
+void Solver<T>::analyze(const Pattern& pattern, std::span<const T> values) {
+  implementation_->analyze(pattern, values);
+}
+
+template <class T>
+void Solver<T>::factor(std::span<const T> values) {
+  implementation_->factor(values, false);
+}
+
+template <class T>
+void Solver<T>::refactor(std::span<const T> values) {
+  implementation_->factor(values, true);
+}
+
+template <class T>
+Accuracy Solver<T>::solve(std::span<const T> b, std::span<T> x, Operation operation) {
+  return implementation_->solve(b, x, operation);
+}
+
+template <class T>
+const Accuracy& Solver<T>::accuracy() const {
+  return implementation_->accuracy();
+}
+
+template <class T>
+double Solver<T>::condition_estimate() {
+  return implementation_->condition_estimate();
+}
+
+template <class T>
+double Solver<T>::forward_error_bound(std::span<const T> b, std::span<const T> x) {
+  return implementation_->forward_error_bound(b, x);
+}
+
+template <class T>
+Determinant<T> Solver<T>::determinant() {
+  return implementation_->determinant();
+}
+
+template <class T>
+std::vector<float> Solver<T>::factor_density(int cells) {
+  return implementation_->factor_density(cells);
+}
+
+template <class T>
+const Statistics& Solver<T>::statistics() const {
+  return implementation_->statistics();
+}
+
+#define SLUICE_INSTANTIATE(T) template class Solver<T>;
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

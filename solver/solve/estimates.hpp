@@ -1,0 +1,16 @@
+// How far a small backward error can be trusted. All norms are maximum norms.
+#pragma once
+
+#include "solve/system.hpp"
+
+namespace sluice {
+
+/// ||M|| ||inverse(M)||. The estimate is never too large, and seldom more than 3 times too small.
+template <class T>
+double estimate_condition(const System<T>& system);
+
+/// || |inverse(M)| (|r| + rounding errors in r) || / ||x||, which bounds the relative error of x, as in LAPACK.
+template <class T>
+double estimate_forward_error(const System<T>& system, std::span<const T> b, std::span<const T> x);
+
+}  // namespace sluice
