@@ -35,7 +35,7 @@ bool try_to_merge(const Cluster& child, Index child_border, Cluster& parent, Ind
 
 Array<Cluster> form_clusters(runtime::Runtime& rt, const EliminationTree& tree, const FrontCosts& costs) {
   Array<Cluster> clusters(tree.nodes());
-  bottom_up(rt, tree.firsts, [&](Index begin, Index end) {
+  bottom_up(rt, tree.firsts, light_grain / 4, [&](Index begin, Index end) {
     std::vector<Index> children;
     for (Index k = begin; k < end; ++k) {
       children.clear();
@@ -99,7 +99,7 @@ Array<Index> numbers_for_least_memory(runtime::Runtime& rt, AssemblyTree& tree) 
   for (Index f = 0; f < n; ++f) firsts[f] = tree.children_of(f).empty() ? f : firsts[tree.children_of(f)[0]];
 
   Array<Offset> released(n);  // The subtree's peak of contribution blocks, less the one that it leaves.
-  bottom_up(rt, firsts, [&](Index begin, Index end) {
+  bottom_up(rt, firsts, light_grain / 4, [&](Index begin, Index end) {
     for (Index f = begin; f < end; ++f) {
       std::sort(tree.children.begin() + tree.child_starts[f], tree.children.begin() + tree.child_starts[f + 1],
                 [&](Index a, Index b) { return std::pair(released[b], a) < std::pair(released[a], b); });

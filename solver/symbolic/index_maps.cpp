@@ -1,8 +1,9 @@
-// A pivot stands in the border of each front on the paths up to its own front from those of its earlier neighbours.
-// Walking these paths for one pivot after another fills every border in ascending order, and finds the pivot's place in
-// each front on the way. So nothing is sorted or searched, and the borders themselves are never stored.
+// The rows of a front are its own pivots and some pivots of the fronts above it. These all lie on one path to the root,
+// so each is known by its depth: the number of pivots after it on that path. A tree is seldom deep, so tables by depth
+// stay in the cache. A front first writes its border as depths, and its parent turns them into places.
 #include "symbolic/index_maps.hpp"
 
+#include <bit>
 #include <utility>
 
 #include "core/loops.hpp"
@@ -11,6 +12,57 @@
 namespace sluice {
 namespace {
 
+/// A set of depths that lists itself in order, in time proportional to its size.
+class DepthSet {
+ public:
+  explicit DepthSet(Index height) : words_(height / 64 + 1, 0), used_(words_.size() + 1) {}
+
+  /// Adds `depth_of(item)` for each item.
+  template <class Items, class DepthOf>
+  void insert(const Items& items, DepthOf depth_of) {
+    Index used = used_count_;
+    for (const auto& item : items) {
+      const auto depth = static_cast<std::uint32_t>(depth_of(item));
+      std::uint64_t& word = words_[depth / 64];
+      used_[used] = static_cast<Index>(depth / 64);
+      used += word == 0;
+      word |= std::uint64_t{1} << (depth % 64);
+    }
+    used_count_ = used;
+  }
+
+  /// Empties the set, and calls `visit` for its members below `limit`, in ascending order.
+  template <class Visit>
+  void drain(Index limit, Visit visit) {
+    words_[limit / 64] &= (std::uint64_t{1} << (limit % 64)) - 1;
+    const std::span used(used_.data(), std::exchange(used_count_, 0));
+    std::sort(used.begin(), used.end());
+    for (const Index w : used) {
+      std::uint64_t word = std::exchange(words_[w], 0);
+      if (w > limit / 64) continue;
+      for (; word != 0; word &= word - 1) visit(64 * w + std::countr_zero(word));
+    }
+  }
+
+ private:
+  Array<std::uint64_t> words_;
+  Array<Index> used_;  ///< The words that are not zero.
+  Index used_count_ = 0;
+};
+
+/// Where a row or a column is eliminated, and how it is scaled.
+struct Home {
+  Index depth;
+  int exponent;
+};
+
+/// What one thread needs to fill a front.
+struct Workspace {
+  DepthSet border;
+  Array<Index> places;  ///< In the front, by depth.
+  Array<Entry> entries;
+};
+
 class Mapper {
  public:
   Mapper(runtime::Runtime& rt, const SparseRows& rows, const Transposed& columns, const Scaling& scaling,
@@ -18,36 +70,21 @@ class Mapper {
       : rt_(rt), rows_(rows), columns_(columns), scaling_(scaling), tree_(tree) {}
 
   void run() {
+    if (tree_.fronts.empty()) return;
     locate_pivots();
-    make_room();
+    tree_.entries.resize(rows_.entries());
+    tree_.row_maps.resize(tree_.fronts.back().first_map);
+    if (rt_.workers() == 1 || rows_.entries() < 4 * light_grain) return fill_fronts(0, count(tree_.fronts), 0);
+    share_out_entries();
     Array<Index> firsts(tree_.fronts.size());
     for (Index f = 0; f < count(firsts); ++f) {
       firsts[f] = tree_.children_of(f).empty() ? f : firsts[tree_.children_of(f)[0]];
     }
-    bottom_up(rt_, firsts, [&](Index begin, Index end) {
-      for (Index f = begin; f < end; ++f) {
-        for (Index local = 0; local < tree_.fronts[f].pivots; ++local) add_pivot(f, local);
-      }
-    });
+    bottom_up(rt_, firsts, std::max<Offset>(1, 2 * light_grain * count(firsts) / rows_.entries()),
+              [&](Index begin, Index end) { fill_fronts(begin, end, tree_.fronts[begin].first_entry); });
   }
 
  private:
-  /// Where a row or a column is eliminated.
-  struct Home {
-    Index front;
-    Index local;
-    int exponent;
-  };
-
-  /// How far a front has been filled.
-  struct Cursor {
-    Index* map;  ///< The next place in its row map.
-    Entry* entry;
-    Index parent;
-    Index last_pivot;  ///< The last one that was added to its border,
-    Index last_place;  ///< and the row and column of the front that this one has.
-  };
-
   /// The fronts are cut into runs of about equal numbers of pivots.
   template <class Body>
   void for_each_front(Body body) {
@@ -56,83 +93,107 @@ class Mapper {
                                   [&](const Front& front) { return front.first_pivot < pivot; }) -
              tree_.fronts.begin();
     };
-    const Offset grain = light_grain * rows_.order() / std::max<Offset>(rows_.entries(), 1);
+    const Offset grain = 2 * light_grain * rows_.order() / std::max<Offset>(rows_.entries(), 1);
     runtime::parallel_chunks(rt_, rows_.order(), grain, [&](Index begin, Index end) {
       for (Index f = first_from(begin), stop = first_from(end); f < stop; ++f) body(f, tree_.fronts[f]);
     });
   }
 
   void locate_pivots() {
+    above_.resize(tree_.fronts.size());
+    for (Index f = count(tree_.fronts) - 1; f >= 0; --f) {
+      const Index parent = tree_.fronts[f].parent;
+      above_[f] = parent == none ? 0 : above_[parent] + tree_.fronts[parent].pivots;
+      height_ = std::max(height_, above_[f] + tree_.fronts[f].pivots);
+    }
     row_homes_.resize(rows_.order());
     col_homes_.resize(rows_.order());
     for_each_front([&](Index f, const Front& front) {
       for (Index local = 0; local < front.pivots; ++local) {
         const Index row = tree_.row_order[front.first_pivot + local];
         const Index col = tree_.col_order[front.first_pivot + local];
-        row_homes_[row] = {f, local, scaling_.rows[row]};
-        col_homes_[col] = {f, local, scaling_.cols[col]};
+        const Index depth = above_[f] + front.pivots - 1 - local;
+        row_homes_[row] = {depth, scaling_.rows[row]};
+        col_homes_[col] = {depth, scaling_.cols[col]};
       }
     });
   }
 
   /// An entry belongs to the first front that eliminates its row or its column.
-  void make_room() {
+  void share_out_entries() {
     for_each_front([&](Index f, Front& front) {
+      const Index above = above_[f];
+      const Index end = above + front.pivots;
       Offset entries = 0;
       for (Index pivot = front.first_pivot; pivot < front.first_pivot + front.pivots; ++pivot) {
-        for (const Index j : rows_.row(tree_.row_order[pivot])) entries += col_homes_[j].front >= f;
-        for (const Index i : columns_.pattern.row(tree_.col_order[pivot])) entries += row_homes_[i].front > f;
+        for (const Index j : rows_.row(tree_.row_order[pivot])) entries += col_homes_[j].depth < end;
+        for (const Index i : columns_.pattern.row(tree_.col_order[pivot])) entries += row_homes_[i].depth < above;
       }
       front.first_entry = entries;
     });
     Offset entries = 0;
     for (Front& front : tree_.fronts) entries += std::exchange(front.first_entry, entries);
-    tree_.entries.resize(entries);
-    tree_.row_maps.resize(tree_.fronts.empty() ? 0 : tree_.fronts.back().first_map);
-    cursors_ = tabulate<Cursor>(rt_, count(tree_.fronts), [&](Index f) {
-      const Front& front = tree_.fronts[f];
-      return Cursor{tree_.row_maps.data() + front.first_map, tree_.entries.data() + front.first_entry, front.parent,
-                    none, front.pivots - 1};
-    });
   }
 
-  /// The place of a pivot in a front at or below its own. Adds it to the borders on the way up that lack it.
-  Index place_in(Cursor* cursor, Index pivot) {
-    if (cursor->last_pivot == pivot) return cursor->last_place;
-    cursor->last_pivot = pivot;
-    const Index place = ++cursor->last_place;
-    for (bool is_new = true; is_new;) {
-      Cursor* const parent = &cursors_[cursor->parent];
-      is_new = std::exchange(parent->last_pivot, pivot) != pivot;
-      parent->last_place += is_new;
-      *cursor->map++ = parent->last_place;
-      cursor = parent;
+  /// Lists a front's entries in the workspace, with depths for their rows and columns.
+  std::span<const Entry> collect_entries(Index f, Array<Entry>& entries) const {
+    const Front& front = tree_.fronts[f];
+    const Index above = above_[f];
+    const Index end = above + front.pivots;
+    std::size_t size = 0;
+    for (Index pivot = front.first_pivot; pivot < front.first_pivot + front.pivots; ++pivot) {
+      const Index row = tree_.row_order[pivot];
+      const Index col = tree_.col_order[pivot];
+      const std::size_t needed = size + rows_.row(row).size() + columns_.pattern.row(col).size();
+      if (needed > entries.size()) entries.resize(2 * needed);
+      Entry* out = entries.data() + size;
+      const Home own_row = row_homes_[row];
+      for (Offset k = rows_.starts[row], stop = rows_.starts[row + 1]; k < stop; ++k) {
+        const Home other = col_homes_[rows_.cols[k]];
+        *out = {k, own_row.exponent + other.exponent, own_row.depth, other.depth};
+        out += other.depth < end;
+      }
+      const Home own_col = col_homes_[col];
+      for (Offset k = columns_.pattern.starts[col], stop = columns_.pattern.starts[col + 1]; k < stop; ++k) {
+        const Home other = row_homes_[columns_.pattern.cols[k]];
+        *out = {columns_.sources[k], other.exponent + own_col.exponent, other.depth, own_col.depth};
+        out += other.depth < above;
+      }
+      size = out - entries.data();
     }
-    return place;
+    return {entries.data(), size};
   }
 
-  /// Places the entries of a pivot's row that lie in this front's pivot columns or earlier ones, and those of its
-  /// column in earlier fronts' rows.
-  void add_pivot(Index f, Index local) {
-    const Index pivot = tree_.fronts[f].first_pivot + local;
-    cursors_[f].last_pivot = pivot;
-    cursors_[f].last_place = local;
+  std::span<Index> map_of(Index f) {
+    return {tree_.row_maps.data() + tree_.fronts[f].first_map, static_cast<std::size_t>(tree_.fronts[f].border)};
+  }
 
-    const Index row = tree_.row_order[pivot];
-    const int row_exponent = row_homes_[row].exponent;
-    for (Offset k = rows_.starts[row], end = rows_.starts[row + 1]; k < end; ++k) {
-      const Home home = col_homes_[rows_.cols[k]];
-      if (home.front > f) continue;
-      Cursor* const cursor = &cursors_[home.front];
-      *cursor->entry++ = {k, row_exponent + home.exponent, place_in(cursor, pivot), home.local};
-    }
-    const Index col = tree_.col_order[pivot];
-    const int col_exponent = col_homes_[col].exponent;
-    for (Offset k = columns_.pattern.starts[col], end = columns_.pattern.starts[col + 1]; k < end; ++k) {
-      const Home home = row_homes_[columns_.pattern.cols[k]];
-      if (home.front >= f) continue;
-      Cursor* const cursor = &cursors_[home.front];
-      *cursor->entry++ = {columns_.sources[k], home.exponent + col_exponent, home.local, place_in(cursor, pivot)};
+  void fill_fronts(Index begin, Index end, Offset first_entry) {
+    Workspace space{DepthSet(height_), Array<Index>(height_), {}};
+    Index* const places = space.places.data();
+    for (Index f = begin; f < end; ++f) {
+      Front& front = tree_.fronts[f];
+      const std::span<const Entry> entries = collect_entries(f, space.entries);
+      space.border.insert(entries, [](const Entry& entry) { return std::min(entry.row, entry.col); });
+      for (const Index child : tree_.children_of(f)) space.border.insert(map_of(child), std::identity());
+
+      Index* slot = map_of(f).data() + front.border;
+      Index place = front.order();
+      space.border.drain(above_[f], [&](Index depth) {
+        *--slot = depth;
+        places[depth] = --place;
+      });
+      for (Index depth = above_[f]; place > 0; ++depth) places[depth] = --place;
+
+      for (const Index child : tree_.children_of(f)) {
+        for (Index& depth : map_of(child)) depth = places[depth];
+      }
+      front.first_entry = first_entry;
+      for (Entry entry : entries) {
+        entry.row = places[entry.row];
+        entry.col = places[entry.col];
+        tree_.entries[first_entry++] = entry;
+      }
     }
   }
 
@@ -141,9 +202,10 @@ class Mapper {
   const Transposed& columns_;
   const Scaling& scaling_;
   AssemblyTree& tree_;
+  Array<Index> above_;  ///< For each front, how many pivots its ancestors have.
+  Index height_ = 0;
   Array<Home> row_homes_;
   Array<Home> col_homes_;
-  Array<Cursor> cursors_;
 };
 
 }  // namespace
