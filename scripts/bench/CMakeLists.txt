@@ -7,3 +7,4 @@ endfunction()
 
 sluice_benchmark(cpu_kernels sluice::kernels PkgConfig::openblas)
 target_include_directories(bench_cpu_kernels PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
+sluice_benchmark(analysis sluice_solver_internals sluice::matrices)

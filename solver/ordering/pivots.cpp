@@ -1,6 +1,5 @@
 #include "ordering/pivots.hpp"
 
-#include <cstdlib>
 #include <utility>
 
 #include "core/loops.hpp"
@@ -8,12 +7,10 @@
 namespace sluice {
 namespace {
 
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
-
 /// A diagonal entry below this level is weak.
-const int weak_level = knob("WEAK", -4) * levels_a_bit;
+constexpr int weak_level = -4 * levels_a_bit;
 /// The share of the entries off the diagonal that must have a mirror image for the pattern to be kept symmetric.
-const double least_symmetry = knob("SYM", 0.9);
+constexpr double least_symmetry = 0.9;
 
 bool is_nearly_symmetric(runtime::Runtime& rt, const SparseRows& rows, const SparseRows& columns) {
   std::atomic<Offset> mirrored = 0;
@@ -119,8 +116,7 @@ class Pairing {
   void pair(Index a, Index b) {
     if (diagonal_[a] < diagonal_[b]) std::swap(a, b);
     pivots_.leaders[b] = a;
-    static const bool always = knob("SWAP", 0);
-    if (is_weak(a) || always) std::swap(pivots_.row_of_col[a], pivots_.row_of_col[b]);
+    if (is_weak(a)) std::swap(pivots_.row_of_col[a], pivots_.row_of_col[b]);
   }
 
   const ScaledLevels& matrix_;
@@ -136,8 +132,7 @@ Pivots choose_pivots(runtime::Runtime& rt, const ScaledLevels& matrix, const Spa
   if (matched_rows.empty() || !is_nearly_symmetric(rt, matrix.pattern, columns)) return {matched_rows, {}, {}};
   const Array<int> diagonal = tabulate<int>(rt, columns.order(), [&](Index j) { return matrix.at(j, j); });
   if (first_where(rt, columns.order(), [&](Index j) { return diagonal[j] < weak_level; }) == none) return {};
-  if (auto network = find_network(rt, matrix, diagonal); !network.empty() && knob("NET", 1))
-    return {{}, {}, std::move(network)};
+  if (auto network = find_network(rt, matrix, diagonal); !network.empty()) return {{}, {}, std::move(network)};
   return Pairing(matrix, diagonal, matched_rows).pivots();
 }
 

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include "core/loops.hpp"
+#include "ordering/dissection/dissection.hpp"
 #include "ordering/libraries.hpp"
+#include "ordering/minimum_degree.hpp"
 #include "ordering/reduced_graph.hpp"
 #include "sluice/error.hpp"
 #include "symbolic/assembly_tree.hpp"
+#include "symbolic/stakes.hpp"
 
 namespace sluice {
 namespace {
@@ -62,14 +65,20 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
     if (!pivots.network.empty()) postpone_weak_pivots(pivots, order);
     return assess(name, order);
   };
-  const auto metis = [&] { return complete("metis", metis_ordering(reduced.graph())); };
-  if (options.ordering == Ordering::metis || options.ordering == Ordering::dissection) return metis();
-  Candidate best = complete("amd", amd_ordering(reduced.graph()));
-  if (options.ordering == Ordering::amd) return best;
-  const double seconds = predicted_factor_seconds(best.work, machine) * options.expected_factorizations;
-  if (seconds / 2 < 1e-6 * static_cast<double>(reduced.graph().starts.back())) return best;
-  Candidate other = metis();
-  return other.work.flops < best.work.flops ? other : best;
+  const Graph& rest = reduced.graph();
+  if (options.ordering == Ordering::metis) return complete("metis", metis_ordering(rest));
+  if (options.ordering == Ordering::amd) return complete("amd", amd_ordering(rest));
+  if (options.ordering == Ordering::dissection) return complete("dissection", nested_dissection(rt, rest));
+
+  const Stakes stakes(rest, complex, options, machine);
+  const auto dissect = [&] {
+    return complete("dissection", nested_dissection(rt, rest, {.flops_a_second = stakes.flops_a_second()}));
+  };
+  if (stakes.dissection_is_quicker() || stakes.dissection_pays_on_mesh(rt)) return dissect();
+  Candidate first = complete("minimum degree", minimum_degree(rest));
+  if (!stakes.dissection_pays_after(first.work)) return first;
+  Candidate second = dissect();
+  return stakes.seconds(second.work) < stakes.seconds(first.work) ? std::move(second) : std::move(first);
 }
 
 }  // namespace sluice

@@ -1,2 +1,3 @@
 target_sources(sluice_solver PRIVATE
-  coarsen.cpp dissection.cpp flow.cpp landmarks.cpp leaf.cpp minimum_degree.cpp multilevel.cpp part.cpp refine.cpp separator.cpp)
+  coarsen.cpp cut.cpp dissection.cpp flow.cpp landmarks.cpp leaf.cpp multilevel.cpp part.cpp peel.cpp
+  refine.cpp separator.cpp)

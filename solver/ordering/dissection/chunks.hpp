@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
+#include "core/array.hpp"
 #include "core/types.hpp"
 #include "sluice/runtime/parallel.hpp"
 
@@ -42,5 +44,24 @@ class Chunks {
   Index size_;
   Offset work_;
 };
+
+/// Joins the edges that the chunks have listed apart. Those of chunk c belong to the vertices from `first_vertices[c]`
+/// on, whose starts have counted from the chunk's first edge so far. Empty `starts` are left alone.
+template <class T>
+Array<T> join_shares(Runtime& runtime, std::vector<Array<T>> shares, const std::vector<Index>& first_vertices,
+                     std::span<Offset> starts) {
+  if (!starts.empty()) starts[0] = 0;
+  if (shares.size() == 1) return std::move(shares[0]);
+  std::vector<Offset> firsts = {0};
+  for (const Array<T>& share : shares) firsts.push_back(firsts.back() + std::ssize(share));
+  Array<T> joined(firsts.back());
+  for_each_index(runtime, count(shares), firsts.back(), [&](Index chunk) {
+    const Array<T> share = std::move(shares[chunk]);
+    std::copy(share.begin(), share.end(), joined.begin() + firsts[chunk]);
+    if (starts.empty()) return;
+    for (Index v = first_vertices[chunk]; v < first_vertices[chunk + 1]; ++v) starts[v + 1] += firsts[chunk];
+  });
+  return joined;
+}
 
 }  // namespace sluice::dissection

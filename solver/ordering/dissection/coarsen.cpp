@@ -92,7 +92,7 @@ class Clusters {
     }
     if (held == 0 || 2 * outside > graph_.degree(v)) return false;
     found(v);
-    for (Index k = 0; k < held && best[k].first >= float(0.5) * best[0].first; ++k) {
+    for (Index k = 0; k < held && best[k].first >= 0.5F * best[0].first; ++k) {
       if (fits(best[k].second, v)) join(best[k].second, v);
     }
     return true;
@@ -146,13 +146,6 @@ class Clusters {
   Array<Index> weights_;  ///< At the leaders, of their clusters.
 };
 
-/// What the clusters led from one chunk add up to, and then what those before them do.
-struct Extent {
-  Index vertices = 0;
-  Offset fine_edges = 0;
-  Offset edges = 0;
-};
-
 class Contraction {
  public:
   Contraction(const Graph& fine, std::span<const float> strengths, const Clusters& clusters)
@@ -163,9 +156,15 @@ class Contraction {
     const Index vertices = first_vertices_.back();
     coarse_.graph.starts.resize(vertices + 1);
     coarse_.graph.weights.resize(vertices);
-    std::vector<Edges> shares(chunks_.size());
-    chunks_.for_each(runtime, [&](Index chunk, Index, Index) { shares[chunk] = merge_edges(chunk); });
-    concatenate(runtime, shares);
+    std::vector<Array<Index>> neighbours(chunks_.size());
+    std::vector<Array<float>> strengths(chunks_.size());
+    chunks_.for_each(runtime, [&](Index chunk, Index, Index) {
+      Edges edges = merge_edges(chunk);
+      neighbours[chunk] = std::move(edges.neighbours);
+      strengths[chunk] = std::move(edges.strengths);
+    });
+    coarse_.graph.neighbours = join_shares(runtime, std::move(neighbours), first_vertices_, coarse_.graph.starts);
+    coarse_.strengths = join_shares(runtime, std::move(strengths), first_vertices_, {});
     return std::move(coarse_);
   }
 
@@ -226,25 +225,6 @@ class Contraction {
     edges.neighbours.resize(end);
     edges.strengths.resize(end);
     return edges;
-  }
-
-  void concatenate(Runtime& runtime, std::vector<Edges>& shares) {
-    if (shares.size() == 1) {
-      coarse_.graph.neighbours = std::move(shares[0].neighbours);
-      coarse_.strengths = std::move(shares[0].strengths);
-      return;
-    }
-    std::vector<Offset> first_edges = {0};
-    for (const Edges& share : shares) first_edges.push_back(first_edges.back() + std::ssize(share.neighbours));
-    coarse_.graph.neighbours.resize(first_edges.back());
-    coarse_.strengths.resize(first_edges.back());
-    chunks_.for_each(runtime, [&](Index chunk, Index, Index) {
-      const Edges share = std::move(shares[chunk]);
-      const Offset first = first_edges[chunk];
-      std::copy(share.neighbours.begin(), share.neighbours.end(), coarse_.graph.neighbours.begin() + first);
-      std::copy(share.strengths.begin(), share.strengths.end(), coarse_.strengths.begin() + first);
-      for (Index c = first_vertices_[chunk]; c < first_vertices_[chunk + 1]; ++c) coarse_.graph.starts[c + 1] += first;
-    });
   }
 
   const Graph& fine_;

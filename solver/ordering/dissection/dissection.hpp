@@ -8,19 +8,14 @@ namespace runtime {
 class Runtime;
 }
 
-/// How hard to look for small separators.
-enum class Effort { low, medium, high };
-
 struct DissectionOptions {
   /// A part with at most this many vertices is not cut again, but ordered by minimum degree.
-  Index leaf_size = 200;
-  Effort effort = Effort::medium;
+  Index leaf_size = 500;
+  /// How many flops of the factorization a second spent on a better separator must save. 0 asks for the best.
+  double flops_a_second = 0;
 };
 
 /// The vertices in order of elimination, by multilevel nested dissection. The number of threads does not change it.
 Array<Index> nested_dissection(runtime::Runtime& runtime, const Graph& graph, const DissectionOptions& options = {});
-
-/// The vertices in order of elimination, by approximate minimum degree, on the calling thread.
-Array<Index> minimum_degree(const Graph& graph);
 
 }  // namespace sluice

@@ -45,7 +45,7 @@ Search search_from(const Graph& graph, Index root) {
 
 /// The vertices that a search reached later than all others around them, the latest first: the corners and tips.
 std::vector<Index> find_peaks(const Graph& graph, const Search& search) {
-  const Index surroundings = std::max(count(search.order) / Index(1024), 32);
+  const Index surroundings = std::max(count(search.order) / 1024, 32);
   std::vector<Index> peaks, ball;
   Array<std::uint8_t> states(graph.vertices(), 0);
   constexpr std::uint8_t later = 1, in_ball = 2;
@@ -135,23 +135,13 @@ Landmarks find_landmarks(Runtime& runtime, const Graph& graph, std::uint32_t see
   return landmarks;
 }
 
-double probe_cost(const Graph& graph, const Landmarks& landmarks, std::uint32_t seed) {
-  const Index k = pick(seed, landmarks.size);
-  const auto root = std::max_element(landmarks.distances.begin(), landmarks.distances.end(),
-                                     [k](const Distances& a, const Distances& b) { return a[k] < b[k]; });
-  const Search search = search_from(graph, root - landmarks.distances.begin());
-  std::vector<Offset> tally(search.distances[search.order.back()] + 2);
-  Offset total = 0, nearer = 0;
-  for (Index v = 0; v < graph.vertices(); ++v)
-    tally[search.distances[v] + 1] += graph.weights[v], total += graph.weights[v];
-  tally[0] = 0;
-  tally.push_back(0);
-  double best = std::numeric_limits<double>::infinity();
-  for (const Offset here : tally) {
-    best = std::min(best, cost({nearer, total - nearer - here, here}));
-    nearer += here;
-  }
-  return best;
+Offset middle_level_weight(const Graph& graph) {
+  const Search search = search_from(graph, 0);
+  const Distance level = search.distances[search.order[search.order.size() / 2]];
+  if (level == farthest) return 0;
+  Offset weight = 0;
+  for (Index v = 0; v < graph.vertices(); ++v) weight += search.distances[v] == level ? graph.weights[v] : 0;
+  return weight;
 }
 
 Separator level_separator(Runtime& runtime, const Graph& graph, const Landmarks& landmarks) {

@@ -18,7 +18,9 @@ struct Landmarks {
 /// Picks landmarks at the extremities of a graph, and measures the distances from them.
 Landmarks find_landmarks(Runtime& runtime, const Graph& graph, std::uint32_t seed);
 
-double probe_cost(const Graph& graph, const Landmarks& landmarks, std::uint32_t seed);
+/// The weight of the level set that halves the vertices connected to the first one: a rough bound on a separator.
+Offset middle_level_weight(const Graph& graph);
+
 /// The cheapest separator whose vertices are all equally far from one landmark.
 Separator level_separator(Runtime& runtime, const Graph& graph, const Landmarks& landmarks);
 

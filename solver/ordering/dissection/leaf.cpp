@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ordering/dissection/minimum_degree.hpp"
+#include "ordering/minimum_degree.hpp"
 
 namespace sluice::dissection {
 namespace {

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "ordering/dissection/coarsen.hpp"
-#include "ordering/dissection/flow.hpp"
 #include "ordering/dissection/random.hpp"
 #include "ordering/dissection/refine.hpp"
 
@@ -40,12 +39,10 @@ Separator grow_separator(const Graph& graph, Offset total_weight, Index root) {
 
 class Multilevel {
  public:
-  Multilevel(Runtime& runtime, const Graph& graph, bool flow)
-      : flow_(flow),
-        runtime_(runtime),
+  Multilevel(Runtime& runtime, const Graph& graph)
+      : runtime_(runtime),
         total_weight_(std::accumulate(graph.weights.begin(), graph.weights.end(), Offset{0})),
-        trial_size_(std::max<Index>(graph.vertices() / 30, 400)),
-        finest_(graph.vertices()) {}
+        trial_size_(std::max<Index>(graph.vertices() / 30, 400)) {}
 
   Separator separate(const Graph& graph, std::span<const float> strengths, Index trials, std::uint32_t seed) const {
     if (graph.vertices() <= 80) return separate_directly(graph, seed);
@@ -66,14 +63,12 @@ class Multilevel {
       Separator direct = separate_directly(graph, seed);
       if (direct.cost() < separator.cost()) separator = std::move(direct);
     }
-    if (flow_ && 0 && graph.vertices() < finest_ && graph.vertices() > trial_size_)
-      refine_by_flow(graph, separator, std::min(0.15 * graph.vertices(), 1e5 * graph.vertices() / work(graph)));
     return separator;
   }
 
  private:
   ClusterRules cluster_rules(const Graph& graph, std::uint32_t seed) const {
-    const Index size = graph.vertices() == finest_ ? 4 : graph.vertices() > trial_size_ ? 4 : 2;
+    const Index size = graph.vertices() > 40000 ? 4 : 2;
     const Offset max_weight = std::min<Offset>(2 * size * total_weight_ / graph.vertices(), 2 * total_weight_ / 80);
     return {size, static_cast<Index>(max_weight), seed};
   }
@@ -87,17 +82,15 @@ class Multilevel {
     return cheapest(std::move(candidates));
   }
 
-  bool flow_;
   Runtime& runtime_;
   Offset total_weight_;
   Index trial_size_;  ///< The trials part ways at the first level with no more vertices than this.
-  Index finest_;
 };
 
 }  // namespace
 
 Separator multilevel_separator(Runtime& runtime, const Graph& graph, const MultilevelPlan& plan) {
-  return Multilevel(runtime, graph, plan.flow).separate(graph, {}, plan.trials, plan.seed);
+  return Multilevel(runtime, graph).separate(graph, {}, plan.trials, plan.seed);
 }
 
 }  // namespace sluice::dissection

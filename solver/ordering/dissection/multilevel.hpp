@@ -6,7 +6,6 @@ namespace sluice::dissection {
 
 struct MultilevelPlan {
   Index trials = 1;  ///< How often the coarser levels are tried, each time with other clusters.
-  bool flow = false;
   std::uint32_t seed = 0;
 };
 

@@ -48,7 +48,7 @@ class GainQueue {
 
   std::int64_t key(Index gain) {
     ++clock_;
-    return (std::int64_t{gain} << 32) + (0 ? ~clock_ : clock_);
+    return (std::int64_t{gain} << 32) + clock_;
   }
 
   void put(Index place, Entry entry) {

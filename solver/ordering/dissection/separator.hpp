@@ -26,6 +26,7 @@ struct Separator {
   SideWeights weights = {};
 
   double cost() const { return dissection::cost(weights); }
+  double total() const { return static_cast<double>(weights[left] + weights[right] + weights[middle]); }
 };
 
 /// The cost of one pass over a graph.

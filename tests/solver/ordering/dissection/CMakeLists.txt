@@ -1,0 +1,1 @@
+sluice_test(dissection SOURCES dissection_test.cpp separator_test.cpp LIBRARIES sluice_solver_internals)

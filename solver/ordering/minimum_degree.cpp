@@ -1,7 +1,7 @@
 // Elimination on a quotient graph, with the approximate degrees of Amestoy, Davis and Duff. A variable is a vertex not
 // yet eliminated. An element is an eliminated one: it stands for the clique of the variables in its list.
 
-#include "ordering/dissection/minimum_degree.hpp"
+#include "ordering/minimum_degree.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -9,9 +9,7 @@
 #include <numeric>
 #include <utility>
 
-#include "ordering/dissection/dissection.hpp"
-
-namespace sluice::dissection {
+namespace sluice {
 namespace {
 
 /// Variables by a small whole score, the latest first among equals.
@@ -64,9 +62,9 @@ struct Node {
   Offset mark;     ///< Less the clock, an element's weight outside the pivot's clique. 0 once it is absorbed.
 };
 
-class Elimination {
+class QuotientGraph {
  public:
-  Elimination(Graph graph, std::span<Index> order)
+  QuotientGraph(Graph graph, std::span<Index> order)
       : order_(order),
         interior_(count(order)),
         lists_(std::move(graph.neighbours)),
@@ -125,13 +123,7 @@ class Elimination {
   /// Grows with the fill that a variable would cause for each of its unknowns. `clique` of its neighbours are joined.
   static Index score(const Node& node, Index clique) {
     const auto d = static_cast<float>(node.degree), c = static_cast<float>(clique), w = static_cast<float>(node.weight);
-    const int mode = 2;
-    if (mode == 0) return node.degree;
-    float fill = std::max(0.0F, (d - c) * (d + c - 1));
-    if (mode == 2) fill /= w;
-    if (mode == 3) fill /= std::sqrt(w);
-    if (mode == 4) fill = std::max(0.0F, fill - 2 * d * w);
-    return static_cast<Index>(std::min(float(1) * std::sqrt(fill), 1e9F));
+    return static_cast<Index>(std::sqrt(std::max(0.0F, (d - c) * (d + c - 1)) / w));
   }
 
   void emit(Index v) {
@@ -302,12 +294,14 @@ class Elimination {
 
 }  // namespace
 
-void order_with_halo(Graph graph, std::span<Index> order) { Elimination(std::move(graph), order).run(); }
+void order_with_halo(Graph graph, std::span<Index> order) { QuotientGraph(std::move(graph), order).run(); }
 
-}  // namespace sluice::dissection
-
-sluice::Array<sluice::Index> sluice::minimum_degree(const Graph& graph) {
+Array<Index> minimum_degree(const Graph& graph) {
+  Graph roomy{graph.starts, Array<Index>(2 * graph.starts.back() + graph.vertices()), graph.weights};
+  std::copy(graph.neighbours.begin(), graph.neighbours.end(), roomy.neighbours.begin());
   Array<Index> order(graph.vertices());
-  dissection::order_with_halo(graph, order);
+  order_with_halo(std::move(roomy), order);
   return order;
 }
+
+}  // namespace sluice

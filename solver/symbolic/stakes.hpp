@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ordering/graph.hpp"
+#include "sluice/runtime/runtime.hpp"
+#include "symbolic/cost_model.hpp"
+
+namespace sluice {
+
+/// Weighs the time that ordering a graph takes against the time that a better order saves. All times are predicted
+/// from counts, so that the same input always gets the same order.
+class Stakes {
+ public:
+  /// Keeps references to `graph` and `options`.
+  Stakes(const Graph& graph, bool complex, const Options& options, Machine machine);
+
+  /// Of all the factorizations that are expected, on the device that suits them.
+  double seconds(const Workload& work) const;
+  /// How many flops are worth a second of waiting for one thread of the ordering.
+  double flops_a_second() const;
+
+  /// Whether there are threads enough for dissection to finish before minimum degree would.
+  bool dissection_is_quicker() const;
+  /// Whether the graph looks like a mesh, with separators so large that minimum degree need not be tried.
+  bool dissection_pays_on_mesh(runtime::Runtime& rt) const;
+  /// Whether dissection is likely to save more than its own time, now that minimum degree has left this work.
+  bool dissection_pays_after(const Workload& work) const;
+
+ private:
+  double steps() const { return static_cast<double>(graph_.vertices() + graph_.starts.back()); }
+  double minimum_degree_seconds() const;
+  double dissection_seconds() const;
+
+  const Graph& graph_;
+  bool complex_;
+  const Options& options_;
+  Machine machine_;
+};
+
+}  // namespace sluice
