@@ -20,6 +20,7 @@ function(sluice_test name)
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(runtime)
 add_subdirectory(kernels)
 add_subdirectory(io)

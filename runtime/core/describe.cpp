@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <sluice/runtime/device.hpp>
+#include <sluice/runtime/error.hpp>
 
 #include "core/machine.hpp"
 #include "core/settings.hpp"
@@ -25,9 +26,16 @@ Resources describe(const Config& config) {
                       .scheduler = settings.scheduler,
                       .memory_limit = settings.memory_limit.value_or(detail::usable_memory()),
                       .built_with_cuda = detail::built_with_cuda(),
-                      .gpus = {}};
-  const int available = settings.backend ? settings.backend->count() : 0;
-  for (int id = 0; id < available; ++id) resources.gpus.push_back(settings.backend->describe(id));
+                      .gpus = {},
+                      .gpu_problem = {}};
+  try {
+    const int count = settings.backend ? settings.backend->count() : 0;
+    for (int id = 0; id < count; ++id) resources.gpus.push_back(settings.backend->describe(id));
+  } catch (const DeviceError& error) {
+    resources.gpus.clear();
+    resources.gpu_problem = error.what();
+  }
+  const auto available = static_cast<int>(resources.gpus.size());
   for (const int id : detail::chosen_gpus(settings, available)) resources.gpus[id].used = true;
   return resources;
 }
@@ -39,8 +47,10 @@ std::string to_string(const Resources& resources) {
   text += fmt::format("\nworkers    {}, {}bound to cores\n", resources.workers, resources.bind_workers ? "" : "not ");
   text += fmt::format("scheduler  {}\n", to_string(resources.scheduler));
   text += fmt::format("memory     {:.1f} GiB\n", gibibytes(resources.memory_limit));
-  if (resources.gpus.empty())
-    text += resources.built_with_cuda ? "GPUs       none\n" : "GPUs       none: built without CUDA\n";
+  if (resources.gpus.empty()) {
+    const std::string reason = resources.built_with_cuda ? resources.gpu_problem : "built without CUDA";
+    text += fmt::format("GPUs       none{}{}\n", reason.empty() ? "" : ": ", reason);
+  }
   for (const GpuDescription& gpu : resources.gpus) {
     text += fmt::format("GPU {:<7}{}, {:.1f} GiB{}\n", gpu.id, gpu.name, gibibytes(gpu.memory),
                         gpu.used ? "" : ", not used");

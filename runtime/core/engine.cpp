@@ -35,9 +35,9 @@ void Engine::admit(Job& job) {
     if (job.kind == Job::Kind::task && !task.cuda && !job.segment) {
       throw UsageError(fmt::format("'{}' has no CUDA body", task.name));
     }
-    fleet_.require(task.place.index);
+    fleet_.expect(task.place.index);
   } else if (!task.cpu) {
-    fleet_.require(0);
+    fleet_.expect(0);
   }
 }
 
@@ -52,6 +52,11 @@ void Engine::submit(Job* job) noexcept {
 bool Engine::reaches_host(Job* job) {
   if (job->kind == Job::Kind::task || job->is_fetch()) {
     if (job->is_fetch() && !directory_.has_value(*job->uses()[0].datum)) return true;
+    const Task& task = job->task;
+    if (task.place.kind == Place::Kind::gpu || (task.place.kind == Place::Kind::any && !task.cpu)) {
+      if (fleet_.hold(job)) return false;
+      fleet_.require(task.place.kind == Place::Kind::gpu ? task.place.index : 0);
+    }
     if (const int gpus = fleet_.running(); gpus > 0 && placement_.place(*job, gpus) != Placement::cpu) {
       fleet_.push(job);
       return false;

@@ -35,6 +35,8 @@ class Engine {
   /// Throws if the job can never run. Narrows Place::any() to the CPU where the job has no choice.
   void admit(Job& job);
   void submit(Job* job) noexcept;
+  /// Sends ready jobs on their way. With `caller_is_next` the calling worker is about to look for work.
+  void dispatch(JobList ready, bool caller_is_next) noexcept;
   void run_on_cpu(Job* job, int worker, std::atomic<std::int64_t>& tasks_run) noexcept;
   /// Takes back the jobs that the directory has kept until their data was on the host.
   void resume(JobList jobs) noexcept;
@@ -56,7 +58,6 @@ class Engine {
   std::vector<Leak> stop();
 
  private:
-  void dispatch(JobList ready, bool caller_is_next) noexcept;
   bool reaches_host(Job* job);
   void end(Job* job, JobList& ready) noexcept;
   void proceed_on_host(Job* job, JobList& ready, bool& caller_is_next) noexcept;

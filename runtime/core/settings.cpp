@@ -151,7 +151,8 @@ std::vector<int> chosen_gpus(const Settings& settings, int available) {
     throw UsageError(
         fmt::format("SLUICE_WORKERS_CUDAID or gpu_ids names GPU {}, but the last is {}", id, available - 1));
   }
-  if (settings.gpus && *settings.gpus < static_cast<int>(ids.size())) ids.resize(*settings.gpus);
+  const int most = settings.gpus.value_or(settings.gpu_ids ? most_gpus : 1);
+  if (most < static_cast<int>(ids.size())) ids.resize(most);
   return ids;
 }
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <mutex>
+#include <thread>
 
 namespace sluice::runtime::detail {
 
@@ -38,6 +39,26 @@ class SpinningMutex {
 
  private:
   std::mutex mutex_;
+};
+
+/// Paces a loop that polls for something that sends no signal. It spins while an answer may be near, and then naps.
+class Backoff {
+ public:
+  void reset() { rounds_ = 0; }
+  Clock::duration waited() const { return rounds_ == 0 ? Clock::duration() : Clock::now() - since_; }
+
+  void pause() {
+    constexpr int rounds_between_yields = 16;
+    constexpr std::chrono::milliseconds patience(20);
+    constexpr std::chrono::microseconds nap(50);
+    if (rounds_++ == 0) since_ = Clock::now();
+    if (waited() > patience) return std::this_thread::sleep_for(nap);
+    rounds_ % rounds_between_yields == 0 ? std::this_thread::yield() : relax();
+  }
+
+ private:
+  long rounds_ = 0;
+  Clock::time_point since_;
 };
 
 template <class T>

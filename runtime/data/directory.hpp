@@ -19,6 +19,18 @@ struct Transfer {
   void* host = nullptr;
   void* device = nullptr;
   Fence after;  ///< the task that produces the value
+
+  Span span(bool small, Clock::time_point begin, Clock::time_point end) const {
+    using Kind = Track::Kind;
+    const bool up = direction == Direction::to_device;
+    const Kind kind =
+        up ? (small ? Kind::small_to_device : Kind::to_device) : (small ? Kind::small_to_host : Kind::to_host);
+    return {.name = up ? "upload" : "download",
+            .track = {gpu, kind},
+            .begin = begin,
+            .end = end,
+            .bytes = static_cast<double>(data.bytes())};
+  }
 };
 
 /// It decides and keeps the books; each GPU's own threads do the copying. Dependencies has ordered the jobs already,

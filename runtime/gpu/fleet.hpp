@@ -7,6 +7,7 @@
 #include <sluice/runtime/device.hpp>
 #include <thread>
 
+#include "core/settings.hpp"
 #include "core/sync.hpp"
 #include "tasks/job.hpp"
 
@@ -25,6 +26,10 @@ class Fleet {
   int count();
   /// As count(), and throws DeviceError if there is no such GPU.
   void require(int gpu);
+  /// As require(), but does not wait for a start that is under way.
+  void expect(int gpu);
+  /// While the GPUs are starting, keeps a ready job, to dispatch it again afterwards. False at other times.
+  bool hold(Job* job);
   /// The count if the start has ended, and 0 before.
   int running() const { return running_.load(std::memory_order_acquire); }
   void stop() noexcept;
@@ -40,7 +45,10 @@ class Fleet {
  private:
   enum class State { not_started, starting, started };
 
-  void open() noexcept;
+  void start_in_background() noexcept;
+  /// What went wrong, if anything.
+  std::exception_ptr await_start();
+  void open();
   void close() noexcept;
 
   Engine& engine_;
@@ -49,10 +57,15 @@ class Fleet {
   std::condition_variable started_;
   State state_ = State::not_started;
   std::thread starter_;
+  JobList held_;
   std::exception_ptr failure_;
   std::vector<int> ids_;  ///< the driver's numbers
+  std::vector<std::string> names_;
   std::vector<std::unique_ptr<Device>> devices_;
   std::vector<std::unique_ptr<Gpu>> gpus_;
 };
+
+/// Makes the calling thread one that serves a GPU. It may run on any of the runtime's CPUs, whoever started it.
+void serve_gpu_as(const char* name, const Settings& settings);
 
 }  // namespace sluice::runtime::detail

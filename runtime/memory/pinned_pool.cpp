@@ -4,12 +4,13 @@
 
 namespace sluice::runtime::detail {
 
-void PinnedPool::open(DeviceBackend& backend, std::size_t cap) {
+void PinnedPool::attach(DeviceBackend& backend, std::size_t cap) {
   cap_ = cap;
   backend_ = &backend;
 }
 
 void PinnedPool::close() noexcept {
+  open_ = false;
   while (!pinned_.empty()) unpin(pinned_.begin()->second.data());
   backend_ = nullptr;
 }

@@ -17,10 +17,13 @@ class PinnedPool {
  public:
   explicit PinnedPool(Tally& tally) : tally_(tally) {}
 
-  void open(DeviceBackend& backend, std::size_t cap);
+  /// From now on pin() works. The pool opens to everyone else only once the GPUs have started.
+  void attach(DeviceBackend& backend, std::size_t cap);
+  void open() { open_ = true; }
   /// Unpins everything. Blocks that are still in use stay valid, as pageable memory.
   void close() noexcept;
-  bool is_open() const { return backend_ != nullptr; }
+  bool is_open() const { return open_; }
+  std::size_t cap() const { return cap_; }
 
   /// Null if the pool is not open, the cap is reached or the driver refuses.
   void* allocate(std::size_t bytes);
@@ -38,6 +41,7 @@ class PinnedPool {
 
   Tally& tally_;
   std::atomic<DeviceBackend*> backend_{nullptr};
+  std::atomic<bool> open_{false};
   std::size_t cap_ = 0;
   std::mutex growing_;  ///< held while a slab is pinned, which is slow; guards slabs_
   std::list<Mapping> slabs_;

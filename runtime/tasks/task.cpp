@@ -5,6 +5,7 @@
 
 #include "core/engine.hpp"
 #include "tasks/group.hpp"
+#include "tasks/recording.hpp"
 
 namespace sluice::runtime {
 
@@ -37,6 +38,10 @@ TaskGroup::TaskGroup(Runtime& runtime) : group_(std::make_unique<detail::Group>(
 TaskGroup::~TaskGroup() { group_->abandon(); }
 
 void TaskGroup::submit(Task task) { group_->submit(std::make_unique<Job>(std::move(task))); }
+
+void TaskGroup::submit(const TaskGraph& graph) {
+  if (graph.recording_) graph.recording_->submit_to(*group_);
+}
 
 void TaskGroup::prefetch(const Handle& data, Place place, std::int64_t priority) {
   submit_request(*group_, Job::Kind::prefetch,

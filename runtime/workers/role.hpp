@@ -3,6 +3,7 @@
 
 namespace sluice::runtime::detail {
 
+class Gpu;
 class Workers;
 struct Loop;
 
@@ -10,6 +11,7 @@ struct Role {
   const Workers* team = nullptr;  ///< the workers that it is one of
   int worker = 0;                 ///< its number among them
   const Loop* loop = nullptr;     ///< the innermost loop that it is running a piece of
+  const Gpu* gpu = nullptr;       ///< the GPU that it launches for
   bool in_task = false;
   bool in_recorded_task = false;
   bool serves_gpu = false;  ///< it launches or copies for a GPU, and so must never wait for a task

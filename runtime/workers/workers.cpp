@@ -59,6 +59,7 @@ void Workers::stop() noexcept {
 void Workers::serve(int worker) {
   pthread_setname_np(pthread_self(), "sluice worker");
   this_role = {.team = this, .worker = worker};
+  set_allowed_cpus(settings_.cpus);  // whoever started this thread may have been bound
   spawn(2 * worker);
   spawn(2 * worker + 1);
   const Clock::time_point bind_at = Clock::now() + time_before_binding;

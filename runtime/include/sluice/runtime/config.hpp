@@ -25,7 +25,7 @@ const char* to_string(Scheduler scheduler);
 /// What is left out comes from the environment variable named beside it, and then from the hardware.
 struct Config {
   std::optional<int> workers{};                      ///< SLUICE_NCPU: CPU threads, the waiting one included
-  std::optional<int> gpus{};                         ///< SLUICE_NCUDA: at most this many
+  std::optional<int> gpus{};                         ///< SLUICE_NCUDA: at most this many; one if neither is set
   std::optional<std::vector<int>> gpu_ids{};         ///< SLUICE_WORKERS_CUDAID: which ones, in the driver's numbering
   std::optional<int> streams{};                      ///< SLUICE_NWORKER_PER_CUDA: ordinary streams of each GPU
   std::optional<bool> bind_workers{};                ///< the opposite of SLUICE_WORKERS_NOBIND
@@ -57,6 +57,7 @@ struct Resources {
   std::size_t memory_limit = 0;  ///< bytes
   bool built_with_cuda = false;
   std::vector<GpuDescription> gpus;
+  std::string gpu_problem;  ///< what is wrong with the driver, if anything
 };
 
 /// Starts no thread and no GPU context. It asks the driver for its devices, unless `gpus` is 0 or there is no driver.

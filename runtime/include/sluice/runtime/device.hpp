@@ -33,18 +33,19 @@ class Device {
   virtual ~Device() = default;
   virtual DeviceProperties properties() const = 0;
 
-  /// Any thread may call these two. allocate() returns null when the device is full.
+  /// Any thread may call these five. allocate() returns null when the device is full.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void free(void* address) noexcept = 0;
+  /// Returns when the stream's work has completed, or never will.
+  virtual void synchronize(Stream stream) noexcept = 0;
+  virtual void destroy_stream(Stream stream) noexcept = 0;
+  virtual void destroy_event(Event event) noexcept = 0;
 
   /// A thread calls this once before any of the calls below.
   virtual void attach_thread() = 0;
 
   virtual Stream create_stream(bool urgent) = 0;
-  /// Waits for the stream's work first.
-  virtual void destroy_stream(Stream stream) noexcept = 0;
   virtual Event create_event(bool timed) = 0;
-  virtual void destroy_event(Event event) noexcept = 0;
 
   virtual void record(Event event, Stream stream) = 0;
   /// Holds the stream's later work back until what the event last recorded has completed.
@@ -64,7 +65,7 @@ class Device {
 class DeviceBackend {
  public:
   virtual ~DeviceBackend() = default;
-  /// 0 if there is no driver.
+  /// 0 if there is no driver. Throws DeviceError if there is one that does not work.
   virtual int count() = 0;
   virtual GpuDescription describe(int id) = 0;
   virtual std::unique_ptr<Device> open(int id) = 0;
