@@ -46,6 +46,7 @@ Archive::Archive(Stream packed, bool single)
     return static_cast<Archive*>(self)->feed(block);
   };
   if (archive_read_open(handle_.get(), this, nullptr, callback, nullptr) != ARCHIVE_OK) fail();
+  if (single && archive_filter_code(handle_.get(), 0) == ARCHIVE_FILTER_NONE) fail();  // Too short to be recognized.
 }
 
 std::ptrdiff_t Archive::feed(const void** block) noexcept {

@@ -86,7 +86,7 @@ Section read_right_hand_side_line(Lines& lines, Section section) {
   return section;
 }
 
-void read_pattern(Lines& lines, const Section& section, Triplets& matrix) {
+Triangles read_pattern(Lines& lines, const Section& section, Triplets& matrix) {
   FortranReader pointers(lines, section.pointer_format, section.cols + std::int64_t{1}, "column pointer");
   std::vector<std::int64_t> starts = {pointers.next_whole(1, 1)};
   for (Index j = 0; j < section.cols; ++j) starts.push_back(pointers.next_whole(starts.back(), section.entries + 1));
@@ -101,11 +101,22 @@ void read_pattern(Lines& lines, const Section& section, Triplets& matrix) {
       matrix.row.push_back(static_cast<Index>(indices.next_whole(1, section.rows) - 1));
       matrix.col.push_back(j);
       triangles.note(matrix.row.back(), j, lines.number());
-      if (section.symmetry != Symmetry::general && triangles.both()) {
-        throw Malformed{triangles.complaint(section.symmetry)};
-      }
     }
   }
+  return triangles;
+}
+
+/// Whether most entries off the diagonal have their mirror image stored too, which no triangle's would.
+bool lists_both_images(const Triplets& matrix) {
+  std::vector<std::pair<Index, Index>> upper, lower, common;
+  for (std::size_t k = 0; k < matrix.row.size(); ++k) {
+    const Index i = matrix.row[k], j = matrix.col[k];
+    if (i != j) (i < j ? upper : lower).emplace_back(std::min(i, j), std::max(i, j));
+  }
+  std::sort(upper.begin(), upper.end());
+  std::sort(lower.begin(), lower.end());
+  std::set_intersection(upper.begin(), upper.end(), lower.begin(), lower.end(), std::back_inserter(common));
+  return 4 * common.size() > upper.size() + lower.size();
 }
 
 void read_values(Lines& lines, const Section& section, Contents& contents) {
@@ -117,21 +128,30 @@ void read_values(Lines& lines, const Section& section, Contents& contents) {
       matrix.row.push_back(static_cast<Index>(k % section.rows));
       matrix.col.push_back(static_cast<Index>(k / section.rows));
     }
-    if (matrix.row[k] == matrix.col[k]) check_diagonal(section.symmetry, matrix.value(k));
+    if (matrix.row[k] == matrix.col[k]) check_diagonal(section.symmetry, matrix.row[k], matrix.value(k));
   }
   if (!values.shifted()) return;
   contents.notes.push_back(fmt::format(
       "some values lack a point or an exponent, and the format {} scales them as Fortran does", section.value_format));
 }
 
-Contents read_section(Lines& lines, const Section& section) {
+Contents read_section(Lines& lines, Section section) {
   Contents contents;
   contents.name = lines.name();
   contents.size_place = section.size_place;
   contents.matrix.rows = section.rows;
   contents.matrix.cols = section.cols;
   contents.matrix.complex = section.field == Field::complex;
-  if (!section.full) read_pattern(lines, section, contents.matrix);
+  const Triangles triangles = section.full ? Triangles() : read_pattern(lines, section, contents.matrix);
+  if (section.symmetry != Symmetry::general && triangles.both()) {
+    // The Harwell-Boeing collection itself has whole matrices under a symmetric type.
+    if (!lists_both_images(contents.matrix))
+      throw ReadError(lines.place(triangles.last()), triangles.complaint(section.symmetry));
+    contents.notes.push_back(
+        fmt::format("its type says {}, but it lists both triangles, so its entries are taken as they stand",
+                    name_of(section.symmetry)));
+    section.symmetry = Symmetry::general;
+  }
   if (section.field == Field::pattern) {
     contents.matrix.values.assign(contents.matrix.row.size(), 1);
   } else {

@@ -96,8 +96,7 @@ class BodyReader {
     if (piece.triangles.upper > 0) triangles_.note(0, 1, line_ + piece.triangles.upper);
     if (piece.triangles.lower > 0) triangles_.note(1, 0, line_ + piece.triangles.lower);
     if (triangles_.both()) {
-      throw ReadError(lines_.place(std::max(triangles_.upper, triangles_.lower)),
-                      triangles_.complaint(header_.symmetry));
+      throw ReadError(lines_.place(triangles_.last()), triangles_.complaint(header_.symmetry));
     }
     count_ += piece.entries.entries();
     line_ += piece.lines;
@@ -154,7 +153,7 @@ Triplets index_array(const Triplets& array, Symmetry symmetry) {
     const Index first = symmetry == Symmetry::general ? 0 : j + (symmetry == Symmetry::skew ? 1 : 0);
     for (Index i = first; i < array.rows; ++i) {
       const std::complex<double> value = array.value(k++);
-      if (i == j) check_diagonal(symmetry, value);
+      if (i == j) check_diagonal(symmetry, i, value);
       if (!is_plain_zero(value.real()) || !is_plain_zero(value.imag())) matrix.add(i, j, value);
     }
   }

@@ -95,7 +95,7 @@ void store(const Entry& entry, const MarketHeader& header, MarketPiece& piece) {
     return;
   }
   if (header.symmetry != Symmetry::general) {
-    if (entry.row == entry.col) check_diagonal(header.symmetry, entry.value);
+    if (entry.row == entry.col) check_diagonal(header.symmetry, entry.row, entry.value);
     piece.triangles.note(entry.row, entry.col, piece.lines);
   }
   piece.entries.add(entry.row, entry.col, entry.value);

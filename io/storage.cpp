@@ -27,14 +27,17 @@ void check_shape(Symmetry symmetry, Index rows, Index cols) {
   throw Malformed{fmt::format("a {} matrix must be square, but this one is {} x {}", name_of(symmetry), rows, cols)};
 }
 
-void check_diagonal(Symmetry symmetry, std::complex<double> value) {
+void check_diagonal(Symmetry symmetry, Index row, std::complex<double> value) {
   constexpr double rounding = 1e-12;  // A product such as B * B' leaves this much in the imaginary part.
   if (symmetry == Symmetry::skew && value != 0.0) {
-    throw Malformed{"the diagonal of a skew-symmetric matrix must be zero; store the whole matrix as general"};
+    throw Malformed{fmt::format(
+        "entry ({0}, {0}) of a skew-symmetric matrix must be zero; store the whole matrix as general", row + 1)};
   }
   if (symmetry == Symmetry::hermitian && std::abs(value.imag()) > rounding * std::abs(value.real())) {
     throw Malformed{
-        "the diagonal of a hermitian matrix must be real; if it equals its plain transpose, it is symmetric"};
+        fmt::format("entry ({0}, {0}) of a hermitian matrix must be real; if the matrix equals its plain transpose, "
+                    "declare it symmetric",
+                    row + 1)};
   }
 }
 

@@ -1,6 +1,7 @@
 // What the formats have in common: the kinds of value, and storing only one triangle.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "sluice/io/read.hpp"
@@ -21,7 +22,7 @@ void check_storage(Field field, Symmetry symmetry);
 void check_shape(Symmetry symmetry, Index rows, Index cols);
 
 /// Throws `Malformed` if a matrix of this symmetry cannot have this value on its diagonal.
-void check_diagonal(Symmetry symmetry, std::complex<double> value);
+void check_diagonal(Symmetry symmetry, Index row, std::complex<double> value);
 
 /// Remembers the first line with an entry above the diagonal, and the first with one below. 0 stands for none.
 struct Triangles {
@@ -33,7 +34,8 @@ struct Triangles {
     if (i > j && lower == 0) lower = line;
   }
   bool both() const { return upper > 0 && lower > 0; }
-  /// What to say, at the later of the two lines, when there are both.
+  std::int64_t last() const { return std::max(upper, lower); }
+  /// What to say, at the last of the two lines, when there are both.
   std::string complaint(Symmetry symmetry) const;
 };
 

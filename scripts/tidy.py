@@ -71,10 +71,12 @@ def findings(files: list[Path], flags: Flags) -> str:
     done = run_tidy(files, flags)
     if done.returncode == 0:
         return ""
-    if len(files) == 1 or "[clang-diagnostic-error]" not in done.stdout:
+    errors = [line for line in done.stdout.splitlines() if line.endswith("[clang-diagnostic-error]")]
+    if len(files) == 1 or not errors:
         return done.stdout or done.stderr
-    half = len(files) // 2
-    return findings(files[:half], flags) + findings(files[half:], flags)
+    colliding = [file for file in files[1:] if any(line.startswith(f"{file}:") for line in errors)]
+    second = colliding or files[len(files) // 2 :]
+    return findings([file for file in files if file not in second], flags) + findings(second, flags)
 
 
 def main() -> int:

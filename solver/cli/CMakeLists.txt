@@ -10,8 +10,3 @@ target_link_libraries(sluice_cli PRIVATE
 
 # Their libraries take long to optimize, and they run once.
 set_source_files_properties(arguments.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
-get_target_property(solver_sources sluice_solver SOURCES)
-if(NOT solver_sources MATCHES "/api/")
-  set_target_properties(sluice_cli PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()

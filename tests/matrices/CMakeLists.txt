@@ -1,0 +1,1 @@
+sluice_test(matrices SOURCES generate_test.cpp LIBRARIES sluice::matrices)

@@ -1,0 +1,6 @@
+foreach(parser market harwell_boeing columns containers)
+  add_executable(fuzz_${parser} ${parser}.cpp)
+  target_link_libraries(fuzz_${parser} PRIVATE sluice::io)
+  target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+  sluice_configure(fuzz_${parser})
+endforeach()

@@ -1,0 +1,7 @@
+#include "target.hpp"
+
+void sluice::io::fuzz::parse(std::string_view bytes) {
+  constexpr Index length = 4;
+  const Dense vectors = parse_vectors(bytes, "input", length);
+  require(vectors.rows == length && vectors.cols > 0 && vectors.entries() == std::int64_t{length} * vectors.cols);
+}
