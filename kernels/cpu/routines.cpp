@@ -47,6 +47,11 @@ Index factor_front(FrontView<T> front, Real<T> threshold, Index* row_swaps, Inde
 }
 
 template <class T>
+bool factor_on_diagonal(T* work, Real<T> threshold, const FrontView<T>& front) {
+  return quickest<T>().factor_on_diagonal(work, threshold, front);
+}
+
+template <class T>
 void swap_rows(View<T> a, const Index* row_swaps, Index count) {
   quickest<T>().swap_rows(a, row_swaps, count);
 }
@@ -77,8 +82,8 @@ void subtract_transposed_product(ConstView<T> a, ConstView<T> b, View<T> c) {
 }
 
 template <class T>
-void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map, Index first_col, View<T> target,
-                Index first_row) {
+void extend_add(const ConstView<T>& source, const Index* row_map, const Index* col_map, Index first_col,
+                const View<T>& target, Index first_row) {
   quickest<T>().extend_add(source, row_map, col_map, first_col, target, first_row);
 }
 
@@ -87,17 +92,18 @@ void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map,
   quickest<T>().extend_add_front(source, row_map, col_map, target);
 }
 
-#define INSTANTIATE(T)                                                                       \
-  template std::vector<Routines<T>> supported_routines();                                    \
-  template Index factor_panel(View<T>, Index, Real<T>, Index*, Index*);                      \
-  template Index factor_front(FrontView<T>, Real<T>, Index*, Index*);                        \
-  template void swap_rows(View<T>, const Index*, Index);                                     \
-  template void solve_triangle(Triangle, ConstView<T>, View<T>);                             \
-  template void solve_front(Triangle, ConstFrontView<T>, View<T>);                           \
-  template void subtract_product(ConstView<T>, ConstView<T>, View<T>);                       \
-  template void negated_product(ConstView<T>, ConstView<T>, View<T>);                        \
-  template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);            \
-  template void extend_add(ConstView<T>, const Index*, const Index*, Index, View<T>, Index); \
+#define INSTANTIATE(T)                                                                                     \
+  template std::vector<Routines<T>> supported_routines();                                                  \
+  template Index factor_panel(View<T>, Index, Real<T>, Index*, Index*);                                    \
+  template Index factor_front(FrontView<T>, Real<T>, Index*, Index*);                                      \
+  template bool factor_on_diagonal(T*, Real<T>, const FrontView<T>&);                                      \
+  template void swap_rows(View<T>, const Index*, Index);                                                   \
+  template void solve_triangle(Triangle, ConstView<T>, View<T>);                                           \
+  template void solve_front(Triangle, ConstFrontView<T>, View<T>);                                         \
+  template void subtract_product(ConstView<T>, ConstView<T>, View<T>);                                     \
+  template void negated_product(ConstView<T>, ConstView<T>, View<T>);                                      \
+  template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);                          \
+  template void extend_add(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index); \
   template void extend_add(ConstView<T>, const Index*, const Index*, FrontView<T>);
 SLUICE_FOR_EACH_SCALAR(INSTANTIATE)  // NOLINT(bugprone-macro-parentheses)
 

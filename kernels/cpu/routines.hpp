@@ -13,13 +13,14 @@ struct Routines {
   const char* instruction_set;
   Index (*factor_panel)(View<T>, Index, Real<T>, Index*, Index*);
   Index (*factor_front)(FrontView<T>, Real<T>, Index*, Index*);
+  bool (*factor_on_diagonal)(T*, Real<T>, const FrontView<T>&);
   void (*swap_rows)(View<T>, const Index*, Index);
   void (*solve_triangle)(Triangle, ConstView<T>, View<T>);
   void (*solve_front)(Triangle, ConstFrontView<T>, View<T>);
   void (*subtract_product)(ConstView<T>, ConstView<T>, View<T>);
   void (*negated_product)(ConstView<T>, ConstView<T>, View<T>);
   void (*subtract_transposed_product)(ConstView<T>, ConstView<T>, View<T>);
-  void (*extend_add)(ConstView<T>, const Index*, const Index*, Index, View<T>, Index);
+  void (*extend_add)(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index);
   void (*extend_add_front)(ConstView<T>, const Index*, const Index*, FrontView<T>);
 };
 

@@ -70,6 +70,10 @@ FrontView<double> front_at(double* memory, Index pivots, Index border) {
   return {memory, upper, upper + Offset{pivots} * border, pivots, border};
 }
 
+double flops_of(FrontView<double> front) {
+  return 2.0 * front.pivots * (front.pivots * front.pivots / 3.0 + front.border * front.order());
+}
+
 std::vector<double> random_front(Index pivots, Index border) {
   std::mt19937 random(1);
   std::vector<double> values((pivots + border) * (pivots + border));
@@ -101,11 +105,34 @@ void time_fronts() {
     std::vector<Index> swaps(pivots);
     std::vector<Index> columns(pivots);
     const FrontView<double> front = front_at(memory.data(), pivots, border);
-    const double flops = 2.0 * pivots * (pivots * pivots / 3.0 + border * front.order());
+    const double flops = flops_of(front);
     fmt::print("\n{:44}", fmt::format("{} + {}", pivots, border));
     print_rate(flops, [&] { memory = original, factor_with_blas(front, swaps.data()); });
     for (const auto& routines : cpu::supported_routines<double>()) {
       print_rate(flops, [&] { memory = original, routines.factor_front(front, 0.01, swaps.data(), columns.data()); });
+    }
+  }
+}
+
+void time_diagonal_fronts() {
+  print_heading<double>("factor_on_diagonal (Gflop/s)");
+  for (const Size size : front_sizes) {
+    const auto [pivots, border] = size;
+    std::vector<double> memory = random_front(pivots, border);
+    const FrontView<double> front = front_at(memory.data(), pivots, border);
+    const Index stride = cpu::padded_order<double>(front.order());
+    std::vector<double> original(stride * front.order());
+    for (Index j = 0; j < front.order(); ++j) {
+      for (Index i = 0; i < front.order(); ++i) original[i + j * stride] = front(i, j);
+    }
+    std::vector<double> storage(original.size() + 8);
+    double* work = storage.data() + (64 - reinterpret_cast<std::uintptr_t>(storage.data()) % 64) / 8;
+    fmt::print("\n{:44}{:10}", fmt::format("{} + {}", pivots, border), "");
+    for (const auto& routines : cpu::supported_routines<double>()) {
+      print_rate(flops_of(front), [&] {
+        std::copy(original.begin(), original.end(), work);
+        routines.factor_on_diagonal(work, 0.01, front);
+      });
     }
   }
 }
@@ -160,6 +187,8 @@ int main() {
   time_products<std::complex<double>>("product of complex doubles (real Gflop/s)");
   fmt::print("\n");
   time_fronts();
+  fmt::print("\n");
+  time_diagonal_fronts();
   fmt::print("\n");
   time_solves();
   fmt::print("\n");

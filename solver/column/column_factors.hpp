@@ -1,13 +1,13 @@
 #pragma once
 
-#include <limits>
-
 #include "column/column_matrix.hpp"
 #include "factor/factorization.hpp"
 #include "sluice/error.hpp"
 #include "sluice/kernels/arithmetic.hpp"
 
 namespace sluice {
+
+using kernels::is_invertible;
 
 /// An entry of L or U, as the step of a solve that it stands for: w[row] -= value * w[pivot_row].
 template <class T>
@@ -44,13 +44,6 @@ struct ColumnFactors {
     return {upper.data() + upper_starts[j], upper.data() + upper_starts[j + 1]};
   }
 };
-
-/// Whether a number of this magnitude has an inverse that is finite and has all its digits. False for NaN.
-template <class R>
-bool is_invertible(R size) {
-  constexpr R least = 4 * std::numeric_limits<R>::min();
-  return size >= least && size <= 1 / least;
-}
 
 /// Tells the request's callback every so many columns how far the factorization is, and throws if that cancels it.
 inline void report_progress(const FactorRequest& request, Index column, Index order, double flops) {

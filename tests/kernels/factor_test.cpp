@@ -137,6 +137,52 @@ CPU_TEST(Factor, FrontHoldsFactorsAndSchurComplement) {
   EXPECT_GT(delayed, 20);
 }
 
+/// A random front with a strong diagonal, as `factor_on_diagonal` takes it.
+template <class T>
+Dense<T> padded_front(Index order, std::mt19937& random) {
+  Dense<T> a(cpu::padded_order<T>(order), order, random, 0);
+  for (Index j = 0; j < order; ++j) {
+    a(j, j) += static_cast<Real<T>>(2 + order / 2);
+    for (Index i = order; i < a.rows; ++i) a(i, j) = 0;
+  }
+  a.rows = order;
+  return a;
+}
+
+CPU_TEST(Factor, StrongDiagonalNeedsNoSearch) {
+  for (const Index count : {0, 1, 2, 3, 4, 5, 6, 7, 8, 13, 16, 17, 41}) {
+    for (const Index border : {0, 1, 3, 14, 45}) {
+      const Dense<TypeParam> original = padded_front<TypeParam>(count + border, this->random);
+      Dense<TypeParam> work = original;
+      DenseFront<TypeParam> front(count, border, this->random);
+      ASSERT_TRUE(this->kernels.factor_on_diagonal(work.values.data(), 0.1F, front.view()));
+      Pivots pivots(count);
+      pivots.count = count;
+      std::iota(pivots.row_swaps.begin(), pivots.row_swaps.end(), 0);
+      pivots.column_order = pivots.row_swaps;
+      expect_factors_of(original, whole(front.view(), this->random), pivots, count, 0.1F);
+    }
+  }
+}
+
+CPU_TEST(Factor, DiagonalIsRefusedForOneBadMultiplierOrPivot) {
+  constexpr Index count = 19;
+  constexpr Index order = 37;
+  const Dense<TypeParam> original = padded_front<TypeParam>(order, this->random);
+  DenseFront<TypeParam> front(count, order - count, this->random);
+  for (Index j = 0; j < count; ++j) {
+    for (Index i = j + 1; i < order; ++i) {
+      Dense<TypeParam> work = original;
+      work(i, j) = (i + j) % 3 == 0 ? std::numeric_limits<Real<TypeParam>>::quiet_NaN() : 12 * order;
+      EXPECT_FALSE(this->kernels.factor_on_diagonal(work.values.data(), 0.1F, front.view())) << i << ", " << j;
+    }
+  }
+  Dense<TypeParam> zero = padded_front<TypeParam>(1, this->random);
+  zero(0, 0) = 0;
+  EXPECT_FALSE(
+      this->kernels.factor_on_diagonal(zero.values.data(), 0, DenseFront<TypeParam>(1, 0, this->random).view()));
+}
+
 CPU_TEST(Factor, BitsDoNotDependOnAlignment) {
   constexpr Index pivots = 61;
   constexpr Index order = 150;

@@ -1,8 +1,6 @@
 // LU with threshold pivoting, by halving the columns, so that nearly all the work is in products.
 #pragma once
 
-#include <limits>
-
 #include "cpu/vector/triangle.hpp"
 
 namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
@@ -22,25 +20,16 @@ void exchange_rows(View<T> a, const Index* row_swaps, Index first, Index last) {
   }
 }
 
-/// The largest magnitude among x[0 .. count - 1], or NaN if one of them is.
 template <class T>
 SLUICE_INLINE Real<T> largest_magnitude(const T* x, Index count) {
-  const auto larger = [](Vector<T> u, Vector<T> v) { return u > v ? u : v; };
-  Vector<T> largest = {};
-  Vector<T> total = {};  // Magnitudes cannot cancel, so only a NaN makes their sum one.
-  for_each_vector<T>(count, [&](Index i, auto access) {
-    const Vector<T> sizes = magnitudes<T>(access.get(x + i));
-    largest = larger(largest, sizes);
-    total += sizes;
-  });
-  const Real<T> sum = reduce<Real<T>>(total, [](Vector<T> u, Vector<T> v) { return u + v; });
-  return __builtin_isnan(sum) ? sum : reduce<Real<T>>(largest, larger);
+  LargestMagnitude<T> largest;
+  for_each_vector<T>(count, [&](Index i, auto access) { largest.take(access.get(x + i)); });
+  return largest.value();
 }
 
 template <class T>
 SLUICE_INLINE void divide(T* x, Index count, T pivot) {
-  constexpr Real<T> safe = 4 * std::numeric_limits<Real<T>>::min();
-  if (magnitude(pivot) >= safe && magnitude(pivot) <= 1 / safe) {
+  if (is_invertible(magnitude(pivot))) {
     const T inverse = quotient(T{1}, pivot);
     for_each_vector<T>(count,
                        [&](Index i, auto access) { access.put(x + i, times_scalar(access.get(x + i), inverse)); });
@@ -72,7 +61,7 @@ class PanelFactorization {
   /// Tries each of the columns begin .. end - 1 once, touching no others. Returns where the rejected ones now start.
   Index eliminate(Index begin, Index end) {
     if (end - begin <= sweep_width) return eliminate_few(begin, end);
-    const Index middle = begin + split_point(end - begin);
+    const Index middle = begin + split_point(end - begin, sweep_width);
     const Index left = eliminate(begin, middle);
     apply_pivots(begin, left, a_.col_range(middle, end));
     const Index untried = left + (end - middle);

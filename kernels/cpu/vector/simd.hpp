@@ -1,4 +1,4 @@
-// Vectors of the width that this file is being compiled for. Nothing else in this folder names an instruction.
+// Vectors of the width that this file is being compiled for. Only it and lanes.hpp name instructions.
 #pragma once
 
 #include <cstring>
@@ -13,6 +13,7 @@
 /// For the loops over a tile of registers, which stays in registers only if they are unrolled.
 #define SLUICE_UNROLL _Pragma("GCC unroll 16")
 #define SLUICE_INLINE [[gnu::always_inline]] inline
+#define SLUICE_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
 
@@ -169,6 +170,26 @@ SLUICE_INLINE T reduce(Vector<T> v, Combine combine) {
     return v[0];
   }
 }
+
+/// The largest magnitude among the lanes of some vectors, or NaN if one of them is.
+template <class T>
+class LargestMagnitude {
+ public:
+  SLUICE_INLINE void take(Vector<T> v) {
+    const Vector<T> sizes = magnitudes<T>(v);
+    largest_ = largest_ > sizes ? largest_ : sizes;
+    total_ += sizes;
+  }
+  SLUICE_INLINE Real<T> value() const {
+    const Real<T> sum = reduce<Real<T>>(total_, [](Vector<T> u, Vector<T> v) { return u + v; });
+    return __builtin_isnan(sum) ? sum
+                                : reduce<Real<T>>(largest_, [](Vector<T> u, Vector<T> v) { return u > v ? u : v; });
+  }
+
+ private:
+  Vector<T> largest_ = {};
+  Vector<T> total_ = {};  ///< Magnitudes cannot cancel, so only a NaN makes their sum one.
+};
 
 /// Calls `body` with `count`, from 1 to `Most`, as a compile-time constant.
 template <int Most, class Body>

@@ -5,6 +5,7 @@
 
 #include "cpu/routines.hpp"
 #include "cpu/vector/assembly.hpp"
+#include "cpu/vector/diagonal.hpp"
 #include "cpu/vector/panel.hpp"
 
 namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
@@ -14,6 +15,7 @@ Routines<T> routines() {
   return {.instruction_set = SLUICE_INSTRUCTION_SET_NAME,
           .factor_panel = factor_panel<T>,
           .factor_front = factor_front<T>,
+          .factor_on_diagonal = factor_on_diagonal<T>,
           .swap_rows = swap_rows<T>,
           .solve_triangle = solve_triangle<T>,
           .solve_front = solve_front<T>,

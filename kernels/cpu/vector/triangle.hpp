@@ -1,6 +1,7 @@
 // Triangular solves, by substitution: no block is ever inverted.
 #pragma once
 
+#include "cpu/vector/lanes.hpp"
 #include "cpu/vector/product.hpp"
 
 namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
@@ -41,18 +42,50 @@ void solve_vector(const View<const T>& panel, T* x) {
   }
 }
 
-/// Where to halve `size` columns, so that the first part is a whole number of sweeps.
-inline Index split_point(Index size) { return (size + 2 * sweep_width - 1) / (2 * sweep_width) * sweep_width; }
+/// Where to halve `size` columns, so that the first part is a multiple of `unit`.
+inline Index split_point(Index size, Index unit) { return (size + 2 * unit - 1) / (2 * unit) * unit; }
+
+/// Solves with an L that is no taller than a vector, within the vector that holds each column of b.
+template <int Order, class T>
+[[gnu::noinline]] void solve_in_lanes(const T* lu, Offset lu_stride, T* b, Offset b_stride, Index cols) {
+  const auto rows = [] {
+    if constexpr (Order == lanes<T>) {
+      return AllLanes<T>();
+    } else {
+      return FirstLanes<T>(Order);
+    }
+  }();
+  Vector<T> lower[Order];
+  for_constants<Order - 1>(
+      [&](auto k) SLUICE_INLINE_LAMBDA { lower[k] = spliced<k, T>(Vector<T>{}, rows.get(lu + k * lu_stride)); });
+  const auto solve_columns = [&]<int Cols>(std::integral_constant<int, Cols>) SLUICE_INLINE_LAMBDA {
+    for (; cols >= Cols && Order > 1; cols -= Cols, b += Cols * b_stride) {
+      Vector<T> x[Cols];
+      SLUICE_UNROLL for (int j = 0; j < Cols; ++j) x[j] = rows.get(b + j * b_stride);
+      for_constants<Order - 1>([&](auto k) SLUICE_INLINE_LAMBDA {
+        SLUICE_UNROLL for (int j = 0; j < Cols; ++j) x[j] = minus_lane_times<k, T>(x[j], lower[k]);
+      });
+      SLUICE_UNROLL for (int j = 0; j < Cols; ++j) rows.put(b + j * b_stride, x[j]);
+    }
+  };
+  solve_columns(std::integral_constant<int, 6>());
+  solve_columns(std::integral_constant<int, 1>());
+}
 
 /// Solves for several vectors by halving the triangle, which turns nearly all the work into products.
 template <Triangle Which, class T>
 void solve_block(const View<const T>& lu, const View<T>& b) {
+  constexpr bool in_lanes = Which == Triangle::lower && lanes<T> >= sweep_width;
+  if (in_lanes && lu.cols <= lanes<T>) {
+    return with_constant<lanes<T>>(
+        lu.cols, [&](auto order) { solve_in_lanes<order>(lu.data, lu.stride, b.data, b.stride, b.cols); });
+  }
   if (lu.cols <= sweep_width) {
     return with_constant<sweep_width>(lu.cols, [&](auto order) {
       for (Index j = 0; j < b.cols; ++j) substitute<Which, order>(lu, b.column(j));
     });
   }
-  const Index head = split_point(lu.cols);
+  const Index head = split_point(lu.cols, in_lanes ? lanes<T> : sweep_width);
   const Index tail = lu.cols - head;
   const View<const T> triangles[] = {lu.block(0, 0, head, head), lu.block(head, head, tail, tail)};
   const View<T> halves[] = {b.row_range(0, head), b.row_range(head, b.rows)};

@@ -1,6 +1,8 @@
 // Products and quotients for inner loops. Those of std::complex call into the compiler's support library.
 #pragma once
 
+#include <limits>
+
 #include "sluice/kernels/scalar.hpp"
 
 namespace sluice::kernels {
@@ -27,6 +29,13 @@ template <class T>
   } else {
     return a / b;
   }
+}
+
+/// Whether a number of this magnitude has an inverse that is finite and has all its digits. False for NaN.
+template <class R>
+[[gnu::always_inline]] inline bool is_invertible(R size) {
+  constexpr R least = 4 * std::numeric_limits<R>::min();
+  return size >= least && size <= 1 / least;
 }
 
 }  // namespace sluice::kernels

@@ -49,8 +49,8 @@ void subtract_transposed_product(ConstView<T> a, ConstView<T> b, View<T> c);
 /// target(row_map[i] - first_row, col_map[j] - first_col) += source(i, j), for those i and j that fall inside `target`.
 /// A map has no repeats. It need not ascend, but long runs of consecutive numbers are quickest.
 template <class T>
-void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map, Index first_col, View<T> target,
-                Index first_row);
+void extend_add(const ConstView<T>& source, const Index* row_map, const Index* col_map, Index first_col,
+                const View<T>& target, Index first_row);
 
 /// target(row_map[i], col_map[j]) += source(i, j).
 template <class T>
@@ -60,6 +60,21 @@ void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map,
 /// to the other two blocks. The rows and columns from p on then hold the Schur complement. Returns p.
 template <class T>
 Index factor_front(FrontView<T> front, Real<T> threshold, Index* row_swaps, Index* column_order);
+
+/// The length of a column in `factor_on_diagonal`: whole cache lines, and not so many that columns compete for a set.
+template <class T>
+[[gnu::always_inline]] inline Index padded_order(Index order) {
+  constexpr Index line = 64 / sizeof(T);
+  const Index lines = (order + line - 1) / line;
+  return (lines % 8 == 0 ? lines + 1 : lines) * line;
+}
+
+/// What `factor_front` does when every pivot is found on the diagonal, up to several times quicker for a small front.
+///
+/// `work` holds the assembled front in columns of `padded_order` rows, padded with zeros, and is spoilt. The result
+/// goes to `front`. Returns false, and writes nothing there, if a pivot fails the threshold or has no safe inverse.
+template <class T>
+bool factor_on_diagonal(T* work, Real<T> threshold, const FrontView<T>& front);
 
 /// One front's step of a triangular solve. `w` has a row for each row of the front, whose contribution block is not
 /// read.
