@@ -67,6 +67,12 @@ void solve_front(Triangle triangle, ConstFrontView<T> front, View<T> w) {
 }
 
 template <class T>
+void sweep_fronts(Triangle triangle, std::span<const SweptFront<T>> fronts, Index pivots,
+                  std::span<const Index> borders, View<T> w, T* scratch) {
+  quickest<T>().sweep_fronts(triangle, fronts, pivots, borders, w, scratch);
+}
+
+template <class T>
 void subtract_product(ConstView<T> a, ConstView<T> b, View<T> c) {
   quickest<T>().subtract_product(a, b, c);
 }
@@ -92,18 +98,19 @@ void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map,
   quickest<T>().extend_add_front(source, row_map, col_map, target);
 }
 
-#define INSTANTIATE(T)                                                                                     \
-  template std::vector<Routines<T>> supported_routines();                                                  \
-  template Index factor_panel(View<T>, Index, Real<T>, Index*, Index*);                                    \
-  template Index factor_front(FrontView<T>, Real<T>, Index*, Index*);                                      \
-  template bool factor_on_diagonal(T*, Real<T>, const FrontView<T>&);                                      \
-  template void swap_rows(View<T>, const Index*, Index);                                                   \
-  template void solve_triangle(Triangle, ConstView<T>, View<T>);                                           \
-  template void solve_front(Triangle, ConstFrontView<T>, View<T>);                                         \
-  template void subtract_product(ConstView<T>, ConstView<T>, View<T>);                                     \
-  template void negated_product(ConstView<T>, ConstView<T>, View<T>);                                      \
-  template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);                          \
-  template void extend_add(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index); \
+#define INSTANTIATE(T)                                                                                              \
+  template std::vector<Routines<T>> supported_routines();                                                           \
+  template Index factor_panel(View<T>, Index, Real<T>, Index*, Index*);                                             \
+  template Index factor_front(FrontView<T>, Real<T>, Index*, Index*);                                               \
+  template bool factor_on_diagonal(T*, Real<T>, const FrontView<T>&);                                               \
+  template void swap_rows(View<T>, const Index*, Index);                                                            \
+  template void solve_triangle(Triangle, ConstView<T>, View<T>);                                                    \
+  template void solve_front(Triangle, ConstFrontView<T>, View<T>);                                                  \
+  template void sweep_fronts(Triangle, std::span<const SweptFront<T>>, Index, std::span<const Index>, View<T>, T*); \
+  template void subtract_product(ConstView<T>, ConstView<T>, View<T>);                                              \
+  template void negated_product(ConstView<T>, ConstView<T>, View<T>);                                               \
+  template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);                                   \
+  template void extend_add(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index);          \
   template void extend_add(ConstView<T>, const Index*, const Index*, FrontView<T>);
 SLUICE_FOR_EACH_SCALAR(INSTANTIATE)  // NOLINT(bugprone-macro-parentheses)
 

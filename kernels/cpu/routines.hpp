@@ -3,11 +3,11 @@
 
 #include <vector>
 
-#include "sluice/kernels/cpu.hpp"
+#include "sluice/kernels/sweep.hpp"
 
 namespace sluice::kernels::cpu {
 
-/// The functions of sluice/kernels/cpu.hpp, for one instruction set.
+/// The functions of sluice/kernels/cpu.hpp and sweep.hpp, for one instruction set.
 template <class T>
 struct Routines {
   const char* instruction_set;
@@ -17,6 +17,7 @@ struct Routines {
   void (*swap_rows)(View<T>, const Index*, Index);
   void (*solve_triangle)(Triangle, ConstView<T>, View<T>);
   void (*solve_front)(Triangle, ConstFrontView<T>, View<T>);
+  void (*sweep_fronts)(Triangle, std::span<const SweptFront<T>>, Index, std::span<const Index>, View<T>, T*);
   void (*subtract_product)(ConstView<T>, ConstView<T>, View<T>);
   void (*negated_product)(ConstView<T>, ConstView<T>, View<T>);
   void (*subtract_transposed_product)(ConstView<T>, ConstView<T>, View<T>);

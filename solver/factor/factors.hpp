@@ -6,6 +6,7 @@
 
 #include "core/array.hpp"
 #include "factor/devices.hpp"
+#include "sluice/kernels/sweep.hpp"
 
 namespace sluice {
 
@@ -28,7 +29,8 @@ struct Block {
 template <class T>
 struct SubtreeFactors {
   std::vector<runtime::Buffer<T>> chunks;  ///< The first is what the tree forecasts. Delayed pivots add more.
-  Array<T*> panels;                        ///< For each front. Its upper block follows its panel.
+  Array<kernels::cpu::SweptFront<T>> fronts;
+  Index largest_order = 0;
 };
 
 /// The fronts at one depth of a forest.

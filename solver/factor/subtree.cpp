@@ -12,6 +12,12 @@ namespace {
 namespace cpu = kernels::cpu;
 using kernels::FrontView;
 
+/// The largest front that is assembled apart from its factors, in a space that stays in the second-level cache.
+template <class T>
+constexpr Index largest_cached = sizeof(T) == 4   ? 256
+                                 : sizeof(T) == 8 ? 184
+                                                  : 128;
+
 template <class T>
 class SubtreeTask {
  public:
@@ -25,15 +31,16 @@ class SubtreeTask {
         output_(output),
         values_(context[run.values]),
         factors_(run.template factors_of<SubtreeFactors<T>>(p)),
-        stacks_(rt_, layout.stack_entries) {
-    factors_.panels.resize(part_.end - part_.begin);
+        stacks_(rt_, layout.stack_entries),
+        cached_(rt_, cpu::padded_order<T>(largest_cached<T>) * largest_cached<T>) {
+    factors_.fronts.resize(part_.end - part_.begin);
     if (factors_.chunks.empty()) factors_.chunks.emplace_back(rt_, layout.factor_entries);
     factors_.chunks.resize(1);
     free_ = factors_.chunks.front().span();
   }
 
   void factor_all() {
-    for (Index f = part_.begin; f < part_.end && !context_.cancelled(); ++f) factor(f);
+    for (Index f = part_.begin; f < part_.end && (f % 8 != 0 || !context_.cancelled()); ++f) factor(f);
   }
 
  private:
@@ -51,21 +58,46 @@ class SubtreeTask {
     const Index border = tree_.fronts[f].border;
     T* panel = reserve(factor_entries(pivots, border));
     const FrontView<T> front{panel, panel + Offset{pivots + border} * pivots, block_of(f), pivots, border};
-    assemble(f, front, growth);
-
-    numbers_.resize(std::max<std::size_t>(numbers_.size(), kernels::PivotRecord<Index>::size(pivots)));
-    const kernels::PivotRecord<Index> record{numbers_.data(), pivots};
-    const Index eliminated = cpu::factor_front(front, run_.threshold, record.row_swaps(), record.column_order());
-    record.eliminated() = eliminated;
-    if (!kept_diagonal({record.data, pivots})) run_.log.note(f, Pivoting({record.data, pivots}));
+    const bool on_diagonal = growth.delayed == 0 && front.order() <= largest_cached<T> && try_diagonal(f, front);
+    const Index eliminated = on_diagonal ? pivots : search_pivots(f, front, growth);
+    if (!part_.inputs.empty()) release_inputs(f);
 
     if (eliminated < pivots) {
       set_aside(f, front, eliminated);
     } else if (leaves_part(f)) {
       run_.contribution(f) = {{{output_, layout_.offsets[f - part_.begin], border, border, border}}};
     }
-    factors_.panels[f - part_.begin] = panel;
+    factors_.fronts[f - part_.begin] = {panel, eliminated, front.order() - eliminated};
+    factors_.largest_order = std::max(factors_.largest_order, front.order());
     free_ = free_.subspan(factor_entries(eliminated, front.order() - eliminated));
+  }
+
+  bool try_diagonal(Index f, const FrontView<T>& front) {
+    const Index stride = cpu::padded_order<T>(front.order());
+    const View<T> whole = packed(cached_.data(), stride, front.order());
+    std::fill_n(whole.data, stride * front.order(), T{});
+    for (const Entry& entry : tree_.entries_of(f)) whole(entry.row, entry.col) = value_of(entry);
+    for (const Index child : tree_.children_of(f)) {
+      for_each_piece(child, tree_.row_map(child).data(), tree_.col_map(child).data(),
+                     [&](View<const T> piece, const Index* rows, const Index* cols) {
+                       cpu::extend_add(piece, rows, cols, 0, whole, 0);
+                     });
+    }
+    return cpu::factor_on_diagonal(whole.data, run_.threshold, front);
+  }
+
+  /// Returns how many it found.
+  Index search_pivots(Index f, const FrontView<T>& front, kernels::Growth growth) {
+    assemble(f, front, growth);
+    numbers_.resize(std::max<std::size_t>(numbers_.size(), kernels::PivotRecord<Index>::size(front.pivots)));
+    const kernels::PivotRecord<Index> record{numbers_.data(), front.pivots};
+    record.eliminated() = cpu::factor_front(front, run_.threshold, record.row_swaps(), record.column_order());
+    if (!kept_diagonal({record.data, front.pivots})) run_.log.note(f, Pivoting({record.data, front.pivots}));
+    return record.eliminated();
+  }
+
+  T value_of(const Entry& entry) const {
+    return kernels::scaled(values_[entry.source], static_cast<int>(entry.exponent));
   }
 
   T* reserve(std::size_t entries) {
@@ -79,35 +111,38 @@ class SubtreeTask {
   void assemble(Index f, const FrontView<T>& front, kernels::Growth growth) {
     std::fill_n(front.panel, factor_entries(front.pivots, front.border), T{});
     std::fill_n(front.contribution, square(front.border), T{});
-    for (const Entry& entry : tree_.entries_of(f)) {
-      front(growth(entry.row), growth(entry.col)) =
-          kernels::scaled(values_[entry.source], static_cast<int>(entry.exponent));
-    }
+    for (const Entry& entry : tree_.entries_of(f)) front(growth(entry.row), growth(entry.col)) = value_of(entry);
+    const auto add = [&](View<const T> piece, const Index* rows, const Index* cols) {
+      cpu::extend_add(piece, rows, cols, front);
+    };
     Index first_delayed = 0;
     for (const Index child : tree_.children_of(f)) {
-      if (growth.delayed == 0) {
-        add_child(child, tree_.row_map(child).data(), tree_.col_map(child).data(), front);
-        continue;
-      }
       maps_.clear();
       run_.log.append_map(child, tree_.row_map(child), growth, first_delayed, maps_);
       run_.log.append_map(child, tree_.col_map(child), growth, first_delayed, maps_);
-      add_child(child, maps_.data(), maps_.data() + maps_.size() / 2, front);
+      const Index order = count(maps_) / 2;
+      if (const auto grown = grown_blocks_.extract(child)) {
+        add(packed(grown.mapped().data(), order, order), maps_.data(), maps_.data() + order);
+      } else {
+        for_each_piece(child, maps_.data(), maps_.data() + order, add);
+      }
       first_delayed += run_.log.delayed_by(child);
     }
   }
 
-  void add_child(Index child, const Index* rows, const Index* cols, const FrontView<T>& front) {
-    if (leaves_part(child)) {
-      for (const Piece<T>& piece : std::exchange(run_.contribution(child), {})) {
-        cpu::extend_add(piece.block.in(context_), rows + piece.first_row, cols + piece.first_col, front);
-      }
-    } else if (const Index delayed = run_.log.delayed_by(child); delayed > 0) {
-      const Index order = delayed + tree_.fronts[child].border;
-      cpu::extend_add(packed(grown_blocks_.extract(child).mapped().data(), order, order), rows, cols, front);
-    } else {
-      const Index order = tree_.fronts[child].border;
-      cpu::extend_add(packed(block_of(child), order, order), rows, cols, front);
+  /// Calls `add` with each block of a child's contribution, and the parts of the two maps that belong to it.
+  template <class Add>
+  void for_each_piece(Index child, const Index* rows, const Index* cols, Add add) {
+    if (child >= part_.begin)
+      return add(packed(block_of(child), tree_.fronts[child].border, tree_.fronts[child].border), rows, cols);
+    for (const Piece<T>& piece : run_.contribution(child)) {
+      add(piece.block.in(context_), rows + piece.first_row, cols + piece.first_col);
+    }
+  }
+
+  void release_inputs(Index f) {
+    for (const Index child : tree_.children_of(f)) {
+      if (child < part_.begin) run_.contribution(child).clear();
     }
   }
 
@@ -143,6 +178,7 @@ class SubtreeTask {
   const T* values_;
   SubtreeFactors<T>& factors_;
   runtime::Buffer<T> stacks_;
+  runtime::Buffer<T> cached_;
   std::span<T> free_;  ///< The rest of the last chunk of factors.
   std::unordered_map<Index, std::vector<T>> grown_blocks_;
   std::vector<Index> numbers_;

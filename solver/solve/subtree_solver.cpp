@@ -1,4 +1,4 @@
-#include "sluice/kernels/cpu.hpp"
+#include "sluice/kernels/sweep.hpp"
 #include "solve/triangular.hpp"
 
 namespace sluice {
@@ -6,64 +6,57 @@ namespace {
 
 namespace cpu = kernels::cpu;
 
-/// One CPU task for each direction.
+/// One CPU task for each direction. The fronts share one set of vectors, which has a row for each of their pivots and
+/// then the borders of the part's roots. Only those roots have work vectors of their own, for their parents to use.
 template <class T>
 class SubtreeSolver final : public PartSolver<T> {
   using Base = PartSolver<T>;
   using Base::own_work, Base::part_, Base::task, Base::tree_, Base::work_;
   using typename Base::Submit;
 
-  /// The addresses that a task's loop needs, looked up once.
-  struct Site {
-    const SubtreeSolver& solver;
-    const Pass<T>& pass;
-    const TaskContext& context;
-    T* work = context[solver.own_work()];
+  /// The rows of the shared vectors that make up each front's border.
+  struct Borders {
+    Array<Index> rows;
+    Offset first_map = 0;
 
-    View<T> work_of(Index f) const {
-      return packed(work + solver.work_.slots[f] * solver.work_.columns, solver.tree_.fronts[f].order(),
-                    solver.work_.columns);
-    }
-    kernels::ChildVectors<T> vectors_of(Index child, const Index* maps) const {
-      if (child < solver.part_.begin) return solver.vectors_of(child, pass, context);
-      const Front& front = solver.tree_.fronts[child];
-      return {work_of(child).row_range(front.pivots, front.order()), maps + front.first_map};
-    }
+    const Index* of(const Front& front) const { return rows.data() + (front.first_map - first_map); }
   };
 
  public:
-  using Base::Base;
+  SubtreeSolver(const SolveInputs<T>& inputs, const WorkVectors<T>& work, Index p)
+      : Base(inputs, work, p),
+        first_pivot_(tree_.fronts[part_.begin].first_pivot),
+        pivots_(tree_.fronts[part_.end - 1].first_pivot + tree_.fronts[part_.end - 1].pivots - first_pivot_),
+        rows_(pivots_) {
+    for (const Index crossing : part_.outputs) {
+      const Front& root = tree_.fronts[this->partition.crossings[crossing].front];
+      rows_ += root.border;
+      rows_of_roots_ += root.order();
+    }
+  }
+
+  Offset extra_rows() const override { return rows_; }
 
   void forward(const Pass<T>& pass, const Submit& submit) const override {
     Task all =
-        task("forward subtree",
-             {write(own_work()), read(pass.vectors.data), read(pass.maps), read(pass.order), read(pass.exponents)},
+        task("forward subtree", {write(own_work()), read(pass.vectors.data), read(pass.order), read(pass.exponents)},
              runtime::Mode::read);
     all.cpu = [this, pass](TaskContext& context) {
-      const Site site{*this, pass, context};
-      const View<const T> b = pass.vectors.in(context);
-      const kernels::Numbering numbering = pass.numbering(context);
-      const Index* maps = context[pass.maps];
-      for (Index f = part_.begin; f < part_.end; ++f) {
-        const View<T> work = site.work_of(f);
-        cpu::load_vectors(b, numbering.from(tree_.fronts[f].first_pivot), tree_.fronts[f].pivots, work);
-        for (const Index child : tree_.children_of(f)) cpu::add_child_vectors(site.vectors_of(child, maps), work);
-        cpu::solve_front(pass.triangle, factors_of(f), work);
-      }
+      const View<T> w = shared(context);
+      cpu::load_vectors(pass.vectors.in(context), pass.numbering(context).from(first_pivot_), pivots_, w);
+      for_each_link(part_.inputs, pass, context, [&](T& outside, T& inside) { inside += outside; });
+      sweep(pass, w);
+      for_each_link(part_.outputs, pass, context, [&](T& outside, T& inside) { outside = inside; });
     };
     submit(std::move(all));
   }
 
   void backward(const Pass<T>& pass, const Submit& submit) const override {
-    Task all = task("backward subtree", {read_write(own_work()), read(pass.maps)}, runtime::Mode::read_write);
+    Task all = task("backward subtree", {read_write(own_work())}, runtime::Mode::read_write);
     all.cpu = [this, pass](TaskContext& context) {
-      const Site site{*this, pass, context};
-      const Index* maps = context[pass.maps];
-      for (Index f = part_.end - 1; f >= part_.begin; --f) {
-        const View<T> work = site.work_of(f);
-        cpu::solve_front(pass.triangle, factors_of(f), work);
-        for (const Index child : tree_.children_of(f)) cpu::send_child_vectors(work, site.vectors_of(child, maps));
-      }
+      for_each_link(part_.outputs, pass, context, [&](T& outside, T& inside) { inside = outside; });
+      sweep(pass, shared(context));
+      for_each_link(part_.inputs, pass, context, [&](T& outside, T& inside) { outside = inside; });
     };
     submit(std::move(all));
   }
@@ -71,13 +64,8 @@ class SubtreeSolver final : public PartSolver<T> {
   void store(const Pass<T>& pass, runtime::Mode mode, const Submit& submit) const override {
     Task all = task("store", {read(own_work()), {pass.vectors.data, mode}, read(pass.order), read(pass.exponents)});
     all.cpu = [this, pass](TaskContext& context) {
-      const Site site{*this, pass, context};
-      const View<T> x = pass.vectors.in(context);
-      const kernels::Numbering numbering = pass.numbering(context);
-      for (Index f = part_.begin; f < part_.end; ++f) {
-        const Front& front = tree_.fronts[f];
-        cpu::store_vectors(site.work_of(f).row_range(0, front.pivots), numbering.from(front.first_pivot), x);
-      }
+      cpu::store_vectors(shared(context).row_range(0, pivots_), pass.numbering(context).from(first_pivot_),
+                         pass.vectors.in(context));
     };
     submit(std::move(all));
   }
@@ -85,21 +73,81 @@ class SubtreeSolver final : public PartSolver<T> {
   void copy_pivots(const Data<T>& pivots, const Submit& submit) const override {
     Task all = task("copy pivots", {read_write(pivots)});
     all.cpu = [this, pivots](TaskContext& context) {
-      T* next = context[pivots] + tree_.fronts[part_.begin].first_pivot;
-      for (Index f = part_.begin; f < part_.end; ++f) {
-        const kernels::FrontView<const T> front = factors_of(f);
-        for (Index i = 0; i < front.pivots; ++i) *next++ = front(i, i);
+      T* next = context[pivots] + first_pivot_;
+      for (const cpu::SweptFront<T>& front : factors().fronts) {
+        for (Index i = 0; i < front.pivots; ++i) *next++ = front.panel[i * (Offset{front.pivots} + front.border + 1)];
       }
     };
     submit(std::move(all));
   }
 
  private:
-  kernels::FrontView<const T> factors_of(Index f) const {
-    const Front& front = tree_.fronts[f];
-    const T* panel = std::get<SubtreeFactors<T>>(this->factors[this->p_]).panels[f - part_.begin];
-    return {panel, panel + Offset{front.order()} * front.pivots, nullptr, front.pivots, front.border};
+  const SubtreeFactors<T>& factors() const { return std::get<SubtreeFactors<T>>(Base::factors[this->p_]); }
+
+  View<T> shared(const TaskContext& context) const {
+    return packed(context[own_work()] + rows_of_roots_ * work_.columns, rows_, work_.columns);
   }
+
+  const Array<Index>& maps_for(const Pass<T>& pass) const {
+    const bool by_rows =
+        pass.triangle == kernels::Triangle::lower || pass.triangle == kernels::Triangle::lower_transposed;
+    return by_rows || tree_.col_maps.empty() ? tree_.row_maps : tree_.col_maps;
+  }
+
+  /// The row of the shared vectors for a row of a front.
+  Index row_in(const Front& front, Index position, const Borders& borders) const {
+    return position < front.pivots ? front.first_pivot - first_pivot_ + position
+                                   : borders.of(front)[position - front.pivots];
+  }
+
+  /// Made by the first task that needs them. The part's tasks never run side by side.
+  const Borders& borders_for(const Pass<T>& pass) const {
+    const Array<Index>& maps = maps_for(pass);
+    std::optional<Borders>& kept = borders_[&maps == &tree_.row_maps ? 0 : 1];
+    if (kept) return *kept;
+    const Offset first_map = tree_.fronts[part_.begin].first_map;
+    const Front& last = tree_.fronts[part_.end - 1];
+    Borders borders{Array<Index>(last.first_map + last.border - first_map), first_map};
+    Index free_row = pivots_;
+    for (Index f = part_.end - 1; f >= part_.begin; --f) {
+      const Front& front = tree_.fronts[f];
+      Index* rows = borders.rows.data() + (front.first_map - first_map);
+      const bool is_root = front.parent == none || front.parent >= part_.end;
+      for (Index i = 0; i < front.border; ++i) {
+        rows[i] = is_root ? free_row++ : row_in(tree_.fronts[front.parent], maps[front.first_map + i], borders);
+      }
+    }
+    return kept.emplace(std::move(borders));
+  }
+
+  /// Pairs each border entry in the work vectors of the crossings' fronts with its place in the shared vectors.
+  template <class Visit>
+  void for_each_link(const std::vector<Index>& crossings, const Pass<T>& pass, const TaskContext& context,
+                     Visit visit) const {
+    const View<T> w = shared(context);
+    const Borders& borders = borders_for(pass);
+    for (const Index crossing : crossings) {
+      const Index f = this->partition.crossings[crossing].front;
+      const Front& front = tree_.fronts[f];
+      const Index* map = maps_for(pass).data() + front.first_map;
+      const View<T> outside = this->work_of(f).in(context).row_range(front.pivots, front.order());
+      for (Index i = 0; i < front.border; ++i) {
+        const Index row = f < part_.begin ? row_in(tree_.fronts[front.parent], map[i], borders) : borders.of(front)[i];
+        for (Index j = 0; j < w.cols; ++j) visit(outside(i, j), w(row, j));
+      }
+    }
+  }
+
+  void sweep(const Pass<T>& pass, View<T> w) const {
+    const runtime::Buffer<T> scratch(this->devices.runtime(), Offset{factors().largest_order} * w.cols);
+    cpu::sweep_fronts<T>(pass.triangle, factors().fronts, pivots_, borders_for(pass).rows, w, scratch.data());
+  }
+
+  Index first_pivot_;
+  Index pivots_;
+  Index rows_;
+  Offset rows_of_roots_ = 0;
+  mutable std::optional<Borders> borders_[2];
 };
 
 }  // namespace

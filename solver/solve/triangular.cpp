@@ -8,7 +8,9 @@ TriangularSolver<T>::TriangularSolver(const SolveInputs<T>& inputs)
   const Array<Front>& fronts = inputs.structure.tree.fronts;
   work_.slots.resize(fronts.size());
   for (Index f = 0; f < count(fronts); ++f) {
-    Offset& rows = rows_of_part_[inputs.partition.part_of[f]];
+    const Index p = inputs.partition.part_of[f];
+    if (inputs.partition.parts[p].kind == Part::Kind::subtree && inputs.partition.crossing_of[f] == none) continue;
+    Offset& rows = rows_of_part_[p];
     work_.slots[f] = std::exchange(rows, rows + fronts[f].order());
   }
   for (Index p = 0; p < count(parts_); ++p) {
@@ -17,6 +19,7 @@ TriangularSolver<T>::TriangularSolver(const SolveInputs<T>& inputs)
       case Part::Kind::forest: parts_[p] = make_forest_solver(inputs, work_, p); break;
       case Part::Kind::tiled: parts_[p] = make_tiled_solver(inputs, work_, p); break;
     }
+    rows_of_part_[p] += parts_[p]->extra_rows();
   }
 }
 

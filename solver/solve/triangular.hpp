@@ -58,6 +58,9 @@ class PartSolver : protected SolveInputs<T> {
       : SolveInputs<T>(inputs), tree_(inputs.structure.tree), work_(work), p_(p), part_(inputs.partition.parts[p]) {}
   virtual ~PartSolver() = default;
 
+  /// The rows that it needs in its work vectors after those of its fronts.
+  virtual Offset extra_rows() const { return 0; }
+
   virtual void forward(const Pass<T>& pass, const Submit& submit) const = 0;
   virtual void backward(const Pass<T>& pass, const Submit& submit) const = 0;
   /// Puts the part's rows of the solution in `pass.vectors`, which it uses in `mode`.

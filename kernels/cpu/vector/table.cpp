@@ -7,6 +7,7 @@
 #include "cpu/vector/assembly.hpp"
 #include "cpu/vector/diagonal.hpp"
 #include "cpu/vector/panel.hpp"
+#include "cpu/vector/sweep.hpp"
 
 namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
 
@@ -19,6 +20,7 @@ Routines<T> routines() {
           .swap_rows = swap_rows<T>,
           .solve_triangle = solve_triangle<T>,
           .solve_front = solve_front<T>,
+          .sweep_fronts = sweep_fronts<T>,
           .subtract_product = subtract_product<T>,
           .negated_product = negated_product<T>,
           .subtract_transposed_product = subtract_transposed_product<T>,
