@@ -31,7 +31,7 @@ Wide<T> product(T a, T b) {
 }
 
 template <class Sum, class T>
-RowSums row_residual(const ResidualProblem<T>& problem, Index i) {
+inline RowSums row_residual(const ResidualProblem<T>& problem, Index i) {
   RowSums row{0, 0, 0, modulus(problem.b[i])};
   Sum sum{Wide<T>(problem.b[i])};
   for (Offset e = problem.starts[i]; e < problem.starts[i + 1]; ++e) {
@@ -52,7 +52,10 @@ void raise(double& largest, double value) { largest = std::max(largest, std::isn
 template <class T>
 double largest_modulus(const T* x, Offset count) {
   double largest = 0;
-  for (Offset i = 0; i < count; ++i) raise(largest, modulus(x[i]));
+  for (Offset i = 0; i < count; ++i) {
+    if (const double size = modulus(x[i]); !(size <= largest)) [[unlikely]]
+      raise(largest, size);
+  }
   return largest;
 }
 
@@ -63,6 +66,12 @@ ResidualNorms residual_rows(const ResidualProblem<T>& problem, Index begin, Inde
     const RowSums row = problem.starts[i + 1] - problem.starts[i] <= short_row
                             ? row_residual<PlainSum<Wide<T>>>(problem, i)
                             : row_residual<CompensatedSum<Wide<T>>>(problem, i);
+    norms.residual = std::max(norms.residual, row.residual);
+    norms.matrix = std::max(norms.matrix, row.matrix);
+    norms.b = std::max(norms.b, row.b);
+    const double scale = row.products + row.b;
+    if (row.residual <= norms.componentwise * scale && scale + row.residual < HUGE_VAL) continue;
+    // Few rows get here: those that may be the worst so far, and any with a NaN.
     const double error = row_error<T>(row, x_norm, problem.order);
     if (error > norms.componentwise) norms.worst_row = i;
     raise(norms.componentwise, error);

@@ -97,6 +97,9 @@ class SubtreeTask {
   }
 
   T value_of(const Entry& entry) const {
+    constexpr Offset ahead = 48;  // The values are read in an order that the hardware cannot foresee.
+    if (tree_.entries.data() + tree_.entries.size() - &entry > ahead)
+      __builtin_prefetch(values_ + (&entry)[ahead].source);
     return kernels::scaled(values_[entry.source], static_cast<int>(entry.exponent));
   }
 

@@ -47,16 +47,45 @@ SLUICE_INLINE void copy_packed(const T* from, Offset stride, Index rows, Index c
   }
 }
 
+/// With so few pivots, the calls of the blocked method would take longer than its arithmetic.
+template <int Pivots, class T>
+[[gnu::noinline]] bool factor_narrow(T* work, Offset stride, Real<T> threshold, const FrontView<T>& front) {
+  const Index border = front.border;
+  if (!factor_columns<Pivots>(work, stride, Pivots + border, threshold)) return false;
+  T* upper = front.upper;
+  T* contribution = front.contribution;
+  for (Index j = 0; j < border; ++j, upper += Pivots, contribution += border) {
+    const T* column = work + (Pivots + j) * stride;
+    T u[Pivots];
+    SLUICE_UNROLL for (int k = 0; k < Pivots; ++k) u[k] = column[k];
+    substitute<Triangle::lower, Pivots, T>({work, Pivots, Pivots, stride}, u);
+    SLUICE_UNROLL for (int k = 0; k < Pivots; ++k) upper[k] = u[k];
+    for_each_vector<T>(border, [&](Index i, auto access) SLUICE_INLINE_LAMBDA {
+      Vector<T> sum = access.get(column + Pivots + i);
+      SLUICE_UNROLL for (int k = 0; k < Pivots; ++k) sum -=
+          times_scalar(access.get(work + k * stride + Pivots + i), u[k]);
+      access.put(contribution + i, sum);
+    });
+  }
+  copy_packed(work, stride, Pivots + border, Pivots, front.panel);
+  return true;
+}
+
 template <class T>
 bool factor_on_diagonal(T* work, Real<T> threshold, const FrontView<T>& front) {
   const Index pivots = front.pivots;
   const Index border = front.border;
   const Index order = pivots + border;
   const Offset stride = padded_order<T>(order);
+  constexpr Index narrow = std::min(lanes<T>, 4);
+  bool passed = false;
+  if (pivots > 0 && pivots <= narrow && pivots * border <= 64) {
+    with_constant<narrow>(pivots, [&](auto known) { passed = factor_narrow<known>(work, stride, threshold, front); });
+    return passed;
+  }
   const View<T> a = {work, (order + lanes<T> - 1) / lanes<T> * lanes<T>, order, stride};
   for (Index k = 0; k < pivots; k += lanes<T>) {
     const Index next = k + lanes<T>;
-    bool passed = false;
     with_constant<lanes<T>>(pivots - k, [&](auto width) SLUICE_INLINE_LAMBDA {
       passed = factor_columns<width>(&a(k, k), stride, order - k, threshold);
       solve_in_lanes<width, T>(&a(k, k), stride, &a(k, k + width), stride, order - k - width);
