@@ -67,7 +67,9 @@ class CudaKernels final : public GpuKernels<T> {
   void subtract_product(View<const T> a, View<const T> b, View<T> c) override { subtract(false, a, b, c); }
   void subtract_transposed_product(View<const T> a, View<const T> b, View<T> c) override { subtract(true, a, b, c); }
 
-  void copy(View<const T> from, View<T> to) override { copy_columns(stream_, native(from), native(to)); }
+  void copy(View<const T> from, View<T> to, const Index* order) override {
+    copy_columns(stream_, native(from), native(to), order);
+  }
 
   void load_vectors(View<const T> b, Numbering numbering, Index pivots, std::span<const ChildVectors<T>> children,
                     View<T> work) override {

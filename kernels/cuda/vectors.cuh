@@ -62,16 +62,16 @@ __global__ void __launch_bounds__(vector_threads)
 
 /// A thread block for each column.
 template <class T>
-__global__ void copy_kernel(View<const T> from, View<T> to) {
-  const T* __restrict__ source = from.column(block());
+__global__ void copy_kernel(View<const T> from, View<T> to, const Index* order) {
+  const T* __restrict__ source = from.column(order != nullptr ? order[block()] : block());
   T* __restrict__ target = to.column(block());
 #pragma unroll 4
   for (Index i = thread(); i < to.rows; i += threads()) target[i] = source[i];
 }
 
 template <class T>
-void copy_columns(Stream stream, ConstView<T> from, View<T> to) {
-  if (!to.empty()) launch(stream, {to.cols, to.rows > 256 ? 256 : warp_size}, copy_kernel<T>, from, to);
+void copy_columns(Stream stream, ConstView<T> from, View<T> to, const Index* order) {
+  if (!to.empty()) launch(stream, {to.cols, to.rows > 256 ? 256 : warp_size}, copy_kernel<T>, from, to, order);
 }
 
 template <class T>

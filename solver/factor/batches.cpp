@@ -40,7 +40,9 @@ void lay_out_batch(const FactorInputs<T>& inputs, Index p, ForestFactors<T>& for
     return std::exchange(used, (used + size + alignment - 1) / alignment * alignment);
   };
   Offset factor_size = 0;
-  batch = {std::move(batch.members)};
+  std::vector<Index> members = std::move(batch.members);
+  batch = {};
+  batch.members = std::move(members);
   batch.fronts.reserve(keys.size());
   for (Index i = 0; i < count(keys); ++i) {
     const Index f = batch.members[i] = keys[i].second;

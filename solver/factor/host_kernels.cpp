@@ -58,8 +58,9 @@ class HostKernels final : public TileKernels<T> {
     });
   }
 
-  void copy(View<const T> from, View<T> to) override {
-    for (Index j = 0; j < to.cols; ++j) std::copy_n(from.column(j), to.rows, to.column(j));
+  void copy(View<const T> from, View<T> to, const Index* order) override {
+    for (Index j = 0; j < to.cols; ++j)
+      std::copy_n(from.column(order != nullptr ? order[j] : j), to.rows, to.column(j));
   }
 
   void load_vectors(View<const T> b, Numbering numbering, Index pivots, std::span<const ChildVectors<T>> children,

@@ -2,6 +2,8 @@
 //
 // How many pivots a panel yields is known only when it is done, so each step is submitted by a small task that reads
 // the outcome of the one before. The next panel depends on one update alone, which gives the look-ahead.
+#include <algorithm>
+
 #include "factor/tiles.hpp"
 
 namespace sluice {
@@ -32,6 +34,10 @@ class TiledFront : public std::enable_shared_from_this<TiledFront<T>> {
   /// The rows of tile s that are not yet pivot rows.
   Block<T> panel_of(Index s) const { return tiles_[s].top.block(done(), 0, order_ - done(), tiles_[s].width()); }
 
+  Block<T> room_for(const Block<T>& block) const {
+    return {run_.devices.create(Offset{block.rows} * block.cols), 0, block.rows, block.rows, block.cols};
+  }
+
   void step(Index s) {
     if (s == count(tiles_) || tiles_[s].first_col >= pivots_) return finish(s);
     tiles_[s].gpu == none ? search(s, {}) : speculate(s);
@@ -40,12 +46,12 @@ class TiledFront : public std::enable_shared_from_this<TiledFront<T>> {
   /// Takes the diagonal on trust, and keeps a copy of the panel in case it has to be searched after all.
   void speculate(Index s) {
     const Block<T> panel = panel_of(s);
-    const Block<T> copy{run_.devices.create(Offset{panel.rows} * panel.cols), 0, panel.rows, panel.rows, panel.cols};
+    const Block<T> copy = room_for(panel);
     const Data<Index> failed = run_.devices.template create<Index>(1);
     Task task = panel_task("speculate panel", s, {read_write(panel.data), write(copy.data), write(failed)});
     run_.submit(run_.devices.with_gpu_body(std::move(task),
                                            [=, threshold = run_.threshold](TaskContext& c, GpuKernels<T>& kernels) {
-                                             kernels.copy(panel.in(c), copy.in(c));
+                                             kernels.copy(panel.in(c), copy.in(c), nullptr);
                                              kernels.speculate_panel(panel.in(c), threshold, c[failed]);
                                            }));
     then(failed, [s, copy](TiledFront& front, const Index* flag) {
@@ -63,13 +69,28 @@ class TiledFront : public std::enable_shared_from_this<TiledFront<T>> {
     Task task = panel_task("panel", s, {read_write(panel.data), read(copy.data), write(record)});
     run_.submit(run_.devices.with_body(std::move(task), [=, candidates = pivots_ - done(), threshold = run_.threshold](
                                                             TaskContext& c, TileKernels<T>& kernels) {
-      if (!copy.empty()) kernels.copy(copy.in(c), panel.in(c));
+      if (!copy.empty()) kernels.copy(copy.in(c), panel.in(c), nullptr);
       kernels.factor_panel(panel.in(c), candidates, threshold, {c[record], panel.cols});
     }));
     then(record, [s, record](TiledFront& front, const Index* numbers) {
-      const bool swapped = front.take_pivots(s, {numbers, front.tiles_[s].width()});
+      const PivotRecord<const Index> outcome{numbers, front.tiles_[s].width()};
+      if (!std::is_sorted(outcome.column_order(), outcome.column_order() + outcome.width))
+        front.reorder_above(s, record);
+      const bool swapped = front.take_pivots(s, outcome);
       front.update_all(s, swapped ? record : Data<Index>());
     });
+  }
+
+  /// The search moved rejected columns to the back of the panel. The rows of U above it have to follow.
+  void reorder_above(Index s, const Data<Index>& record) {
+    const Block<T> above = tiles_[s].top.block(0, 0, done(), tiles_[s].width());
+    if (above.empty()) return;
+    const Block<T> copy = room_for(above);
+    Task task = panel_task("reorder", s, {read_write(above.data), scratch(copy.data), read(record)});
+    run_.submit(run_.devices.with_body(std::move(task), [=](TaskContext& c, TileKernels<T>& kernels) {
+      kernels.copy(above.in(c), copy.in(c), nullptr);
+      kernels.copy(copy.in(c), above.in(c), PivotRecord<Index>{c[record], above.cols}.column_order());
+    }));
   }
 
   /// Returns whether the panel left its diagonal. The columns of `pivoting_` stay grouped by tile until `finish`.

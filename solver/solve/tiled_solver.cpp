@@ -79,7 +79,7 @@ class TiledSolver final : public PartSolver<T> {
       submit(devices.with_body(std::move(one), [this, strip, pivots](TaskContext& c, TileKernels<T>& kernels) {
         const View<T> a = strip.block.in(c);
         const View<T> diagonal{&a(strip.first_col, 0), 1, a.cols, a.stride + 1};
-        kernels.copy(diagonal, packed(c[pivots] + front().first_pivot + strip.first_col, 1, a.cols));
+        kernels.copy(diagonal, packed(c[pivots] + front().first_pivot + strip.first_col, 1, a.cols), nullptr);
       }));
     }
   }

@@ -62,7 +62,8 @@ class TileKernels {
   virtual void subtract_product(View<const T> a, View<const T> b, View<T> c) = 0;
   virtual void subtract_transposed_product(View<const T> a, View<const T> b, View<T> c) = 0;
 
-  virtual void copy(View<const T> from, View<T> to) = 0;
+  /// Column j becomes column `order[j]` of `from`, or column j if there is no order.
+  virtual void copy(View<const T> from, View<T> to, const Index* order) = 0;
 
   /// Starts a front's work vectors: their first `pivots` rows come from b, and the children's borders are added.
   virtual void load_vectors(View<const T> b, Numbering numbering, Index pivots,
