@@ -21,6 +21,7 @@ function(sluice_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(emulator)
 add_subdirectory(runtime)
 add_subdirectory(kernels)
 add_subdirectory(io)

@@ -9,6 +9,4 @@ if(TARGET sluice_kernels_avx2 AND NOT SLUICE_SANITIZE)
   set_tests_properties(kernels.instruction_sets_stay_apart PROPERTIES LABELS kernels)
 endif()
 
-if(SLUICE_HAS_CUDA)
-  add_subdirectory(cuda)
-endif()
+sluice_test(device_kernels SOURCES device_kernels_test.cpp LIBRARIES sluice_test_emulator)

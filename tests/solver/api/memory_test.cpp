@@ -1,0 +1,102 @@
+// Limits, paging, and a driver that fails.
+#include <gmock/gmock.h>
+
+#include "any_solver.hpp"
+
+namespace sluice::trial {
+namespace {
+
+using support::SimulatedGpus;
+
+TEST(Memory, SizesPast32BitsAreForecastAndRefused) {
+  Matrix a{70'000};  // an arrow that points the wrong way fills in completely
+  for (int i = 0; i < a.order; ++i) {
+    a.add(i, i, 4);
+    if (i > 0) a.add(i, 0, 1e-6);
+    if (i > 0) a.add(0, i, 1e-6);
+  }
+  Options options;
+  options.ordering = Ordering::natural;
+  options.memory_limit = std::int64_t{1} << 30;
+  const auto solver = make_solver(Hardware::cpu, emulator::make_runtime(Hardware::cpu), Scalar::real64, options);
+  solver->analyze(a);
+  const Forecast& forecast = solver->statistics().forecast;
+  EXPECT_EQ(forecast.factor_entries, 4'900'000'000);
+  EXPECT_NEAR(static_cast<double>(forecast.peak_host_bytes), 39.2e9, 0.4e9);
+  EXPECT_THAT(refusal(Failure::out_of_memory, [&] { solver->factor(a); }), testing::ContainsRegex("needs 37[0-9]{3}"));
+}
+
+class GpuMemory : public emulator::HardwareTest {
+ protected:
+  static Matrix problem() { return cube(GetParam() == Hardware::simulated ? 14 : 40); }
+};
+
+TEST_P(GpuMemory, FactorsLargerThanTheDeviceArePaged) {
+  const Matrix a = problem();
+  const auto roomy = make_solver(GetParam(), make_runtime(GetParam()));
+  roomy->analyze(a);
+  const std::int64_t limit =
+      roomy->statistics().forecast.factor_entries * 8 / (GetParam() == Hardware::simulated ? 2 : 4);
+
+  const auto runtime = make_runtime(GetParam(), {.gpu_memory_limit = limit});
+  const auto solver = make_solver(GetParam(), runtime);
+  solver->analyze(a);
+  solver->factor(a);
+  EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+  EXPECT_LE(solver->accuracy().refinement_steps, 1);
+  EXPECT_GT(runtime->counters().evictions, 0);
+  EXPECT_LE(runtime->counters().peak_device_slab_bytes, limit);
+}
+
+TEST_P(GpuMemory, LaterFactorizationsPinNothing) {
+  const Matrix a = cube(GetParam() == Hardware::simulated ? 6 : 40);
+  const auto runtime = make_runtime(GetParam());
+  const auto solver = make_solver(GetParam(), runtime);
+  solver->analyze(a);
+  std::int64_t pins = 0;
+  for (int round = 0; round < 10; ++round) {
+    solver->refactor(a);
+    EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+    if (round == 0) pins = runtime->counters().pins;
+  }
+  EXPECT_GT(pins, 0);
+  EXPECT_EQ(runtime->counters().pins, pins);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, GpuMemory, testing::Values(Hardware::simulated, Hardware::cuda), emulator::hardware_name);
+
+TEST(Memory, EachDriverCallFailsInTurn) {
+  const Matrix a = Random(1, Scalar::real64).matrix(Family::zero_diagonal, 24);
+  Options options;
+  options.block_size = 8;
+  int failures = 0;
+  for (bool failed = true; failed; ++failures) {
+    SCOPED_TRACE(failures);
+    const auto gpus = std::make_shared<SimulatedGpus>();
+    {
+      const auto runtime = emulator::make_runtime(Hardware::simulated, {.workers = 2, .backend = gpus});
+      ASSERT_EQ(runtime->gpus(), 1);
+      const auto solver = make_solver(Hardware::simulated, runtime, Scalar::real64, options);
+      const auto run = [&] {
+        solver->analyze(a.tamed());
+        solver->factor(a);
+        EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+      };
+      gpus->fail_after(failures);
+      try {
+        run();
+      } catch (const Error& error) {
+        EXPECT_TRUE(error.failure() == Failure::out_of_memory || error.failure() == Failure::device) << error.what();
+        if (error.failure() == Failure::out_of_memory) run();
+      }
+      failed = gpus->has_failed_a_call();
+    }
+    int held = 0;
+    for (const SimulatedGpus::Call& call : gpus->calls()) held += call.takes ? 1 : -1;
+    EXPECT_EQ(held, 0);
+  }
+  EXPECT_GT(failures, 2);
+}
+
+}  // namespace
+}  // namespace sluice::trial
