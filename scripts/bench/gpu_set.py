@@ -14,6 +14,7 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def shares(spans: list[Span]) -> str:
     events = sorted([(s.start, 1, s.kind) for s in spans] + [(s.end, -1, s.kind) for s in spans])
     running: Counter[str] = Counter()
     time: dict[str, float] = {}
-    for (now, change, kind), (later, _, _) in zip(events, events[1:], strict=False):
+    for (now, change, kind), (later, _, _) in pairwise(events):
         running[kind] += change
         active = [name for name, number in running.items() if number > 0] or ["idle"]
         for name in active:

@@ -142,7 +142,7 @@ template <class T>
 Dense<T> padded_front(Index order, std::mt19937& random) {
   Dense<T> a(cpu::padded_order<T>(order), order, random, 0);
   for (Index j = 0; j < order; ++j) {
-    a(j, j) += static_cast<Real<T>>(2 + order / 2);
+    a(j, j) += static_cast<Real<T>>(2 + order / 2.0);
     for (Index i = order; i < a.rows; ++i) a(i, j) = 0;
   }
   a.rows = order;

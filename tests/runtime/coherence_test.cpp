@@ -15,7 +15,7 @@ class Coherence : public OnGpu {
   /// Fills a GPU that holds three of them.
   std::array<Data<Word>, 3> fill_gpu() {
     start({.gpu_memory_limit = 3 * bytes});
-    const std::array filling{create(size), create(size), create(size)};
+    std::array filling{create(size), create(size), create(size)};
     for (std::size_t i = 0; i < filling.size(); ++i) run(mix(gpu, filling[i], i));
     return filling;
   }

@@ -150,7 +150,7 @@ SLUICE_INLINE Vector<T> times_scalar(Vector<T> v, T x) {
 /// The `magnitude` of each lane. A complex lane has it twice.
 template <class T>
 SLUICE_INLINE Vector<T> magnitudes(Vector<T> v) {
-  using Bits = decltype(v < v);
+  using Bits = decltype(v < Vector<T>{});
   const auto absolute = Vector<T>(Bits(v) & ~Bits(-Vector<T>{}));
   if constexpr (is_complex<T>) {
     return absolute + exchanged<1>(absolute);

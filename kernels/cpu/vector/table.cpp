@@ -29,6 +29,6 @@ Routines<T> routines() {
 }
 
 #define INSTANTIATE(T) template Routines<T> routines();
-SLUICE_FOR_EACH_SCALAR(INSTANTIATE)  // NOLINT(bugprone-macro-parentheses)
+SLUICE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET
