@@ -8,6 +8,7 @@ option(SLUICE_BUILD_CLI "Build the sluice program" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
 cmake_dependent_option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} SLUICE_BUILD_CLI OFF)
 option(SLUICE_PYTHON "Build the Python module" OFF)
+option(SLUICE_UNITY "Compile the files of a folder together: quicker for a whole build, slower after a small edit" ON)
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -3,3 +3,4 @@ sluice_library(io
   market_header.cpp matrix.cpp output_file.cpp read.cpp storage.cpp stream.cpp words.cpp write.cpp)
 target_compile_definitions(sluice_io PRIVATE ZLIB_CONST)
 target_link_libraries(sluice_io PRIVATE fmt::fmt ZLIB::ZLIB LibArchive::LibArchive)
+sluice_compile_by_folder(sluice_io)

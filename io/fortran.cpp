@@ -9,8 +9,6 @@
 namespace sluice::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// Walks along a format as Fortran does for one line, and notes the fields that it passes.
 class FormatWalker {
  public:

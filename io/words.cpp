@@ -11,7 +11,6 @@
 namespace sluice::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view digits = "0123456789";
 
 /// The bytes of the white space at the start of `text`. Web pages leave no-break spaces, and DOS a final Ctrl-Z.

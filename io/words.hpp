@@ -8,6 +8,8 @@
 
 namespace sluice::io {
 
+inline constexpr std::size_t npos = std::string_view::npos;
+
 /// Splits a line at white space. A word that starts with '%' or '#' starts a comment, which ends the line.
 class Words {
  public:

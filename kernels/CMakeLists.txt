@@ -14,7 +14,9 @@ function(sluice_instruction_set name)
 endfunction()
 
 sluice_instruction_set(portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# Sanitizers see the same code in the portable kernels, and would take minutes over the others.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT SLUICE_SANITIZE)
+  set_source_files_properties(cpu/routines.cpp PROPERTIES COMPILE_DEFINITIONS SLUICE_HAS_AVX)
   sluice_instruction_set(avx2 -mavx2 -mfma)
   sluice_instruction_set(avx512 -mavx512vl -mavx512dq -mfma)
 endif()

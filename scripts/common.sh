@@ -11,6 +11,7 @@ build_packages=(g++ cmake ninja-build pkg-config libopenblas-dev libmetis-dev li
   libarchive-dev zlib1g-dev libcli11-dev nlohmann-json3-dev)
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libeigen3-dev gfortran python3-venv python3-dev
   bzip2 xz-utils zstd)
+sanitizer_packages=(clang libclang-rt-dev)
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 

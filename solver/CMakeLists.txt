@@ -13,3 +13,5 @@ add_subdirectory(column)
 add_subdirectory(factor)
 add_subdirectory(solve)
 add_subdirectory(api)
+
+sluice_compile_by_folder(sluice_solver)

@@ -7,7 +7,7 @@ namespace {
 template <class T, class Visit>
 void visit_supported(Visit visit) {
   visit(portable::routines<T>());
-#ifdef __x86_64__
+#ifdef SLUICE_HAS_AVX
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
   visit(avx2::routines<T>());
   if (!__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512dq")) return;
@@ -112,6 +112,6 @@ void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map,
   template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);                                   \
   template void extend_add(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index);          \
   template void extend_add(ConstView<T>, const Index*, const Index*, FrontView<T>);
-SLUICE_FOR_EACH_SCALAR(INSTANTIATE)  // NOLINT(bugprone-macro-parentheses)
+SLUICE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace sluice::kernels::cpu

@@ -10,3 +10,4 @@ target_link_libraries(sluice_cli PRIVATE
 
 # Their libraries take long to optimize, and they run once.
 set_source_files_properties(arguments.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+sluice_compile_by_folder(sluice_cli)

@@ -7,7 +7,7 @@ target_compile_definitions(test_io PRIVATE SLUICE_FIXTURES="${CMAKE_CURRENT_SOUR
 # Lets test_public_files.py see what the reader made of a file.
 add_executable(rewrite_matrix rewrite_matrix.cpp)
 target_link_libraries(rewrite_matrix PRIVATE sluice::io)
-sluice_configure(rewrite_matrix)
+sluice_configure_test(rewrite_matrix)
 
 if(SLUICE_SANITIZE MATCHES fuzzer)
   add_subdirectory(fuzz)

@@ -1,6 +1,5 @@
 add_library(sluice_test_support STATIC simulated_gpus.cpp simulated_streams.cpp)
 target_include_directories(sluice_test_support PUBLIC ..)
 target_link_libraries(sluice_test_support PUBLIC sluice::runtime)
-target_compile_options(sluice_test_support PRIVATE -O1)
 set_target_properties(sluice_test_support PROPERTIES UNITY_BUILD ON)
-sluice_configure(sluice_test_support)
+sluice_configure_test(sluice_test_support)

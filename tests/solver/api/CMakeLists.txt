@@ -1,7 +1,6 @@
 add_library(sluice_test_systems STATIC any_solver.cpp systems.cpp)
 target_link_libraries(sluice_test_systems PUBLIC sluice_solver_internals sluice_test_emulator GTest::gtest PRIVATE Eigen3::Eigen)
-target_compile_options(sluice_test_systems PRIVATE -O1)
-sluice_configure(sluice_test_systems)
+sluice_configure_test(sluice_test_systems)
 
 sluice_test(api SOURCES hard_systems_test.cpp interface_test.cpp memory_test.cpp property_test.cpp
   LIBRARIES sluice_test_systems)
