@@ -177,8 +177,9 @@ bool Directory::bring_to_host(Datum& datum) {
   return !copies.host_arriving;
 }
 
-void Directory::drop_device_values(Datum& datum) {
-  for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
+void Directory::drop_device_values(Datum& datum, int spared_gpu) {
+  for (int gpu = 0; gpu < std::ssize(gpus_); ++gpu) {
+    if (gpu == spared_gpu) continue;
     Replica& replica = copies_of(datum).on_gpu[gpu];
     replica.has_value = false;
     gpus_[gpu].residents.update(replica);

@@ -59,7 +59,7 @@ class Directory {
   // The way of a job on a GPU (directory_gpu.cpp).
   /// Gives it all of its storage, or none and returns false. Throws OutOfMemory if waiting cannot help.
   bool reserve(Job& job, int gpu);
-  /// Asks for the values that it lacks. True once it can be launched, on a stream that waits for `fences`.
+  /// Asks for the values that it lacks. True once it must be launched, on a stream that waits for `fences`.
   bool fetch(Job& job, int gpu, std::vector<Fence>& fences);
   /// Undoes reserve(). False, having done nothing, while its data is being copied.
   bool unreserve(Job& job, int gpu);
@@ -96,7 +96,7 @@ class Directory {
   bool exists(const Datum& datum) const;
   bool request(Datum& datum, int gpu, Direction direction);
   bool bring_to_host(Datum& datum);
-  void drop_device_values(Datum& datum);
+  void drop_device_values(Datum& datum, int spared_gpu = -1);
   void reconsider(Datum& datum, JobList& resumed) noexcept;
 
   Datum* host_obstacle(Job& job);

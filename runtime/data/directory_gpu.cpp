@@ -131,7 +131,12 @@ bool Directory::fetch(Job& job, int gpu, std::vector<Fence>& fences) {
   for (const Use& use : job.uses()) {
     if (use.mode != Mode::scratch && !is_ready(use, gpu, fences)) ready = false;
   }
-  return ready;
+  if (!ready) return false;
+  // The lock is free while the body runs. Another GPU must not start to write back a value that is being replaced.
+  for (const Use& use : job.uses()) {
+    if (use.is_stored() && writes(use.mode)) drop_device_values(*use.datum, gpu);
+  }
+  return true;
 }
 
 bool Directory::unreserve(Job& job, int gpu) {
@@ -164,7 +169,6 @@ void Directory::launched(Job& job, int gpu, Fence fence) {
     --replica.holds;
     ++replica.flights;
     if (writes(use.mode)) {
-      drop_device_values(*use.datum);
       use.datum->host_has_value = false;
       replica.has_value = true;
     }

@@ -82,6 +82,25 @@ TEST_P(Coherence, TheLeastRecentlyUsedIsWrittenBackAndEvicted) {
   EXPECT_EQ(counters().bytes_to_host, bytes);
 }
 
+TEST_P(Coherence, AValueThatAnotherGpuIsReplacingIsNotWrittenBack) {
+  start({.gpus = 2, .gpu_memory_limit = size * sizeof(Word)});
+  if (rt_->gpus() < 2) GTEST_SKIP() << "there is only one GPU";
+  const Data<Word> x = create(size);
+  run(mix(gpu, x, 1));
+  std::atomic<bool> replacing = false;
+  Task replace = mix(Place::gpu(1), x, 2);
+  replace.cuda = [&, body = replace.cuda](TaskContext& c) {
+    replacing = true;
+    await([&] { return counters().evictions > 0; });
+    body(c);
+  };
+  submit(std::move(replace));
+  await([&] { return replacing.load(); });
+  run(mix(gpu, create(size), 3));
+  EXPECT_EQ(counters().bytes_to_host, 0);
+  EXPECT_EQ(value_of(x), mixed(size, 2));
+}
+
 TEST_P(Coherence, WontUseKeepsTheValueAndGoesFirst) {
   const auto [a, b, c] = fill_gpu();
   group_->wont_use(c);
