@@ -4,7 +4,8 @@ sluice_library(runtime
   gpu/copier.cpp gpu/fleet.cpp gpu/gpu.cpp gpu/lane.cpp gpu/mover.cpp gpu/segment.cpp
   memory/device_pool.cpp memory/host_pool.cpp memory/ledger.cpp memory/mapping.cpp memory/memory.cpp
   memory/pinned_pool.cpp memory/slab_pool.cpp
-  tasks/dependencies.cpp tasks/group.cpp tasks/job.cpp tasks/placement.cpp tasks/recording.cpp tasks/task.cpp
+  tasks/dependencies.cpp tasks/group.cpp tasks/job.cpp tasks/job_pool.cpp tasks/placement.cpp
+  tasks/recording.cpp tasks/task.cpp
   workers/loops.cpp workers/ready_queues.cpp workers/workers.cpp)
 target_link_libraries(sluice_runtime PUBLIC Threads::Threads PRIVATE PkgConfig::hwloc fmt::fmt)
 

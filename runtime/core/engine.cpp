@@ -132,7 +132,7 @@ void Engine::release_successors(Job& job) noexcept {
 void Engine::retire(Job* job) noexcept {
   Group* group = job->group;
   placement_.settle(*job, 0);
-  delete job;
+  jobs_.destroy(job);
   if (group != nullptr) group->job_ended();
 }
 

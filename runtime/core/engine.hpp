@@ -10,6 +10,7 @@
 #include "memory/ledger.hpp"
 #include "memory/memory.hpp"
 #include "tasks/dependencies.hpp"
+#include "tasks/job_pool.hpp"
 #include "tasks/placement.hpp"
 #include "workers/workers.hpp"
 
@@ -25,6 +26,7 @@ class Engine {
   const Settings& settings() const { return settings_; }
   Memory& memory() const { return *memory_; }
   const std::shared_ptr<Memory>& shared_memory() const { return memory_; }
+  JobPool& jobs() { return jobs_; }
   Ledger& ledger() { return ledger_; }
   Trace& trace() { return trace_; }
   Directory& directory() { return directory_; }
@@ -64,6 +66,7 @@ class Engine {
 
   const Settings settings_;
   const std::shared_ptr<Memory> memory_;
+  JobPool jobs_;
   Ledger ledger_;
   Trace trace_;
   Dependencies dependencies_;

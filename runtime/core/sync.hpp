@@ -24,23 +24,6 @@ inline void relax() {
 #endif
 }
 
-/// A mutex for short sections: it spins for some microseconds before it sleeps, since sleeping costs more than that.
-class SpinningMutex {
- public:
-  void lock() {
-    constexpr int longest_pause = 128;
-    for (int pause = 1; pause <= longest_pause; pause *= 2) {
-      if (mutex_.try_lock()) return;
-      for (int i = 0; i < pause; ++i) relax();
-    }
-    mutex_.lock();
-  }
-  void unlock() { mutex_.unlock(); }
-
- private:
-  std::mutex mutex_;
-};
-
 /// Paces a loop that polls for something that sends no signal. It spins while an answer may be near, and then naps.
 class Backoff {
  public:
@@ -59,6 +42,32 @@ class Backoff {
  private:
   long rounds_ = 0;
   Clock::time_point since_;
+};
+
+/// A mutex for short sections, where sleeping and waking would cost more than the wait.
+class SpinningMutex {
+ public:
+  void lock() {
+    if (locked_.exchange(true, std::memory_order_acquire)) contend();
+  }
+  void unlock() { locked_.store(false, std::memory_order_release); }
+
+ private:
+  [[gnu::noinline]] void contend() {
+    constexpr int longest_pause = 256;
+    Backoff backoff;
+    int pause = 32;  // long enough for the holder to do several rounds while the data is in its cache
+    do {
+      if (pause > longest_pause) {
+        backoff.pause();  // the holder may have lost its core
+        continue;
+      }
+      for (int i = 0; i < pause; ++i) relax();
+      pause *= 2;
+    } while (locked_.load(std::memory_order_relaxed) || locked_.exchange(true, std::memory_order_acquire));
+  }
+
+  std::atomic<bool> locked_{false};
 };
 
 template <class T>

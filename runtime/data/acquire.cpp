@@ -11,9 +11,7 @@ Acquisition acquire(const Handle& handle, Mode mode) {
   Workers::check_may_wait();
   Engine& engine = handle.datum()->engine;
   Group group(engine);
-  auto job = std::make_unique<Job>(Task{.name = "acquire", .data = {{handle, mode}}}, Job::Kind::acquisition);
-  Job* submitted = job.get();
-  group.add(std::move(job));
+  Job* submitted = group.add({.name = "acquire", .data = {{handle, mode}}}, Job::Kind::acquisition);
   engine.count_acquisition(+1);
   Acquisition acquisition{decltype(Acquisition::job)(submitted)};
   group.wait(nullptr);

@@ -18,16 +18,19 @@ void Group::note_borrowed_outputs(const Job& job) {
   }
 }
 
-void Group::add(std::unique_ptr<Job> job) {
+Job* Group::add(Task&& task, Job::Kind kind, std::shared_ptr<Segment> segment) {
+  JobPool::Pointer job = engine_.jobs().make(std::move(task), kind);
+  job->segment = std::move(segment);
   engine_.admit(*job);
   note_borrowed_outputs(*job);
   job->group = this;
   ++pending_;
-  engine_.submit(job.release());
+  engine_.submit(job.get());
+  return job.release();
 }
 
-void Group::submit(std::unique_ptr<Job> job) {
-  add(std::move(job));
+void Group::submit(Task&& task, Job::Kind kind, std::shared_ptr<Segment> segment) {
+  add(std::move(task), kind, std::move(segment));
   if (pending_.load(std::memory_order_relaxed) > throttle_above_ && engine_.may_throttle()) {
     work_until_at_most(throttle_above_ / 2, nullptr);
   }
@@ -69,8 +72,7 @@ void Group::write_back_borrowed_outputs() noexcept {
     if (engine_.directory().is_current(*datum, home)) continue;
     try {
       const Place place = home == Node::host() ? Place::cpu() : Place::gpu(home.index);
-      add(std::make_unique<Job>(Task{.name = "write back", .data = {read(handle)}, .place = place},
-                                Job::Kind::write_back));
+      add(Task{.name = "write back", .data = {read(handle)}, .place = place}, Job::Kind::write_back);
     } catch (...) {
       fail(std::current_exception());
     }

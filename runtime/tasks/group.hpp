@@ -15,10 +15,11 @@ class Group {
 
   Engine& engine() const { return engine_; }
 
-  /// Hands a job to the engine. If this throws, the job was not submitted.
-  void add(std::unique_ptr<Job> job);
+  /// Hands a job to the engine. If this throws, the job was not submitted. Only an acquisition outlasts the call for
+  /// sure.
+  Job* add(Task&& task, Job::Kind kind = Job::Kind::task, std::shared_ptr<Segment> segment = nullptr);
   /// As add(), and then holds an application thread back if it is far ahead.
-  void submit(std::unique_ptr<Job> job);
+  void submit(Task&& task, Job::Kind kind = Job::Kind::task, std::shared_ptr<Segment> segment = nullptr);
   /// The group may be gone as soon as this has counted the job.
   void job_ended() noexcept;
 

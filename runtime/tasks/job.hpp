@@ -80,7 +80,7 @@ struct Job {
 
  private:
   std::span<Use> uses_;
-  std::array<Use, 3> few_uses_;
+  std::array<Use, 4> few_uses_;
   std::vector<Use> many_uses_;
 };
 

@@ -51,14 +51,12 @@ void Recording::submit_to(Group& group) {
   seal(group.engine());
   for (const Run& run : runs_) {
     if (!run.segment) {
-      for (const Task& task : run.tasks) group.submit(std::make_unique<Job>(Task(task)));
+      for (const Task& task : run.tasks) group.submit(Task(task));
       continue;
     }
-    auto job = std::make_unique<Job>(Task(run.segment->task()));
-    job->segment = run.segment;
-    group.submit(std::move(job));
+    group.submit(Task(run.segment->task()), Job::Kind::task, run.segment);
     if (run.segment->workspaces().empty()) continue;
-    group.submit(std::make_unique<Job>(Task{.data = run.segment->workspaces()}, Job::Kind::deinitialize));
+    group.submit(Task{.data = run.segment->workspaces()}, Job::Kind::deinitialize);
   }
 }
 

@@ -14,7 +14,7 @@ using detail::Job;
 namespace {
 
 void submit_request(detail::Group& group, Job::Kind kind, Task task) {
-  if (task.data.front().handle) group.submit(std::make_unique<Job>(std::move(task), kind));
+  if (task.data.front().handle) group.submit(std::move(task), kind);
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ void* TaskContext::address(const Handle& handle) const {
 
 void TaskContext::submit(Task task) const {
   if (job_.is_recorded) throw UsageError(fmt::format("'{}' is a recorded GPU task, and cannot submit", job_.task.name));
-  job_.group->add(std::make_unique<Job>(std::move(task)));
+  job_.group->add(std::move(task));
 }
 
 bool TaskContext::cancelled() const { return !job_.is_recorded && job_.group->stopped(); }
@@ -37,7 +37,7 @@ TaskGroup::TaskGroup(Runtime& runtime) : group_(std::make_unique<detail::Group>(
 
 TaskGroup::~TaskGroup() { group_->abandon(); }
 
-void TaskGroup::submit(Task task) { group_->submit(std::make_unique<Job>(std::move(task))); }
+void TaskGroup::submit(Task task) { group_->submit(std::move(task)); }
 
 void TaskGroup::submit(const TaskGraph& graph) {
   if (graph.recording_) graph.recording_->submit_to(*group_);

@@ -88,8 +88,9 @@ class Parking {
 
   template <class Ready>
   static bool spin(const Ready& ready, Clock::time_point until) {
-    constexpr int checks_between_yields = 32;
-    constexpr int pauses_between_checks = 4;
+    constexpr int checks_between_yields = 4;
+    // About a microsecond. Looking more often would take the cache lines from a thread that is submitting.
+    constexpr int pauses_between_checks = 48;
     do {
       for (int check = 0; check < checks_between_yields; ++check) {
         if (ready()) return true;
