@@ -11,4 +11,5 @@ endif()
 
 if(SLUICE_HAS_CUDA)
   sluice_benchmark(runtime_gpu sluice::runtime CUDA::cudart_static)
+  sluice_benchmark(schedulers sluice::runtime PkgConfig::openblas CUDA::cublas)
 endif()

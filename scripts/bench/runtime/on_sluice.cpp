@@ -45,7 +45,7 @@ class OnSluice : public Contender {
 
 }  // namespace
 
-std::vector<Setup> setups(int cores) { return {{"ws", cores}, {"eager", cores}}; }
+std::vector<Setup> setups(int cores) { return {{"ws", cores}, {"eager", cores}, {"dmda", cores}}; }
 
 std::unique_ptr<Contender> start(const Setup& setup) { return std::make_unique<OnSluice>(setup); }
 
