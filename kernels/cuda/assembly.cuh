@@ -1,12 +1,14 @@
-// Assembly in global memory. A thread block owns a few columns of the parent and takes the children in turn, so the
-// sums need no atomics and always come in the same order.
+// Assembly in global memory. A thread block owns a piece of the parent, inverts the children's maps over it, and
+// gathers two children at a time. So most entries are written once, and the sums need no atomics and come in a fixed
+// order.
 #pragma once
 
 #include "cuda/fronts.cuh"
 
 namespace sluice::kernels::cuda {
 
-inline constexpr int owned_columns = 16;
+inline constexpr int owned_rows = 1024;
+inline constexpr int owned_columns = warp_size;
 inline constexpr int assembly_threads = 256;
 
 /// A column of a front, which may lie in two blocks.
@@ -83,66 +85,93 @@ __device__ T value_of(const Entry& entry, const T* values) {
   return scaled(values[entry.source], static_cast<int>(entry.exponent));
 }
 
-template <class Target>
-__device__ void clear_columns(const Target& target, Index rows, Index begin, Index end) {
-  for (Index j = begin + warp(); j < end; j += warps()) {
-    const auto column = column_of(target, j);
-    for (Index i = lane(); i < rows; i += warp_size) column[i] = {};
-  }
-}
+/// Where one source has the rows and columns of a thread block's piece.
+template <class T>
+struct InverseMaps {
+  Index rows[owned_rows];                       ///< -1 for a row that it lacks.
+  SplitColumn<const T> columns[owned_columns];  ///< With a negative split for a column that it lacks.
 
-/// Adds those columns of `source` that fall between `begin` and `end` of `target`.
-template <class T, class Target, class Source>
-__device__ void add_columns(const Target& target, Index begin, Index end, const Source& source) {
-  __shared__ Index source_of[owned_columns];
-  __syncthreads();
-  if (thread() < owned_columns) source_of[thread()] = -1;
-  __syncthreads();
-  for (Index j = thread(); j < source.cols(); j += threads()) {
-    const Index col = source.col(j);
-    if (col >= begin && col < end) source_of[col - begin] = j;
+  __device__ void clear(Index height) {
+    for (Index i = thread(); i < height; i += threads()) rows[i] = -1;
+    if (thread() < owned_columns) columns[thread()].split = -1;
   }
-  __syncthreads();
 
+  /// Returns false, and stays clear, if the source has none of the columns.
+  template <class Source>
+  __device__ bool fill(const Source& source, Range own_rows, Range own_cols) {
+#pragma unroll 4
+    for (Index j = thread(); j < source.cols(); j += threads()) {
+      if (const Index col = source.col(j); own_cols.holds(col)) columns[col - own_cols.begin] = source.column(j);
+    }
+    __syncthreads();
+    const bool reaches = __ballot_sync(all_lanes, columns[lane()].split >= 0) != 0;
+#pragma unroll 4
+    for (Index i = thread(); reaches && i < source.rows(); i += threads()) {
+      if (const Index row = source.row(i); own_rows.holds(row)) rows[row - own_rows.begin] = i;
+    }
+    __syncthreads();
+    return reaches;
+  }
+};
+
+/// A warp's work on column j of the piece.
+template <class T>
+__device__ void gather_column(const InverseMaps<T> (&maps)[2], Index j, Range rows, SplitColumn<T> to, bool overwrite) {
   constexpr int depth = 4;  // rows that a lane has in flight
-  for (Index j = begin + warp(); j < end; j += warps()) {
-    if (source_of[j - begin] < 0) continue;
-    const SplitColumn<const T> from = source.column(source_of[j - begin]);
-    const SplitColumn<T> to = column_of(target, j);
-    for (Index first = lane(); first < source.rows(); first += depth * warp_size) {
-      T* place[depth] = {};
-      T sum[depth] = {};
+  const SplitColumn<const T> from[2] = {maps[0].columns[j], maps[1].columns[j]};
+  if (!overwrite && from[0].split < 0 && from[1].split < 0) return;
+  for (Index first = lane(); first < rows.size(); first += depth * warp_size) {
+    T terms[depth][3];
+    bool changes[depth];
 #pragma unroll
-      for (int d = 0; d < depth; ++d) {
-        const Index i = first + d * warp_size;
-        if (i < source.rows()) {
-          place[d] = &to[source.row(i)];
-          sum[d] = from[i];
-        }
-      }
+    for (int d = 0; d < depth; ++d) {
+      const Index i = first + d * warp_size;
+      changes[d] = overwrite && i < rows.size();
 #pragma unroll
-      for (int d = 0; d < depth; ++d) {
-        if (place[d] != nullptr) sum[d] += *place[d];
+      for (int s = 0; s < 2; ++s) {
+        const Index row = i < rows.size() && from[s].split >= 0 ? maps[s].rows[i] : -1;
+        terms[d][s] = row >= 0 ? from[s][row] : T{};
+        changes[d] = changes[d] || row >= 0;
       }
+      terms[d][2] = changes[d] && !overwrite ? to[rows.begin + i] : T{};
+    }
 #pragma unroll
-      for (int d = 0; d < depth; ++d) {
-        if (place[d] != nullptr) *place[d] = sum[d];
-      }
+    for (int d = 0; d < depth; ++d) {
+      if (changes[d]) to[rows.begin + first + d * warp_size] = terms[d][2] + terms[d][0] + terms[d][1];
     }
   }
 }
 
+/// Adds `source_of(0)` to `source_of(sources - 1)` to a piece of the target, or overwrites it with their sum.
+template <class T, class Target, class SourceOf>
+__device__ void gather(const Target& target, Range rows, Range cols, Index sources, SourceOf source_of,
+                       bool overwrite) {
+  __shared__ InverseMaps<T> maps[2];
+  for (Index next = 0; overwrite || next < sources; overwrite = false) {
+    __syncthreads();
+    for (InverseMaps<T>& map : maps) map.clear(rows.size());
+    __syncthreads();
+    for (int filled = 0; filled < 2 && next < sources; ++next) {
+      if (maps[filled].fill(source_of(next), rows, cols)) ++filled;
+    }
+    for (Index j = warp(); j < cols.size(); j += warps()) {
+      gather_column(maps, j, rows, column_of(target, cols.begin + j), overwrite);
+    }
+  }
+}
+
+/// A layer for each piece of the rows.
 template <class T>
-__global__ void __launch_bounds__(assembly_threads)
+__global__ void __launch_bounds__(assembly_threads, sizeof(T) > 8 ? 2 : 4)
     add_children_kernel(FrontBatch<T> batch, Fronts<T> fronts, Index blocks_each) {
   const Index f = block() / blocks_each;
   const Blocks<T> target = fronts[f];
-  const Index begin = block() % blocks_each * owned_columns;
-  const Index end = min(begin + owned_columns, target.columns());
-  if (begin >= end) return;
-  clear_columns(target, target.panel.rows, begin, end);
+  const Range rows = Range{0, target.columns()}.piece(layer(), owned_rows);
+  const Range cols = Range{0, target.columns()}.piece(block() % blocks_each, owned_columns);
+  if (rows.size() <= 0 || cols.size() <= 0) return;
   const BatchFront front = fronts.list[f];
-  for (Index c = 0; c < front.children; ++c) add_columns<T>(target, begin, end, ChildSource<T>(batch, front, c));
+  gather<T>(
+      target, rows, cols, front.children, [&](Index c) { return ChildSource<T>(batch, front, c); }, true);
 }
 
 template <class T>
@@ -159,19 +188,21 @@ __global__ void add_entries_kernel(FrontBatch<T> batch, Fronts<T> fronts, Index 
 
 template <class T>
 void assemble_fronts(Stream stream, const FrontBatch<T>& batch, const FrontGroup<T>& group) {
-  const Index strips = group.most([](const Blocks<T>& front) { return pieces(front.columns(), owned_columns); });
-  launch(stream, {Offset{group.count} * strips, assembly_threads}, add_children_kernel<T>, batch, group.device, strips);
+  const Index order = group.most([](const Blocks<T>& front) { return front.columns(); });
+  const Index strips = pieces(order, owned_columns);
+  const Grid grid{Offset{group.count} * strips, order > 128 ? assembly_threads : 128, 0, pieces(order, owned_rows)};
+  launch(stream, grid, add_children_kernel<T>, batch, group.device, strips);
   const Index shares = group.width() / 128 + 1;
   launch(stream, {Offset{group.count} * shares, assembly_threads}, add_entries_kernel<T>, batch, group.device, shares);
 }
 
 template <class T>
-__global__ void __launch_bounds__(assembly_threads)
-    add_to_tile_kernel(TileView<T> tile, const __grid_constant__ ShortList<Addend<T>> addends, bool clear) {
-  const Index begin = tile.first_col + block() * warps();
-  const Index end = min(begin + warps(), tile.first_col + tile.top.cols);
-  if (clear) clear_columns(tile, tile.top.rows + tile.bottom.rows, begin, end);
-  for (int a = 0; a < addends.size; ++a) add_columns<T>(tile, begin, end, AddendSource<T>{addends.items[a]});
+__global__ void __launch_bounds__(assembly_threads, sizeof(T) > 8 ? 2 : 4)
+    add_to_tile_kernel(TileView<T> tile, const __grid_constant__ ShortList<Addend<T>> addends, bool overwrite) {
+  const Range rows = Range{0, tile.top.rows + tile.bottom.rows}.piece(layer(), owned_rows);
+  const Range cols = Range{tile.first_col, tile.first_col + tile.top.cols}.piece(block(), owned_columns);
+  gather<T>(
+      tile, rows, cols, addends.size, [&](Index a) { return AddendSource<T>{addends.items[a]}; }, overwrite);
 }
 
 template <class T>
@@ -186,7 +217,8 @@ __global__ void add_tile_entries_kernel(TileView<T> tile, FrontEntries<T> front)
 template <class T, class HostAddend>
 void assemble_tile(Stream stream, const TileView<T>& tile, const FrontEntries<T>& entries,
                    std::span<const HostAddend> addends) {
-  const Grid grid{pieces(tile.top.cols, assembly_threads / warp_size), assembly_threads};
+  const Grid grid{pieces(tile.top.cols, owned_columns), assembly_threads, 0,
+                  pieces(tile.top.rows + tile.bottom.rows, owned_rows)};
   in_short_lists<Addend<T>>(addends, [&](const ShortList<Addend<T>>& part, bool first) {
     launch(stream, grid, add_to_tile_kernel<T>, tile, part, first);
   });

@@ -26,6 +26,19 @@ SLUICE_ANYWHERE I pieces(I size, int piece) {
   return (size + piece - 1) / piece;
 }
 
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  SLUICE_ANYWHERE Index size() const { return end - begin; }
+  SLUICE_ANYWHERE bool holds(Index i) const { return i >= begin && i < end; }
+  SLUICE_ANYWHERE Index chunks() const { return pieces(size(), warp_size); }
+  /// The k-th of its pieces of `length` indices.
+  __device__ Range piece(Index k, int length) const { return {begin + k * length, min(begin + (k + 1) * length, end)}; }
+  /// The 32 or fewer indices whose turn is the k-th, in a sweep forward or backward.
+  __device__ Range chunk(Index k, bool forward) const { return piece(forward ? k : chunks() - 1 - k, warp_size); }
+};
+
 /// std::complex for device code: the same layout, but fit for shared memory and loaded in one piece.
 template <class R>
 struct alignas(2 * sizeof(R)) Complex {

@@ -7,7 +7,33 @@
 
 namespace sluice::kernels::cuda {
 
-inline constexpr int team_threads = 4 * warp_size;  ///< For a front of the class `block`.
+inline constexpr int largest_team = 512;  ///< The threads for a front of the class `block`.
+
+/// A front's factors, as one triangle's solve uses them.
+template <class T>
+struct Factor : TwoStrips<T> {
+  Triangle triangle;
+
+  __device__ bool forward() const { return is_forward(triangle); }
+
+  /// What unknown `in` is multiplied by in the equation for `out`.
+  __device__ T operator()(Index out, Index in) const {
+    const Index i = is_transposed(triangle) ? in : out;
+    const Index j = is_transposed(triangle) ? out : in;
+    return *(j < this->left.cols ? &this->left(i, j) : &this->right(i, j - this->left.cols));
+  }
+  __device__ T inverse_of_diagonal(Index i) const { return is_unit(triangle) ? one<T>() : reciprocal((*this)(i, i)); }
+
+  /// Starts to fetch them, so that the many short steps of a solve wait for the cache and not for memory.
+  __device__ void prefetch_all() const {
+    constexpr int line = 128 / sizeof(T);
+    const View<const T>& panel = this->left;
+    const int lines = pieces(is_unit(triangle) ? panel.rows : panel.cols, line);
+    for (int e = thread(); e < lines * panel.cols; e += threads()) prefetch(&panel(e % lines * line, e / lines));
+    const int upper = is_unit(triangle) ? 0 : this->right.rows * this->right.cols;
+    for (int e = thread() * line; e < upper; e += threads() * line) prefetch(this->right.data + e);
+  }
+};
 
 /// One front of a batch, and one right-hand side.
 template <class T>
@@ -19,7 +45,7 @@ struct SolveSite {
 
   __device__ Factor<T> factor(Triangle triangle) const {
     const View<const T> panel = packed(batch.factors + front.factors, front.order, front.panel_width);
-    return {panel, packed(panel.column(panel.cols), panel.cols, front.order - panel.cols), triangle};
+    return {{panel, packed(panel.column(panel.cols), panel.cols, front.order - panel.cols)}, triangle};
   }
 
   __device__ T* border_of(const SolveChild& child) const {
@@ -111,13 +137,14 @@ __device__ void solve_pivot_rows(const Factor<T>& factor, Index pivots, Index or
 }
 
 template <class T>
-__global__ void __launch_bounds__(team_threads, sizeof(T) > 8 ? 5 : 8)
+__global__ void __launch_bounds__(largest_team, sizeof(T) > 8 ? 1 : 2)
     forward_kernel(const __grid_constant__ SolveBatch<T> batch, Triangle triangle, View<const T> b,
                    Numbering numbering) {
   const SolveSite<T> site{batch, batch.fronts[block()]};
   const Factor<T> factor = site.factor(triangle);
   const Index pivots = site.front.pivots;
   T* work = shared_memory<T>();
+  factor.prefetch_all();
   site.load(b, numbering, work);
   __syncthreads();
   solve_pivot_rows(factor, pivots, site.front.order, work);
@@ -131,10 +158,11 @@ __global__ void __launch_bounds__(team_threads, sizeof(T) > 8 ? 5 : 8)
 }
 
 template <class T>
-__global__ void __launch_bounds__(team_threads, sizeof(T) > 8 ? 5 : 8)
+__global__ void __launch_bounds__(largest_team, sizeof(T) > 8 ? 1 : 2)
     backward_kernel(const __grid_constant__ SolveBatch<T> batch, Triangle triangle) {
   const SolveSite<T> site{batch, batch.fronts[block()]};
   T* work = shared_memory<T>();
+  site.factor(triangle).prefetch_all();
   for (Index i = thread(); i < site.front.order; i += threads()) work[i] = site.work()[i];
   __syncthreads();
   solve_pivot_rows(site.factor(triangle), site.front.pivots, site.front.order, work);
@@ -143,16 +171,10 @@ __global__ void __launch_bounds__(team_threads, sizeof(T) > 8 ? 5 : 8)
 }
 
 template <class T>
-__device__ Index* counter_of(const SolveBatch<T>& batch, Index f) {
-  return batch.counters + Offset{f} * batch.columns + layer();
-}
-
-template <class T>
 __global__ void __launch_bounds__(vector_threads)
     load_large_kernel(const __grid_constant__ SolveBatch<T> batch, View<const T> b, Numbering numbering) {
   const SolveSite<T> site{batch, batch.fronts[block()]};
   site.load(b, numbering, site.work());
-  if (thread() == 0) *counter_of(batch, block()) = 0;
 }
 
 template <class T>
@@ -161,34 +183,35 @@ __global__ void __launch_bounds__(vector_threads) send_large_kernel(const __grid
   site.send(site.work());
 }
 
-/// Solves for the pivot rows if `triangular`, and otherwise updates the border rows. The fronts take turns in the
-/// grid, so that all of their chains advance at once.
+/// See `front_sweep`. The fronts take turns in the grid, so that all of their chains advance at once.
 template <class T>
 __global__ void __launch_bounds__(sweep_threads, sizeof(T) > 8 ? 1 : 2)
-    sweep_large_kernel(const __grid_constant__ SolveBatch<T> batch, Triangle triangle, Index count, bool triangular) {
-  const Index f = block() % count;
+    sweep_large_kernel(const __grid_constant__ SolveBatch<T> batch, Triangle triangle, SolveRun run, T* mailbox) {
+  const Index f = block() % run.size();
   const SolveSite<T> site{batch, batch.fronts[f]};
-  const Factor<T> factor = site.factor(triangle);
-  const Range pivots{0, site.front.pivots};
-  const Range border{site.front.pivots, site.front.order};
-  const Range out = triangular ? pivots : border;
-  const Range in = !triangular ? pivots : factor.forward() ? Range{} : border;
-  if (block() / count >= out.chunks()) return;
-  sweep_chunk<T>({factor, out, in, triangular, site.work(), site.work()}, block() / count, counter_of(batch, f));
+  if (mailbox != nullptr) mailbox += (Offset{layer()} * run.size() + f) * run.most_pivots;
+  const Sweep<T> sweep = front_sweep(triangle, site.front.pivots, site.front.order, site.work(), mailbox);
+  if (block() / run.size() < sweep.out.chunks()) sweep_chunk(site.factor(triangle), sweep, block() / run.size());
 }
 
+/// The fewer the fronts, the more threads each gets.
 template <class T>
 Grid shared_grid(const SolveBatch<T>& batch, const SolveRun& run) {
-  const int team = run.kind == SolveClass::warp ? warp_size : team_threads;
-  return {run.end - run.begin, team, (run.largest_order + team) * sizeof(T), batch.columns};
+  constexpr Offset threads_that_fill_a_gpu = 1 << 18;
+  int team = run.kind == SolveClass::warp ? warp_size : largest_team;
+  while (team > 128 && Offset{team} * run.size() * batch.columns > threads_that_fill_a_gpu) team /= 2;
+  return {run.size(), team, (run.largest_order + team) * sizeof(T), batch.columns};
 }
 
 template <class T>
-void sweep_large(Stream stream, const SolveBatch<T>& batch, const SolveRun& run, Triangle triangle, bool triangular) {
-  const Index count = run.end - run.begin;
-  const Offset chunks = pieces(triangular ? run.most_pivots : run.largest_order, warp_size);
-  launch(stream, {count * chunks, sweep_threads, 0, batch.columns}, sweep_large_kernel<T>, batch, triangle, count,
-         triangular);
+void sweep_large(Stream stream, const SolveBatch<T>& batch, const SolveRun& run, Triangle triangle) {
+  const auto sweep = [&](Index rows, T* mailbox) {
+    const Grid grid{Offset{run.size()} * pieces(rows, warp_size), sweep_threads, 0, batch.columns};
+    launch(stream, grid, sweep_large_kernel<T>, batch, triangle, run, mailbox);
+  };
+  clear(stream, batch.mailbox, run.mailbox_rows() * batch.columns);
+  sweep(run.most_pivots, batch.mailbox);
+  if (is_forward(triangle)) sweep(run.largest_border, nullptr);
 }
 
 template <class T>
@@ -198,18 +221,16 @@ void forward_run(Stream stream, Triangle triangle, SolveBatch<T> batch, const So
   if (run.kind != SolveClass::grid) {
     return launch(stream, shared_grid(batch, run), forward_kernel<T>, batch, triangle, b, numbering);
   }
-  launch(stream, {run.end - run.begin, vector_threads, 0, batch.columns}, load_large_kernel<T>, batch, b, numbering);
-  sweep_large(stream, batch, run, triangle, true);
-  sweep_large(stream, batch, run, triangle, false);
+  launch(stream, {run.size(), vector_threads, 0, batch.columns}, load_large_kernel<T>, batch, b, numbering);
+  sweep_large(stream, batch, run, triangle);
 }
 
 template <class T>
 void backward_run(Stream stream, Triangle triangle, SolveBatch<T> batch, const SolveRun& run) {
   batch.fronts += run.begin;
   if (run.kind != SolveClass::grid) return launch(stream, shared_grid(batch, run), backward_kernel<T>, batch, triangle);
-  clear(stream, batch.counters, Offset{run.end - run.begin} * batch.columns);
-  sweep_large(stream, batch, run, triangle, true);
-  launch(stream, {run.end - run.begin, vector_threads, 0, batch.columns}, send_large_kernel<T>, batch);
+  sweep_large(stream, batch, run, triangle);
+  launch(stream, {run.size(), vector_threads, 0, batch.columns}, send_large_kernel<T>, batch);
 }
 
 template <class T>

@@ -15,12 +15,13 @@ class Blas {
   Blas& operator=(const Blas&) = delete;
   ~Blas();
 
-  void open();
   /// c -= a b, or c -= transpose(a) b.
   void subtract_product(bool transposed, View<const T> a, View<const T> b, View<T> c);
   void solve_triangle(Triangle triangle, View<const T> lu, View<T> b);
 
  private:
+  void open();
+
   void* stream_;
   cublasContext* handle_ = nullptr;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/batch_solve.cuh"
+#include "cuda/lower_solve.cuh"
 #include "cuda/pivoting.cuh"
 #include "cuda/residual.cuh"
 
@@ -11,13 +12,11 @@ template <class T>
 class CudaKernels final : public GpuKernels<T> {
   using N = Native<T>;
 
-  /// Up to this many right-hand sides are swept one by one. More go to cuBLAS as a block.
-  static constexpr Index few_vectors = 3;
+  using GpuKernels<T>::few_vectors;
+  static_assert(GpuKernels<T>::most_strips <= ShortList<FactorStrip<N>>::capacity);
 
  public:
   explicit CudaKernels(void* stream) : stream_(static_cast<Stream>(stream)), blas_(stream) {}
-
-  void warm_up() override { blas_.open(); }
 
   void assemble(const TileView<T>& tile, const FrontEntries<T>& entries, std::span<const Addend<T>> addends) override {
     assemble_tile(stream_, native(tile), native(entries), addends);
@@ -58,10 +57,19 @@ class CudaKernels final : public GpuKernels<T> {
     launch(stream_, {pieces(a.cols, warp_size), warp_size}, swap_rows_kernel<N>, native(a), row_swaps, count);
   }
 
-  void solve_triangle(Triangle triangle, View<const T> lu, View<T> b, Index* counters) override {
+  void solve_triangle(Triangle triangle, View<const T> lu, View<T> b, T* mailbox) override {
     if (b.empty()) return;
-    if (counters == nullptr || b.cols > few_vectors) return blas_.solve_triangle(triangle, lu, b);
-    solve_vectors(stream_, triangle, native(lu), native(b), counters);
+    const FactorStrip<T> only{lu, 0};
+    if (mailbox != nullptr && b.cols <= few_vectors) return solve_front(triangle, {&only, 1}, b.rows, b, mailbox);
+    if (mailbox == nullptr && triangle == Triangle::lower) return solve_lower(stream_, native(lu), native(b));
+    blas_.solve_triangle(triangle, lu, b);
+  }
+
+  void solve_front(Triangle triangle, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
+                   T* mailbox) override {
+    in_short_lists<FactorStrip<N>>(strips, [&](const ShortList<FactorStrip<N>>& all, bool /*first*/) {
+      solve_vectors<N>(stream_, triangle, {all}, pivots, native(work), native(mailbox));
+    });
   }
 
   void subtract_product(View<const T> a, View<const T> b, View<T> c) override { subtract(false, a, b, c); }

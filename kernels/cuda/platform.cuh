@@ -55,6 +55,9 @@ __device__ inline void finish_copies() {
   __pipeline_wait_prior(0);
 }
 
+/// Asks for the cache line at `address`, without waiting for it.
+__device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
+
 /// c += a b on the tensor cores, for a warp: a is 16 x 4 and b is 4 x 8. With g = lane / 4 and t = lane % 4, a lane
 /// holds a(g, t) and a(g + 8, t); b(t, g); and c(g, 2t), c(g, 2t + 1), c(g + 8, 2t) and c(g + 8, 2t + 1).
 __device__ inline void multiply_add(double (&c)[4], double a0, double a1, double b) {

@@ -118,8 +118,7 @@ struct Quarter {
 };
 
 template <class T>
-__device__ void update_patch(const Product<T>& p, Index number) {
-  __shared__ Slices<T> slices[2];
+__device__ void update_patch(const Product<T>& p, Index number, Slices<T> (&slices)[2]) {
   const Index row = number % pieces(p.c.rows, patch) * patch;
   const Index col = number / pieces(p.c.rows, patch) * patch;
   Quarter<T> quarter;
@@ -139,11 +138,12 @@ __device__ void update_patch(const Product<T>& p, Index number) {
 template <class T, class Update>
 __global__ void __launch_bounds__(product_threads, is_complex<T> ? 2 : 4)
     update_kernel(Fronts<T> fronts, Update update, Index blocks_each) {
+  __shared__ Slices<T> slices[2];
   const Blocks<T> front = fronts[block() / blocks_each];
   Index number = block() % blocks_each;
   for (int part = 0; part < Update::parts; ++part) {
     const Product<T> product = update(front, part);
-    if (number < product.patches()) return update_patch(product, number);
+    if (number < product.patches()) return update_patch(product, number, slices);
     number -= product.patches();
   }
 }

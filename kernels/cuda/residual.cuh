@@ -1,4 +1,4 @@
-// The residual and its norms. A few neighbouring lanes share a row, and a whole warp takes over a long one.
+// The residual and its norms. A few neighbouring lanes share a row, and a whole thread block takes over a long one.
 #pragma once
 
 #include "cuda/basics.cuh"
@@ -7,7 +7,7 @@ namespace sluice::kernels::cuda {
 
 inline constexpr int residual_threads = 256;
 inline constexpr Offset residual_blocks = 2048;
-inline constexpr Offset long_row = 256;
+inline constexpr Offset long_row = 64;  ///< In entries for each lane that shares it.
 
 template <class T>
 using Wide = std::conditional_t<is_complex<T>, Complex<double>, double>;
@@ -49,32 +49,45 @@ __global__ void norm_kernel(const T* x, Index order, ResidualNorms* norms) {
   publish(&norms->x, largest);
 }
 
-/// Each `team` of lanes does its row i, if it has one. The whole warp must call this together.
+/// The sums over some entries of a row.
 template <class T>
-__device__ void residual_row(const ResidualProblem<T>& problem, Offset i, bool has_row, int team,
-                             ResidualNorms& norms) {
-  const int member = lane() & (team - 1);
+struct RowShare {
+  Wide<T> total;
+  double products;
+  double matrix;
+
+  __device__ void operator+=(const RowShare& other) {
+    total += other.total;
+    products += other.products;
+    matrix += other.matrix;
+  }
+};
+
+/// The share of this warp in the row from `begin` to `end`, on which `team` threads work. All lanes must call this.
+template <class T>
+__device__ RowShare<T> share_of_row(const ResidualProblem<T>& problem, Offset begin, Offset end, int team) {
   CompensatedSum<Wide<T>> sum;
-  RowSums row{};
-  const Offset end = has_row ? problem.starts[i + 1] : 0;
+  RowShare<T> share{};
 #pragma unroll 4
-  for (Offset e = has_row ? problem.starts[i] + member : 0; e < end; e += team) {
+  for (Offset e = begin + (thread() & (team - 1)); e < end; e += team) {
     const Wide<T> term = widen(problem.values[e]) * widen(problem.x[problem.cols[e]]);
     sum.add(term);
-    row.products += modulus(term);
-    row.matrix += modulus(problem.values[e]);
+    share.products += modulus(term);
+    share.matrix += modulus(problem.values[e]);
   }
-  Wide<T> total = sum.value();
-  for (int step = team / 2; step > 0; step /= 2) {
-    total += shuffle(total, lane() ^ step);
-    row.products += shuffle(row.products, lane() ^ step);
-    row.matrix += shuffle(row.matrix, lane() ^ step);
+  share.total = sum.value();
+  for (int step = min(team, warp_size) / 2; step > 0; step /= 2) {
+    const int other = lane() ^ step;
+    share += {shuffle(share.total, other), shuffle(share.products, other), shuffle(share.matrix, other)};
   }
-  if (!has_row || member != 0) return;
-  const Wide<T> residual = widen(problem.b[i]) - total;
+  return share;
+}
+
+template <class T>
+__device__ void finish_row(const ResidualProblem<T>& problem, Offset i, const RowShare<T>& all, ResidualNorms& norms) {
+  const Wide<T> residual = widen(problem.b[i]) - all.total;
   problem.r[i] = narrow<T>(residual);
-  row.residual = modulus(residual);
-  row.b = modulus(problem.b[i]);
+  const RowSums row{modulus(residual), all.products, all.matrix, modulus(problem.b[i])};
   raise(norms.componentwise, row_error<T>(row, norms.x, problem.order));
   raise(norms.residual, row.residual);
   raise(norms.matrix, row.matrix);
@@ -82,16 +95,40 @@ __device__ void residual_row(const ResidualProblem<T>& problem, Offset i, bool h
 }
 
 template <class T>
+__device__ void do_long_row(const ResidualProblem<T>& problem, Offset i, ResidualNorms& norms) {
+  __shared__ RowShare<T> of_warp[residual_threads / warp_size];
+  RowShare<T> share = share_of_row(problem, problem.starts[i], problem.starts[i + 1], residual_threads);
+  if (lane() == 0) of_warp[warp()] = share;
+  __syncthreads();
+  if (thread() == 0) {
+    for (int w = 1; w < warps(); ++w) share += of_warp[w];
+    finish_row(problem, i, share, norms);
+  }
+  __syncthreads();
+}
+
+template <class T>
 __global__ void __launch_bounds__(residual_threads)
     residual_kernel(ResidualProblem<T> problem, int team, ResidualNorms* result) {
+  __shared__ unsigned long_rows[residual_threads / warp_size];  // a bit for the first lane of each team
   ResidualNorms norms{.x = result->x};
-  for (Offset first = (grid_thread() - lane()) / team; first < problem.order; first += grid_threads() / team) {
-    const Offset i = first + lane() / team;
-    const bool is_long = i < problem.order && problem.starts[i + 1] - problem.starts[i] > long_row;
-    residual_row(problem, i, i < problem.order && !is_long, team, norms);
-    for (unsigned rest = __ballot_sync(all_lanes, is_long && lane() % team == 0); rest != 0; rest &= rest - 1) {
-      residual_row(problem, first + (__ffs(static_cast<int>(rest)) - 1) / team, true, warp_size, norms);
+  for (Offset first = (grid_thread() - thread()) / team; first < problem.order; first += grid_threads() / team) {
+    const Offset i = first + thread() / team;
+    const Offset begin = i < problem.order ? problem.starts[i] : 0;
+    const Offset end = i < problem.order ? problem.starts[i + 1] : 0;
+    const bool is_long = end - begin > long_row * team;
+    const bool leads = i < problem.order && thread() % team == 0;
+    const unsigned votes = __ballot_sync(all_lanes, is_long && leads);
+    if (lane() == 0) long_rows[warp()] = votes;
+    const RowShare<T> share = share_of_row(problem, begin, is_long ? begin : end, team);
+    if (leads && !is_long) finish_row(problem, i, share, norms);
+    __syncthreads();
+    for (int w = 0; w < warps(); ++w) {
+      for (unsigned rest = long_rows[w]; rest != 0; rest &= rest - 1) {
+        do_long_row(problem, first + (w * warp_size + __ffs(static_cast<int>(rest)) - 1) / team, norms);
+      }
     }
+    __syncthreads();
   }
   publish(&result->componentwise, norms.componentwise);
   publish(&result->residual, norms.residual);

@@ -7,6 +7,7 @@
 
 namespace sluice::kernels::cuda {
 
+inline constexpr int diagonal_threads = 256;
 inline constexpr int side_threads = 128;
 
 /// A window's triangle in shared memory, set up to solve for one row of L or one column of U in each thread.
@@ -16,7 +17,7 @@ struct WindowTriangle {
   T inverses[window];
 
   /// For rows of L the triangle is the U of `lu`; for columns of U it is its L.
-  __device__ void load(const View<T>& lu, bool for_rows) {
+  __device__ void load(const View<const T>& lu, bool for_rows) {
     for (int e = thread(); e < window * window; e += threads()) {
       const int i = e % window;
       const int j = e / window;
@@ -47,21 +48,40 @@ struct WindowTriangle {
   }
 };
 
+/// A lane has a row and a warp a few columns. A column is divided by its pivot only at the end, so that no step writes
+/// what it reads, and one barrier a step is enough.
 template <class T>
-__global__ void diagonal_kernel(Fronts<T> fronts, Index first, Verdict<T> verdict) {
-  constexpr int stride = window + 1;
-  __shared__ T lu[window * stride];
+__global__ void __launch_bounds__(diagonal_threads) diagonal_kernel(Fronts<T> fronts, Index first, Verdict<T> verdict) {
+  constexpr int spacing = diagonal_threads / warp_size;
+  __shared__ T columns[window][window];
   const View<T> panel = fronts[block()].panel;
   const int size = min(window, panel.cols - first);
   const View<T> diagonal = panel.block(first, first, size, size);
-  if (lane() < size) {
-    for (int j = 0; j < size; ++j) start_copy(&lu[lane() + j * stride], &diagonal(lane(), j));
+  T own[window / spacing];
+#pragma unroll
+  for (int w = 0, k = warp(); w < window / spacing; ++w, k += spacing) {
+    own[w] = lane() < size && k < size ? diagonal(lane(), k) : T{};
   }
-  finish_copies();
+  if (warp() == 0) columns[0][lane()] = own[0];
+  for (int j = 0; j + 1 < size; ++j) {
+    __syncthreads();
+    const T multiplier = columns[j][lane()] * reciprocal(columns[j][j]);
+#pragma unroll
+    for (int w = 0, k = warp(); w < window / spacing; ++w, k += spacing) {
+      if (k <= j || k >= size) continue;
+      const T in_pivot_row = shuffle(own[w], j);
+      if (lane() > j) own[w] -= multiplier * in_pivot_row;
+      if (k == j + 1) columns[k][lane()] = own[w];
+    }
+  }
   __syncthreads();
-  if (!eliminate_in_shared(lu, stride, size, size, verdict)) verdict.fail(block());
-  if (lane() < size) {
-    for (int j = 0; j < size; ++j) diagonal(lane(), j) = lu[lane() + j * stride];
+#pragma unroll
+  for (int w = 0, k = warp(); w < window / spacing; ++w, k += spacing) {
+    if (k >= size || lane() >= size) continue;
+    const T inverse = reciprocal(columns[k][k]);
+    const T result = diagonal(lane(), k) = lane() > k ? own[w] * inverse : own[w];
+    const bool usable = size_of(columns[k][k]) < HUGE_VAL && size_of(inverse) < HUGE_VAL;
+    if (!usable || (lane() > k && !verdict.accepts(result))) verdict.fail(block());
   }
 }
 
@@ -150,7 +170,7 @@ template <class T, class Scalar>
 void speculate_fronts(Stream stream, Blas<Scalar>& blas, const FrontGroup<T>& group, const Verdict<T>& verdict) {
   for (Index first = 0; first < group.width(); first += window) {
     const FrontGroup<T> active = group.wider_than(first);
-    launch(stream, {active.count, warp_size}, diagonal_kernel<T>, active.device, first, verdict);
+    launch(stream, {active.count, diagonal_threads}, diagonal_kernel<T>, active.device, first, verdict);
     const Index blocks_each = active.most([&](const Blocks<T>& front) {
       const Index end = std::min(first + window, front.panel.cols);
       return pieces(front.panel.rows - end, side_threads) + pieces(front.columns() - end, side_threads);

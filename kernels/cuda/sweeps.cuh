@@ -1,4 +1,7 @@
 // Triangular solves and products with one vector, for blocks large enough to take a thread block for every 32 rows.
+//
+// A solve is a chain through all of its thread blocks, so its time is the latency of handing on 32 unknowns. They go
+// through a mailbox of zeros, in which their arrival is its own signal: no flag is written and no fence is needed.
 #pragma once
 
 #include "cuda/basics.cuh"
@@ -7,58 +10,74 @@ namespace sluice::kernels::cuda {
 
 inline constexpr int sweep_threads = 256;
 
+SLUICE_ANYWHERE inline bool is_transposed(Triangle t) { return t != Triangle::lower && t != Triangle::upper; }
+SLUICE_ANYWHERE inline bool is_forward(Triangle t) { return t == Triangle::lower || t == Triangle::upper_transposed; }
+SLUICE_ANYWHERE inline bool is_unit(Triangle t) { return t == Triangle::lower || t == Triangle::lower_transposed; }
+
 /// The matrix that a triangle is part of, in two blocks of columns.
 template <class T>
-struct Factor {
+struct TwoStrips {
   View<const T> left;
   View<const T> right;
-  Triangle triangle;
 
-  SLUICE_ANYWHERE bool transposed() const { return triangle != Triangle::lower && triangle != Triangle::upper; }
-  SLUICE_ANYWHERE bool forward() const { return triangle == Triangle::lower || triangle == Triangle::upper_transposed; }
-  SLUICE_ANYWHERE bool unit() const { return triangle == Triangle::lower || triangle == Triangle::lower_transposed; }
-
-  /// What unknown `in` is multiplied by in the equation for `out`.
-  __device__ T operator()(Index out, Index in) const {
-    const Index i = transposed() ? in : out;
-    const Index j = transposed() ? out : in;
-    return *(j < left.cols ? &left(i, j) : &right(i, j - left.cols));
-  }
-  __device__ T inverse_of_diagonal(Index i) const { return unit() ? one<T>() : reciprocal((*this)(i, i)); }
-};
-
-struct Range {
-  Index begin = 0;
-  Index end = 0;
-
-  SLUICE_ANYWHERE Index size() const { return end - begin; }
-  SLUICE_ANYWHERE Index chunks() const { return pieces(size(), warp_size); }
-  /// The 32 or fewer indices whose turn is the k-th, in a sweep forward or backward.
-  __device__ Range chunk(Index k, bool forward) const {
-    const Index first = begin + (forward ? k : chunks() - 1 - k) * warp_size;
-    return {first, min(first + warp_size, end)};
+  __device__ FactorStrip<T> holding(Index col) const {
+    return col < left.cols ? FactorStrip<T>{left, 0} : FactorStrip<T>{right, left.cols};
   }
 };
 
-/// Subtracts from the rows `out` of `outputs` the factor times the rows `in` of `inputs`. If `triangular`, it then
-/// solves for them with the factor's triangle over `out`.
+/// The same in more.
+template <class T>
+struct ManyStrips {
+  ShortList<FactorStrip<T>> list;
+
+  __device__ FactorStrip<T> holding(Index col) const {
+    int found = 0;
+    for (int step = list.capacity / 2; step > 0; step /= 2) {
+      if (found + step < list.size && list.items[found + step].first_col <= col) found += step;
+    }
+    return list.items[found];
+  }
+};
+
+/// Subtracts from the rows `out` of `outputs` the factor times the rows `in` of `inputs`. With a mailbox, which holds
+/// a zero for each of those rows, it then solves for them with the factor's triangle over `out`.
 template <class T>
 struct Sweep {
-  Factor<T> factor;
+  Triangle triangle;
   Range out;
   Range in;
-  bool triangular;
   T* outputs;
   const T* inputs;
+  T* mailbox;
 };
 
-/// Reads what another thread block has just written, past this one's cache.
+/// The two sweeps over a front's work vector: the solve for its pivot rows, or without a mailbox its border's update.
 template <class T>
-__device__ T load_fresh(const T* place) {
+SLUICE_ANYWHERE Sweep<T> front_sweep(Triangle triangle, Index pivots, Index order, T* work, T* mailbox) {
+  const Range border{pivots, order};
+  if (mailbox == nullptr) return {triangle, border, {0, pivots}, work, work, nullptr};
+  return {triangle, {0, pivots}, is_forward(triangle) ? Range{} : border, work, work, mailbox};
+}
+
+/// A zero is posted with its sign bit set.
+template <class T>
+__device__ void post(T* place, T value) {
   if constexpr (is_complex<T>) {
-    return {load_fresh(&place->re), load_fresh(&place->im)};
+    post(&place->re, value.re);
+    post(&place->im, value.im);
   } else {
-    return *static_cast<const volatile T*>(place);
+    *static_cast<volatile T*>(place) = value == 0 ? -T{} : value;
+  }
+}
+
+template <class T>
+__device__ bool collect(const T* place, T& value) {
+  if constexpr (is_complex<T>) {
+    const bool has_real = collect(&place->re, value.re);
+    return collect(&place->im, value.im) && has_real;
+  } else {
+    value = *static_cast<const volatile T*>(place);
+    return __double_as_longlong(value) != 0;
   }
 }
 
@@ -67,10 +86,22 @@ template <class T>
 struct RowsInRegisters {
   T row[warp_size];
 
-  __device__ RowsInRegisters(const Factor<T>& factor, Range out, Range in) {
+  template <class Strips>
+  __device__ void load(const Strips& factor, bool transposed, Range out, Range in) {
 #pragma unroll
-    for (int j = 0; j < warp_size; ++j) {
-      row[j] = lane() < out.size() && j < in.size() ? factor(out.begin + lane(), in.begin + j) : T{};
+    for (int j = 0; j < warp_size; ++j) row[j] = {};
+    const Index mine = out.begin + lane();
+    for (int done = 0; done < in.size() && mine < out.end;) {
+      const FactorStrip<T> strip = factor.holding(transposed ? mine : in.begin + done);
+      const Index skipped = strip.first_col;
+      const T* first = transposed ? &strip.block(in.begin, mine - skipped) : &strip.block(mine, in.begin - skipped);
+      const Offset step = transposed ? 1 : strip.block.stride;
+      const int end = transposed ? in.size() : min(in.size(), skipped + strip.block.cols - in.begin);
+#pragma unroll
+      for (int j = 0; j < warp_size; ++j) {
+        if (j >= done && j < end) row[j] = first[j * step];
+      }
+      done = end;
     }
   }
 
@@ -81,79 +112,105 @@ struct RowsInRegisters {
     for (int j = 0; j < warp_size; ++j) sums[j % 4] += row[j] * shuffle(input, j);
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
-};
 
-/// Does the chunk of a sweep whose turn is the k-th. `solved` counts the chunks that are finished. A block waits only
-/// for blocks with lower numbers, which the GPU starts first.
-template <class T>
-__device__ void sweep_chunk(const Sweep<T>& sweep, Index k, Index* solved) {
-  __shared__ T partial[sweep_threads / warp_size][warp_size];
-  __shared__ T diagonal[warp_size][warp_size + 1];
-  const Factor<T>& factor = sweep.factor;
-  const Range out = sweep.out.chunk(k, factor.forward());
-  const bool has_row = lane() < out.size();
-  T value{};
-  T inverse = one<T>();
-  if (has_row && warp() == 0) value = sweep.outputs[out.begin + lane()];
-  if (has_row && sweep.triangular) {
-    if (warp() == 0) inverse = factor.inverse_of_diagonal(out.begin + lane());
-    for (int j = warp(); j < out.size(); j += warps()) diagonal[j][lane()] = factor(out.begin + lane(), out.begin + j);
+  /// Of a diagonal block, keeps the strict triangle, divided by the diagonal. Returns the row's divisor, inverted.
+  __device__ T keep_triangle(Triangle triangle, int size) {
+    T diagonal = one<T>();
+#pragma unroll
+    for (int j = 0; j < warp_size; ++j) {
+      if (j == lane() && j < size && !is_unit(triangle)) diagonal = row[j];
+    }
+    const T inverse = reciprocal(diagonal);
+#pragma unroll
+    for (int j = 0; j < warp_size; ++j)
+      row[j] = (is_forward(triangle) ? j < lane() : j > lane()) ? row[j] * inverse : T{};
+    return inverse;
   }
 
-  T sum{};
-  const Index known = sweep.in.chunks();
-  for (Index c = warp(); c < known + (sweep.triangular ? k : 0); c += warps()) {
-    const Range in = c < known ? sweep.in.chunk(c, true) : sweep.out.chunk(c - known, factor.forward());
-    const RowsInRegisters<T> rows(factor, out, in);
-    if (c >= known) {
-      while (load_fresh(solved) <= c - known) continue;
-      __threadfence();
+  __device__ T substitute(T value, bool forward) const {
+    if (forward) {
+#pragma unroll
+      for (int j = 0; j < warp_size - 1; ++j) value -= row[j] * shuffle(value, j);
+    } else {
+#pragma unroll
+      for (int j = warp_size - 1; j > 0; --j) value -= row[j] * shuffle(value, j);
     }
-    const T* vector = c < known ? sweep.inputs : sweep.outputs;
-    sum += rows.times(lane() < in.size() ? load_fresh(vector + in.begin + lane()) : T{});
+    return value;
+  }
+};
+
+/// Does the chunk of a sweep whose turn is the k-th. In a solve, the first warp keeps the diagonal block while the
+/// others multiply. A thread block waits only for those with lower numbers, which the GPU starts first.
+template <class T, class Strips>
+__device__ void sweep_chunk(const Strips& factor, const Sweep<T>& sweep, Index k) {
+  __shared__ T partial[sweep_threads / warp_size][warp_size];
+  const bool forward = is_forward(sweep.triangle);
+  const bool solves = sweep.mailbox != nullptr;
+  const bool on_diagonal = solves && warp() == 0;
+  const Range out = sweep.out.chunk(k, forward);
+  const bool has_row = lane() < out.size();
+  T value = has_row && warp() == 0 ? sweep.outputs[out.begin + lane()] : T{};
+
+  RowsInRegisters<T> rows;
+  T sum{};
+  T inverse = one<T>();
+  const Index known = sweep.in.chunks();
+  const Index last = known + (solves ? k : 0);
+  const int multipliers = warps() - (solves ? 1 : 0);
+  for (Index c = on_diagonal ? last : warp() % multipliers; c < last + (on_diagonal ? 1 : 0); c += multipliers) {
+    const Range in = c < known ? sweep.in.chunk(c, true) : sweep.out.chunk(c - known, forward);
+    rows.load(factor, is_transposed(sweep.triangle), out, in);
+    if (on_diagonal) {
+      inverse = rows.keep_triangle(sweep.triangle, out.size());
+      break;
+    }
+    T input{};
+    if (lane() < in.size() && c < known) input = sweep.inputs[in.begin + lane()];
+    while (lane() < in.size() && c >= known && !collect(sweep.mailbox + in.begin + lane(), input)) {
+      if (last - c > 3) __nanosleep(1000);  // leaves the mailbox to those whose turn is near
+    }
+    sum += rows.times(input);
   }
   partial[warp()][lane()] = sum;
   __syncthreads();
   if (warp() != 0) return;
 
   for (int w = 0; w < sweep_threads / warp_size; ++w) value -= partial[w][lane()];
-  if (sweep.triangular) {
-#pragma unroll 8
-    for (int step = 0; step < out.size(); ++step) {
-      const int j = factor.forward() ? step : out.size() - 1 - step;
-      const bool later = has_row && (factor.forward() ? lane() > j : lane() < j);
-      const T weight = later ? diagonal[j][lane()] : T{};
-      value -= weight * shuffle(value * inverse, j);
-    }
-  }
-  if (has_row) sweep.outputs[out.begin + lane()] = value * inverse;
-  if (!sweep.triangular) return;
-  __threadfence();
-  __syncwarp();
-  if (lane() == 0) *static_cast<volatile Index*>(solved) = k + 1;
+  if (solves) value = rows.substitute(value * inverse, forward);
+  if (has_row && solves) post(sweep.mailbox + out.begin + lane(), value);
+  if (has_row) sweep.outputs[out.begin + lane()] = value;
 }
 
 /// A layer for each column of the vectors.
 template <class T>
-__global__ void __launch_bounds__(sweep_threads)
-    sweep_kernel(Sweep<T> sweep, Offset output_stride, Offset input_stride, Index* counters) {
+__global__ void __launch_bounds__(sweep_threads, sizeof(T) > 8 ? 1 : 2)
+    sweep_kernel(const __grid_constant__ ManyStrips<T> factor, Sweep<T> sweep, Offset output_stride,
+                 Offset input_stride) {
   sweep.outputs += layer() * output_stride;
   sweep.inputs += layer() * input_stride;
-  sweep_chunk(sweep, block(), counters + layer());
+  if (sweep.mailbox != nullptr) sweep.mailbox += Offset{layer()} * sweep.out.size();
+  sweep_chunk(factor, sweep, block());
 }
 
 template <class T>
-void solve_vectors(Stream stream, Triangle triangle, View<const T> lu, View<T> b, Index* counters) {
-  const Sweep<T> sweep{{lu, {}, triangle}, {0, b.rows}, {}, true, b.data, b.data};
-  clear(stream, counters, b.cols);
-  launch(stream, {sweep.out.chunks(), sweep_threads, 0, b.cols}, sweep_kernel<T>, sweep, b.stride, b.stride, counters);
+void solve_vectors(Stream stream, Triangle triangle, const ManyStrips<T>& factor, Index pivots, View<T> work,
+                   T* mailbox) {
+  const auto run = [&](T* box) {
+    const Sweep<T> sweep = front_sweep(triangle, pivots, work.rows, work.data, box);
+    launch(stream, {sweep.out.chunks(), sweep_threads, 0, work.cols}, sweep_kernel<T>, factor, sweep, work.stride,
+           work.stride);
+  };
+  clear(stream, mailbox, Offset{pivots} * work.cols);
+  run(mailbox);
+  if (is_forward(triangle)) run(nullptr);
 }
 
 template <class T>
 void subtract_from_vectors(Stream stream, bool transposed, View<const T> a, View<const T> b, View<T> c) {
-  const Factor<T> factor{a, {}, transposed ? Triangle::upper_transposed : Triangle::lower};
-  const Sweep<T> sweep{factor, {0, c.rows}, {0, b.rows}, false, c.data, b.data};
-  launch(stream, {sweep.out.chunks(), sweep_threads, 0, c.cols}, sweep_kernel<T>, sweep, c.stride, b.stride, nullptr);
+  const Triangle orientation = transposed ? Triangle::upper_transposed : Triangle::lower;
+  const Sweep<T> sweep{orientation, {0, c.rows}, {0, b.rows}, c.data, b.data, nullptr};
+  launch(stream, {sweep.out.chunks(), sweep_threads, 0, c.cols}, sweep_kernel<T>, ManyStrips<T>{{1, {{a, 0}}}}, sweep,
+         c.stride, b.stride);
 }
 
 }  // namespace sluice::kernels::cuda

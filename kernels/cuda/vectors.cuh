@@ -60,18 +60,23 @@ __global__ void __launch_bounds__(vector_threads)
   store_column(work.column(block()), numbering, work.rows, x.column(block()));
 }
 
-/// A thread block for each column.
+inline constexpr int copied_rows = 4096;
+
+/// A thread block for each piece of a column.
 template <class T>
 __global__ void copy_kernel(View<const T> from, View<T> to, const Index* order) {
-  const T* __restrict__ source = from.column(order != nullptr ? order[block()] : block());
-  T* __restrict__ target = to.column(block());
+  const Index j = block() % to.cols;
+  const Range rows = Range{0, to.rows}.piece(block() / to.cols, copied_rows);
+  const T* __restrict__ source = from.column(order != nullptr ? order[j] : j);
+  T* __restrict__ target = to.column(j);
 #pragma unroll 4
-  for (Index i = thread(); i < to.rows; i += threads()) target[i] = source[i];
+  for (Index i = rows.begin + thread(); i < rows.end; i += threads()) target[i] = source[i];
 }
 
 template <class T>
 void copy_columns(Stream stream, ConstView<T> from, View<T> to, const Index* order) {
-  if (!to.empty()) launch(stream, {to.cols, to.rows > 256 ? 256 : warp_size}, copy_kernel<T>, from, to, order);
+  const Grid grid{Offset{to.cols} * pieces(to.rows, copied_rows), to.rows > 256 ? 256 : warp_size};
+  launch(stream, grid, copy_kernel<T>, from, to, order);
 }
 
 template <class T>

@@ -107,7 +107,7 @@ void Copier::await(const Chunk& chunk) {
 
 /// One core copies a fifth of what the bus carries.
 void Copier::copy_on_host(std::byte* to, const std::byte* from, std::size_t bytes) {
-  constexpr std::size_t piece = 512 << 10;
+  constexpr std::size_t piece = 64 << 10;
   auto copy_piece = [=](std::int64_t i) {
     std::memcpy(to + i * piece, from + i * piece, std::min(piece, bytes - i * piece));
   };

@@ -49,7 +49,10 @@ void rethrow_as_error() {
 
 template <class T>
 CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels)
-    : runtime_(std::move(runtime)), options_(validated(std::move(options))), devices_(*runtime_, std::move(kernels)) {}
+    : runtime_(std::move(runtime)),
+      options_(validated(std::move(options))),
+      devices_(*runtime_, std::move(kernels)),
+      arrays_(devices_, options_) {}
 
 template <class T>
 void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values) {
@@ -58,8 +61,9 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
   statistics_ = {};
   Stopwatch clock;
   guarded([&] {
-    if (starts_gpus_early(*runtime_, options_, std::ssize(values))) runtime_->start_gpus();
-    ladder_.emplace(matrix_.emplace(devices_, options_, pattern, values), options_);
+    if (starts_gpus_early(*runtime_, options_, std::ssize(values))) devices_.start_gpus(std::ssize(values));
+    arrays_.with_values(values, [&](std::span<const T> given) { matrix_.emplace(devices_, options_, pattern, given); });
+    ladder_.emplace(*matrix_, arrays_, options_);
     statistics_ = matrix_->statistics();
     std::vector<TimedStep>& steps = statistics_.analysis_steps;
     const auto add = [](double seconds, const TimedStep& step) { return seconds + step.seconds; };
@@ -71,7 +75,7 @@ template <class T>
 void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
   guarded([&] {
     const SingleThreadedBlas blas;
-    analyzed().factor(values, reuse_pivots);
+    arrays_.with_values(values, [&](std::span<const T> given) { analyzed().factor(given, reuse_pivots); });
     update_statistics();
   });
 }
@@ -105,7 +109,12 @@ double CheckedSolver<T>::forward_error_bound(std::span<const T> b, std::span<con
     check_lengths(b.size(), x.size(), order);
     if (b.size() != order) throw Error(Failure::bad_input, "a forward error bound is for one right-hand side");
     const SingleThreadedBlas blas;
-    return order == 0 ? 0 : estimate_forward_error(factored().system(false), b, x);
+    if (order == 0) return 0.0;
+    return arrays_.with_values(b, [&](std::span<const T> sides) {
+      return arrays_.with_values(x, [&](std::span<const T> solution) {
+        return estimate_forward_error(factored().system(false), sides, solution);
+      });
+    });
   });
 }
 

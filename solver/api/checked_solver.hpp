@@ -31,6 +31,7 @@ class CheckedSolver {
   std::shared_ptr<runtime::Runtime> runtime_;
   const Options options_;
   Devices<T> devices_;
+  const CallerArrays<T> arrays_;
   std::optional<FactoredMatrix<T>> matrix_;
   std::optional<Ladder<T>> ladder_;
   Statistics statistics_;

@@ -43,7 +43,6 @@ template <class T>
 void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
   has_factors_ = tried_strictly_ = false;
   if (transpose_) transpose_->matrix.values = {};
-  if (first_flops_ == 0 && plan_.gpu() != none) matrix_.values = rt_.create<T>(matrix_.values.size(), {.pinned = true});
   import_.gather(rt_, values, runtime::acquire(matrix_.values, runtime::Mode::write).span());
 
   if (order() > 0) {

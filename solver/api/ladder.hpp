@@ -2,6 +2,7 @@
 // both again with a stricter factorization.
 #pragma once
 
+#include "api/caller_arrays.hpp"
 #include "api/factored_matrix.hpp"
 #include "sluice/sluice.hpp"
 #include "solve/refinement.hpp"
@@ -11,17 +12,19 @@ namespace sluice {
 template <class T>
 class Ladder {
  public:
-  Ladder(FactoredMatrix<T>& matrix, const Options& options);
+  Ladder(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, const Options& options);
 
   /// See `Solver::solve`. `accuracy` is filled in whether or not the tolerance is reached.
   void solve(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy);
 
  private:
-  void solve_block(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy);
-  void refine(const System<T>& system, std::span<T> x, Accuracy& accuracy);
-  Error shortfall(const System<T>& system, std::span<const T> block, Index column, Offset first_column) const;
+  void require_finite(const Data<T>& b) const;
+  void solve_block(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy);
+  void refine(const System<T>& system, const Data<T>& b, std::span<T> x, Accuracy& accuracy);
+  Error shortfall(bool transposed, const Data<T>& b, std::span<const T> block, Index column, Offset first_column) const;
 
   FactoredMatrix<T>& matrix_;
+  const CallerArrays<T>& arrays_;
   int index_base_;
   double tolerance_;
   double target_;

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "commands.hpp"
 #include "console.hpp"
 #include "host.hpp"
@@ -58,6 +60,8 @@ int main(int argc, char** argv) {
   using namespace sluice::cli;
   sluice::kernels::cpu::stop_blas_threads();
   handle_signals();
+  // We use a handful of cuBLAS's kernels, and to load them all takes the driver three seconds.
+  setenv("CUDA_MODULE_LOADING", "LAZY", 1);
   try {
     run({argv + 1, argv + argc});
     return static_cast<int>(Status::solved);

@@ -1,5 +1,6 @@
 #include "factor/determinant.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -8,16 +9,14 @@
 namespace sluice {
 namespace {
 
-/// A cycle of k elements is k - 1 exchanges.
-bool is_odd(std::span<const Index> permutation) {
-  std::vector<bool> seen(permutation.size());
+/// Whether it takes an odd number of exchanges to turn one order into the other. Mostly they hardly differ.
+bool differ_oddly(std::span<const Index> first, std::span<const Index> second) {
+  if (std::ranges::equal(first, second)) return false;
+  std::vector<Index> partner(first.size());
+  for (Index k = 0; k < count(first); ++k) partner[first[k]] = second[k];
   bool odd = false;
-  for (Index start = 0; start < count(permutation); ++start) {
-    if (seen[start]) continue;
-    for (Index i = permutation[start]; i != start; i = permutation[i]) {
-      seen[i] = true;
-      odd = !odd;
-    }
+  for (Index i = 0; i < count(partner); ++i) {
+    for (; partner[i] != i; odd = !odd) std::swap(partner[i], partner[partner[i]]);
   }
   return odd;
 }
@@ -30,7 +29,7 @@ Determinant<T> determinant_of(std::span<const T> pivots, std::span<const Index> 
   using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
   Offset exponent = -std::accumulate(scaling.rows.begin(), scaling.rows.end(), Offset{0}) -
                     std::accumulate(scaling.cols.begin(), scaling.cols.end(), Offset{0});
-  Wide mantissa = is_odd(row_order) == is_odd(col_order) ? 1 : -1;
+  Wide mantissa = differ_oddly(row_order, col_order) ? -1 : 1;
   const auto normalize = [&](Wide x) {
     const double size = kernels::magnitude(x);
     if (size > 1e-100 && size < 1e100) return x;

@@ -6,6 +6,25 @@ template <class T>
 Devices<T>::Devices(runtime::Runtime& rt, KernelFactory<T> factory)
     : rt_(rt), factory_(std::move(factory)), host_(make_host_kernels<T>(rt)) {}
 
+/// The first product takes 0.15 s to load cuBLAS, which the analysis of a large matrix hides.
+template <class T>
+void Devices<T>::start_gpus(Offset entries) {
+  constexpr Offset large = 1'000'000;
+  constexpr Index order = 128;
+  rt_.start_gpus();
+  if (entries < large || warm_up_) return;
+  const Data<T> room = create(2 * square(order));
+  Task task{.name = "warm up", .data = {scratch(room)}, .place = place_of(0)};
+  try {
+    warm_up_.emplace(rt_).submit(with_gpu_body(std::move(task), [room](TaskContext& c, GpuKernels<T>& kernels) {
+      const View<T> a = packed(c[room], order, order);
+      kernels.subtract_product(a, a, packed(c[room] + square(order), order, order));
+    }));
+  } catch (const runtime::Error&) {
+    return;  // there is no GPU after all, which the plan will find too
+  }
+}
+
 template <class T>
 GpuKernels<T>& Devices<T>::gpu_kernels(const TaskContext& context) {
   const std::scoped_lock lock(mutex_);

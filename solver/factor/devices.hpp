@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/array.hpp"
@@ -51,6 +52,9 @@ class Devices {
 
   runtime::Runtime& runtime() const { return rt_; }
 
+  /// Starts the GPUs in the background. For a matrix of this many entries, it may have them load their libraries too.
+  void start_gpus(Offset entries);
+
   /// Data for `size` elements, or an empty handle for none.
   template <class U = T>
   Data<U> create(Offset size, runtime::DataOptions options = {}) const {
@@ -81,6 +85,7 @@ class Devices {
   std::unique_ptr<TileKernels<T>> host_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<GpuKernels<T>>> streams_;
+  std::optional<TaskGroup> warm_up_;  ///< Never waited for: if it fails, so will the real work.
 };
 
 /// The CPU's kernels, which share large operations among idle workers.

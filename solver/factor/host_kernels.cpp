@@ -42,7 +42,7 @@ class HostKernels final : public TileKernels<T> {
 
   void swap_rows(View<T> a, const Index* row_swaps, Index count) override { cpu::swap_rows(a, row_swaps, count); }
 
-  void solve_triangle(kernels::Triangle triangle, View<const T> lu, View<T> b, Index* /*counters*/) override {
+  void solve_triangle(kernels::Triangle triangle, View<const T> lu, View<T> b, T* /*mailbox*/) override {
     cpu::solve_triangle(triangle, lu, b);
   }
 
@@ -59,8 +59,11 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void copy(View<const T> from, View<T> to, const Index* order) override {
-    for (Index j = 0; j < to.cols; ++j)
-      std::copy_n(from.column(order != nullptr ? order[j] : j), to.rows, to.column(j));
+    runtime::parallel_chunks(rt_, to.rows, vector_grain, [&](Index begin, Index end) {
+      for (Index j = 0; j < to.cols; ++j) {
+        std::copy_n(from.column(order != nullptr ? order[j] : j) + begin, end - begin, to.column(j) + begin);
+      }
+    });
   }
 
   void load_vectors(View<const T> b, Numbering numbering, Index pivots, std::span<const ChildVectors<T>> children,

@@ -39,20 +39,31 @@ class NormEstimator {
   double column_sum(Entry v) {
     for_each_index(rt_, n_, [&](Index i) { in_[i] = static_cast<R>(v(i)); });
     system_.apply_inverse(in_, out_, true);
-    double sum = 0;
-    for (Index i = 0; i < n_; ++i) sum += weights_[i] * modulus(out_[i]);
+    const double sum = reduce([&](Index i) { return weights_[i] * modulus(out_[i]); }, std::plus<>());
     return std::isnan(sum) ? HUGE_VAL : sum;
   }
 
   /// Where the gradient of the sum is largest, with the gradient left in `out_`.
   Index steepest_column() {
-    const double heaviest = *std::ranges::max_element(weights_);
+    const double heaviest = reduce([&](Index i) { return weights_[i]; }, std::ranges::max);
     for_each_index(rt_, n_, [&](Index i) {
       const T sign = out_[i] == T{} ? T{1} : kernels::conjugate(out_[i]) / static_cast<R>(modulus(out_[i]));
       in_[i] = sign * static_cast<R>(weights_[i] / heaviest);
     });
     system_.apply_inverse(in_, out_);
-    return static_cast<Index>(std::ranges::max_element(out_, {}, modulus<T>) - out_.begin());
+    return -reduce([&](Index i) { return std::pair(modulus(out_[i]), -i); }, std::ranges::max).second;
+  }
+
+  /// Combines `value(i)` over all rows, in an order that does not depend on the threads.
+  template <class Value, class Combine>
+  auto reduce(Value value, Combine combine) const {
+    std::vector<decltype(value(0))> parts((n_ - 1) / light_grain + 1);
+    runtime::parallel_chunks(rt_, n_, light_grain, [&](Index begin, Index end) {
+      auto result = value(begin);
+      for (Index i = begin + 1; i < end; ++i) result = combine(result, value(i));
+      parts[begin / light_grain] = result;
+    });
+    return std::accumulate(parts.begin() + 1, parts.end(), parts.front(), combine);
   }
 
   const System<T>& system_;

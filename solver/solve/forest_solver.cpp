@@ -86,7 +86,7 @@ class ForestSolver final : public PartSolver<T> {
     Index next_front = level.first_front;
     Index next_child = level.first_child;
     for (const SolveClass kind : {SolveClass::grid, SolveClass::block, SolveClass::warp}) {
-      SolveRun run{kind, next_front, next_front, 0, 0};
+      SolveRun run{kind, next_front, next_front};
       for (Index i = 0; i < count(batch.members); ++i) {
         const Index f = batch.members[i];
         const Front& front = tree_.fronts[f];
@@ -97,7 +97,11 @@ class ForestSolver final : public PartSolver<T> {
           const Front& child = tree_.fronts[c];
           children_[next_child++] = {work_.slots[c], child.first_map, child.order(), child.pivots};
         }
-        run = {kind, run.begin, next_front, std::max(run.most_pivots, front.pivots),
+        run = {kind,
+               run.begin,
+               next_front,
+               std::max(run.most_pivots, front.pivots),
+               std::max(run.largest_border, front.border),
                std::max(run.largest_order, front.order())};
       }
       if (run.end > run.begin) level.runs.push_back(run);
@@ -108,16 +112,15 @@ class ForestSolver final : public PartSolver<T> {
   template <class Body>
   Task on_batch(const char* name, Index b, const Pass<T>& pass, std::vector<runtime::Access> data, Body body) const {
     const std::vector<SolveRun>& runs = levels_[b].runs;
-    const Index large = runs.front().kind == SolveClass::grid ? runs.front().end - runs.front().begin : 0;
-    const Data<Index> counters = devices.template create<Index>(Offset{large} * work_.columns);
+    const Data<T> mailbox = devices.create(runs.front().mailbox_rows() * work_.columns);
     const Data<T>& stored = batches()[b].factors;
     data.insert(data.end(),
-                {read(stored), read(fronts_handle_), read(children_handle_), read(pass.maps), scratch(counters)});
+                {read(stored), read(fronts_handle_), read(children_handle_), read(pass.maps), scratch(mailbox)});
     return devices.with_gpu_body(task(name, std::move(data)),
                                  [=, this, &runs, maps = pass.maps](TaskContext& c, GpuKernels<T>& kernels) {
                                    body(c, kernels,
                                         {runs, c[fronts_handle_], c[children_handle_], c[stored], c[maps],
-                                         c[own_work()], work_.columns, c[counters]});
+                                         c[own_work()], work_.columns, c[mailbox]});
                                  });
   }
 

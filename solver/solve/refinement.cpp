@@ -24,27 +24,21 @@ void submit_step(const System<T>& system, RefinementVectors<T>& v, TaskGroup& gr
 template <class T>
 RefinementVectors<T>::RefinementVectors(const System<T>& system, Index columns) {
   const Offset size = Offset{system.order()} * columns;
-  const runtime::DataOptions travels{.pinned = system.gpu != none};
-  for (Data<T>* vectors : {&b, &x, &last_x}) *vectors = system.devices.create(size, travels);
-  for (Data<T>* vectors : {&residual, &correction}) *vectors = system.devices.create(size);
-  norms = system.devices.template create<ResidualNorms>(columns, travels);
+  for (Data<T>* vectors : {&x, &last_x, &residual, &correction}) *vectors = system.devices.create(size);
+  norms = system.devices.template create<ResidualNorms>(columns);
 }
 
 template <class T>
-int solve_and_refine(const System<T>& system, RefinementVectors<T>& vectors, double target, const Deliver<T>& deliver) {
-  const std::size_t n = system.order();
-  const auto deliver_from = [&](const Data<T>& x, Index j, const ResidualNorms& norms) {
-    deliver(j, runtime::acquire(x).span().subspan(j * n, n), norms);
-  };
+int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVectors<T>& vectors, double target,
+                     const Deliver<T>& deliver) {
   std::vector<Index> open(vectors.columns());
   std::iota(open.begin(), open.end(), 0);
   std::vector<ResidualNorms> last(open.size());
 
   TaskGroup group(system.runtime());
-  system.factors.solve(group, vectors.b, vectors.x, vectors.columns(), system.transposed);
+  system.factors.solve(group, b, vectors.x, vectors.columns(), system.transposed);
   for (int step = 0;; ++step) {
-    if (system.gpu != none) group.prefetch(vectors.x, runtime::Place::cpu());
-    system.submit_residual(group, vectors.b, vectors.x, vectors.residual, vectors.norms);
+    system.submit_residual(group, b, vectors.x, vectors.residual, vectors.norms);
     if (system.gpu != none) group.prefetch(vectors.norms, runtime::Place::cpu());
     group.wait();
 
@@ -56,7 +50,7 @@ int solve_and_refine(const System<T>& system, RefinementVectors<T>& vectors, dou
         last[j] = norms[j];
         return false;
       }
-      error <= before ? deliver_from(vectors.x, j, norms[j]) : deliver_from(vectors.last_x, j, last[j]);
+      error <= before ? deliver(j, vectors.x, norms[j]) : deliver(j, vectors.last_x, last[j]);
       return true;
     });
     if (open.empty()) return step;
@@ -67,7 +61,7 @@ int solve_and_refine(const System<T>& system, RefinementVectors<T>& vectors, dou
 
 #define SLUICE_INSTANTIATE(T)           \
   template struct RefinementVectors<T>; \
-  template int solve_and_refine(const System<T>&, RefinementVectors<T>&, double, const Deliver<T>&);
+  template int solve_and_refine(const System<T>&, const Data<T>&, RefinementVectors<T>&, double, const Deliver<T>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

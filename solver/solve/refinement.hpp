@@ -15,7 +15,6 @@ inline constexpr double refinement_target = 36 * static_cast<double>(std::numeri
 /// The vectors for a block of right-hand sides. They are kept from solve to solve, and so is their storage.
 template <class T>
 struct RefinementVectors {
-  Data<T> b;
   Data<T> x;
   Data<T> last_x;
   Data<T> residual;
@@ -28,13 +27,14 @@ struct RefinementVectors {
   Index columns() const { return norms ? count(norms) : 0; }
 };
 
-/// Takes the best solution found for one column, which is valid only during the call.
+/// Takes the best solution found for one column, which is that column of x during the call.
 template <class T>
-using Deliver = std::function<void(Index column, std::span<const T> x, const ResidualNorms& norms)>;
+using Deliver = std::function<void(Index column, const Data<T>& x, const ResidualNorms& norms)>;
 
-/// Solves for `vectors.b`, and refines each column until its error is at most `target` or no longer halves. Returns
+/// Solves for b, and refines each column until its error is at most `target` or no longer halves. Returns
 /// the number of steps.
 template <class T>
-int solve_and_refine(const System<T>& system, RefinementVectors<T>& vectors, double target, const Deliver<T>& deliver);
+int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVectors<T>& vectors, double target,
+                     const Deliver<T>& deliver);
 
 }  // namespace sluice

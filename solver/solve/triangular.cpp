@@ -1,10 +1,34 @@
 #include "solve/triangular.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 namespace sluice {
+namespace {
+
+/// Streams keep the order in which they get their tasks, so GPUs are given the parts level by level.
+std::vector<Index> upward_order(const Partition& partition) {
+  std::vector<Index> order(partition.parts.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (partition.parts.front().gpu == none) return order;
+  std::vector<Index> depth(order.size());
+  for (Index p = count(order) - 1; p >= 0; --p) {
+    for (const Index crossing : partition.parts[p].outputs) {
+      depth[p] = std::max(depth[p], depth[partition.crossings[crossing].to] + 1);
+    }
+  }
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return depth[a] > depth[b]; });
+  return order;
+}
+
+}  // namespace
 
 template <class T>
 TriangularSolver<T>::TriangularSolver(const SolveInputs<T>& inputs)
-    : inputs_(inputs), rows_of_part_(inputs.partition.parts.size()), parts_(inputs.partition.parts.size()) {
+    : inputs_(inputs),
+      rows_of_part_(inputs.partition.parts.size()),
+      parts_(inputs.partition.parts.size()),
+      upward_(upward_order(inputs.partition)) {
   const Array<Front>& fronts = inputs.structure.tree.fronts;
   work_.slots.resize(fronts.size());
   for (Index f = 0; f < count(fronts); ++f) {
@@ -45,11 +69,21 @@ void TriangularSolver<T>::solve(TaskGroup& group, const Data<T>& b, const Data<T
   const Pass<T> forward = transposed ? by_cols(upper_transposed, b) : by_rows(lower, b);
   const Pass<T> backward = transposed ? by_rows(lower_transposed, x) : by_cols(upper, x);
 
-  const typename PartSolver<T>::Submit submit = [&](Task task) { group.submit(std::move(task)); };
-  for (const auto& part : parts_) part->forward(forward, submit);
-  for (Index p = count(parts_) - 1; p >= 0; --p) {
-    parts_[p]->backward(backward, submit);
-    parts_[p]->store(backward, p + 1 == count(parts_) ? runtime::Mode::write : runtime::Mode::read_write, submit);
+  std::int64_t submitted = 0;
+  const typename PartSolver<T>::Submit submit = [&](Task task) {
+    if (task.place.kind == runtime::Place::Kind::gpu) task.priority = -++submitted;
+    group.submit(std::move(task));
+  };
+  const Partition& partition = inputs_.partition;
+  for (const Index p : upward_) parts_[p]->forward(forward, submit);
+  for (auto p = upward_.rbegin(); p != upward_.rend(); ++p) {
+    Index above = none;
+    for (const Index crossing : partition.parts[*p].outputs) {
+      const Index to = partition.crossings[crossing].to;
+      if (std::exchange(above, to) != to) parts_[to]->hand_down(backward, *p, submit);
+    }
+    parts_[*p]->backward(backward, submit);
+    parts_[*p]->store(backward, p == upward_.rbegin() ? runtime::Mode::write : runtime::Mode::read_write, submit);
   }
 }
 

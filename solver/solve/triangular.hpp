@@ -63,6 +63,8 @@ class PartSolver : protected SolveInputs<T> {
 
   virtual void forward(const Pass<T>& pass, const Submit& submit) const = 0;
   virtual void backward(const Pass<T>& pass, const Submit& submit) const = 0;
+  /// Hands the fronts of part `below` their borders, unless `backward` has done so.
+  virtual void hand_down(const Pass<T>& /*pass*/, Index /*below*/, const Submit& /*submit*/) const {}
   /// Puts the part's rows of the solution in `pass.vectors`, which it uses in `mode`.
   virtual void store(const Pass<T>& pass, runtime::Mode mode, const Submit& submit) const = 0;
   /// Puts its pivots in their places in `pivots`, which must have a value.
@@ -120,6 +122,7 @@ class TriangularSolver {
   std::vector<Offset> rows_of_part_;
   WorkVectors<T> work_;
   std::vector<std::unique_ptr<PartSolver<T>>> parts_;
+  std::vector<Index> upward_;  ///< The parts, each after those below it.
 };
 
 }  // namespace sluice

@@ -129,14 +129,14 @@ void check_solves_and_products(Bench<T>& bench) {
       cpu::solve_triangle<T>(triangle, lu.view(), expected_b.view());
       (plain ? cpu::subtract_product<T> : cpu::subtract_transposed_product<T>)(part(lu.view()), expected_b.view(),
                                                                                expected_c.view());
-      std::vector<Index> counters(columns);
+      std::vector<T> mailbox(75 * columns);
       bench.run(
-          [&](auto& kernels, T* a, T* x, T* y, Index* scratch) {
+          [&](auto& kernels, T* a, T* x, T* y, T* scratch) {
             kernels.solve_triangle(triangle, at(a, lu), at(x, b), scratch);
             plain ? kernels.subtract_product(part(at(a, lu)), at(x, b), at(y, c))
                   : kernels.subtract_transposed_product(part(at(a, lu)), at(x, b), at(y, c));
           },
-          lu.values, b.values, c.values, counters);
+          lu.values, b.values, c.values, mailbox);
       EXPECT_TRUE(agree(b, expected_b, 50));
       EXPECT_TRUE(agree(c, expected_c, 50));
     }
@@ -144,13 +144,27 @@ void check_solves_and_products(Bench<T>& bench) {
 }
 
 template <class T>
+void check_tile_solve(Bench<T>& bench) {
+  for (const auto& [rows, cols] : {std::pair(1, 1), {64, 3}, {170, 70}}) {
+    Dense<T> lu = dominant<T>(rows, rows, bench.random);
+    Dense<T> b(rows, cols, bench.random);
+    Dense<T> expected = b;
+    cpu::solve_triangle<T>(Triangle::lower, lu.view(), expected.view());
+    bench.run([&](auto& kernels, T* a, T* x) { kernels.solve_triangle(Triangle::lower, at(a, lu), at(x, b), nullptr); },
+              lu.values, b.values);
+    EXPECT_TRUE(agree(b, expected, 50));
+  }
+}
+
+template <class T>
 void check_assembly(Bench<T>& bench) {
   Dense<T> top(10, 20, bench.random);
-  Dense<T> bottom(140, 20, bench.random);
+  Dense<T> bottom(1040, 20, bench.random);
   Dense<T> child(133, 133, bench.random);
-  std::vector<Index> map(150);
+  std::vector<Index> map(1050);
   std::iota(map.begin(), map.end(), 0);
-  std::shuffle(map.begin(), map.end(), bench.random);
+  std::shuffle(map.begin() + 55, map.end(), bench.random);
+  std::shuffle(map.begin(), map.begin() + 140, bench.random);
   std::vector<Entry> entries{{1, 3, 2, 31}, {0, -1, 100, 49}, {0, 0, 5, 5}};
   std::vector<T> values{1, 2};
 
@@ -159,16 +173,17 @@ void check_assembly(Bench<T>& bench) {
   const auto expected = [&](Index i, Index j) -> T& {
     return i < 10 ? expected_top(i, j - 30) : expected_bottom(i - 10, j - 30);
   };
-  for (Index k = 0; k < 150 * 20; ++k) expected(k % 150, 30 + k / 150) = 0;
+  for (Index k = 0; k < 1050 * 20; ++k) expected(k % 1050, 30 + k / 1050) = 0;
   expected(2, 31) = 16;
   expected(100, 49) = 0.5;
   for (Index k = 0; k < 133 * 133; ++k) {
-    if (map[k / 133] >= 30 && map[k / 133] < 50) expected(map[k % 133], map[k / 133]) += T{2} * child(k % 133, k / 133);
+    if (map[k / 133] >= 30 && map[k / 133] < 50) expected(map[k % 133], map[k / 133]) += T{3} * child(k % 133, k / 133);
   }
   bench.run(
       [&](auto& kernels, T* upper, T* lower, T* block, Index* places, Entry* list, T* numbers) {
         const Addend<T> addend{at(block, child), places, places};
-        kernels.assemble({at(upper, top), at(lower, bottom), 30}, {list, 3, numbers, {}}, std::array{addend, addend});
+        kernels.assemble({at(upper, top), at(lower, bottom), 30}, {list, 3, numbers, {}},
+                         std::array{addend, addend, addend});
       },
       top.values, bottom.values, child.values, map, entries, values);
   EXPECT_TRUE(agree(top, expected_top, 32));
@@ -260,6 +275,9 @@ TEST_P(DeviceKernels, PivotAndDelay) {
 }
 TEST_P(DeviceKernels, SolveAndMultiply) {
   for_each_scalar([](auto& bench) { check_solves_and_products(bench); });
+}
+TEST_P(DeviceKernels, SolveForATile) {
+  for_each_scalar([](auto& bench) { check_tile_solve(bench); });
 }
 TEST_P(DeviceKernels, AssembleATile) {
   for_each_scalar([](auto& bench) { check_assembly(bench); });

@@ -51,6 +51,9 @@ struct Options {
   std::optional<std::int64_t> memory_limit;      ///< In bytes. Left out: what the host has.
   std::optional<std::int64_t> gpu_memory_limit;  ///< In bytes, for each GPU. Left out: what it has free.
 
+  /// The values, b and x of every call lie in the memory of the first GPU in use, and the work that made them has
+  /// finished. The pattern is always on the host.
+  bool arrays_on_gpu = false;
   /// The number that error messages give to the first row and column. Arrays always count from 0.
   int index_base = 0;
   /// Called now and then during a factorization, on the caller's thread. Return false to cancel it.

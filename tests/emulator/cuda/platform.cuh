@@ -30,7 +30,7 @@ inline const emulator::Dimensions& gridDim = emulator::position.blocks;
 
 inline void __syncthreads() { emulator::block_barrier(); }
 inline void __syncwarp() { emulator::warp_exchange({}); }
-inline void __threadfence() {}
+inline void __nanosleep(unsigned /*nanoseconds*/) {}
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline long long __double_as_longlong(double x) { return std::bit_cast<long long>(x); }
 inline void atomicMax(unsigned long long* place, unsigned long long value) { *place = std::max(*place, value); }
@@ -77,6 +77,7 @@ void start_copy(T* to, const T* from) {
 }
 
 inline void finish_copies() {}
+inline void prefetch(const void* /*address*/) {}
 
 inline void multiply_add(double (&c)[4], double a0, double a1, double b) {
   const emulator::Offer* lanes = emulator::warp_exchange({a0, a1, b});
@@ -93,7 +94,6 @@ class Blas {
  public:
   explicit Blas(void* stream) : stream_(support::simulated_stream(stream)) {}
 
-  void open() {}
   void subtract_product(bool transposed, View<const T> a, View<const T> b, View<T> c) {
     stream_.enqueue([=] { transposed ? cpu::subtract_transposed_product(a, b, c) : cpu::subtract_product(a, b, c); });
   }

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "any_solver.hpp"
+#include "api/checked_solver.hpp"
 
 namespace sluice::trial {
 namespace {
@@ -61,6 +62,42 @@ TEST_P(GpuMemory, LaterFactorizationsPinNothing) {
   }
   EXPECT_GT(pins, 0);
   EXPECT_EQ(runtime->counters().pins, pins);
+}
+
+TEST_P(GpuMemory, TheCallersArraysMayLieOnTheGpu) {
+  using DeviceVector = runtime::Buffer<Number, runtime::Space::device>;
+  const auto rt = make_runtime(GetParam());
+  Devices<Number> devices(*rt, emulator::kernel_factory<Number>(GetParam()));
+  Options options;
+  options.arrays_on_gpu = true;
+  const CallerArrays<Number> arrays(devices, options);
+  std::vector<DeviceVector> buffers;
+  const auto upload = [&](const Vector& numbers) {
+    const std::span<Number> array(buffers.emplace_back(*rt, numbers.size()).data(), numbers.size());
+    arrays.fill(array, rt->adopt(Vector(numbers)), 0, 0);
+    return array;
+  };
+  const auto download = [&](std::span<const Number> array) {
+    return arrays.with_values(array, [](auto numbers) { return Vector(numbers.begin(), numbers.end()); });
+  };
+
+  Random random(1, Scalar::complex64);
+  const Matrix a = random.matrix(Family::general, 40);
+  const Vector b = random.vector(2 * a.order);
+  for (const Placement placement : {Placement::gpu, Placement::cpu}) {
+    options.placement = placement;
+    CheckedSolver<Number> solver(rt, options, emulator::kernel_factory<Number>(GetParam()));
+    EXPECT_THAT(refusal(Failure::bad_input, [&] { solver.analyze(a.pattern(), a.values); }),
+                testing::HasSubstr("host memory"));
+    solver.analyze(a.pattern(), upload(a.values));
+    solver.factor(upload(a.values), false);
+    const std::span<Number> x = upload(Vector(b.size()));
+    solver.solve(upload(b), x);
+    EXPECT_LE(backward_error(a, b, download(x)), 1e-14);
+    const std::span<Number> both = upload(b);
+    solver.solve(both, both, Operation::adjoint);
+    EXPECT_LE(backward_error(a, b, download(both), Operation::adjoint), 1e-14);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(On, GpuMemory, testing::Values(Hardware::simulated, Hardware::cuda), emulator::hardware_name);

@@ -92,8 +92,12 @@ struct SolveRun {
   SolveClass kind;
   Index begin;
   Index end;
-  Index most_pivots;
-  Index largest_order;
+  Index most_pivots = 0;
+  Index largest_border = 0;
+  Index largest_order = 0;
+
+  SLUICE_ANYWHERE Index size() const { return end - begin; }
+  Offset mailbox_rows() const { return kind == SolveClass::grid ? Offset{size()} * most_pivots : 0; }
 };
 
 template <class T>
@@ -105,7 +109,7 @@ struct SolveBatch {
   const Index* maps;
   T* work;
   Index columns;
-  Index* counters;  ///< Scratch: `columns` numbers for each front of the class `grid`.
+  T* mailbox;  ///< Scratch for `columns` vectors of the first run's `mailbox_rows`.
 };
 
 }  // namespace sluice::kernels

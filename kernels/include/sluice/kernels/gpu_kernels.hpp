@@ -20,8 +20,9 @@ struct GpuError : std::runtime_error {
 template <class T>
 class GpuKernels : public TileKernels<T> {
  public:
-  /// Loads the libraries and kernels that the first factorization would wait for.
-  virtual void warm_up() = 0;
+  /// Up to this many right-hand sides are swept one by one. More go to cuBLAS as a block.
+  static constexpr Index few_vectors = 3;
+  static constexpr Index most_strips = 64;
 
   virtual void speculate_panel(View<T> panel, Real<T> threshold, Index* failed) = 0;
 
@@ -30,6 +31,11 @@ class GpuKernels : public TileKernels<T> {
 
   /// Assembles the fronts, and does to each what `cpu::factor_front` does.
   virtual void factor_batch(const FrontBatch<T>& batch, Real<T> threshold, Index* records) = 0;
+
+  /// One triangle's solve with all strips of a front, for a few work vectors. `mailbox` is scratch for their pivot
+  /// rows.
+  virtual void solve_front(Triangle triangle, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
+                           T* mailbox) = 0;
 
   /// `load_vectors`, then the solve with `Triangle::lower` or `Triangle::upper_transposed`, for each front.
   virtual void forward_batch(Triangle triangle, const SolveBatch<T>& batch, View<const T> b, Numbering numbering) = 0;

@@ -44,6 +44,13 @@ struct FrontEntries {
   Growth growth;
 };
 
+/// Neighbouring columns of a front's factors, from their first row on.
+template <class T>
+struct FactorStrip {
+  View<const T> block;
+  Index first_col = 0;
+};
+
 /// Views and pointers are in the device's memory, spans in the host's. On a GPU every call only enqueues.
 template <class T>
 class TileKernels {
@@ -54,11 +61,11 @@ class TileKernels {
   virtual void assemble(const TileView<T>& tile, const FrontEntries<T>& entries,
                         std::span<const Addend<T>> addends) = 0;
 
-  /// These five do what their namesakes in cpu.hpp do. `counters` is scratch for `b.cols` numbers, with which
+  /// These five do what their namesakes in cpu.hpp do. `mailbox` is scratch of the size of b, with which
   /// a GPU solves for a few vectors faster. It may be null.
   virtual void factor_panel(View<T> panel, Index candidates, Real<T> threshold, PivotRecord<Index> record) = 0;
   virtual void swap_rows(View<T> a, const Index* row_swaps, Index count) = 0;
-  virtual void solve_triangle(Triangle triangle, View<const T> lu, View<T> b, Index* counters) = 0;
+  virtual void solve_triangle(Triangle triangle, View<const T> lu, View<T> b, T* mailbox) = 0;
   virtual void subtract_product(View<const T> a, View<const T> b, View<T> c) = 0;
   virtual void subtract_transposed_product(View<const T> a, View<const T> b, View<T> c) = 0;
 
