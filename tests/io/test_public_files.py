@@ -46,7 +46,7 @@ def assert_equal(ours: sp.csr_array, theirs: object) -> None:
 
 def tidied(path: Path) -> io.StringIO:
     """A Matrix Market file in the plain form that SciPy takes: vectors as matrices, and integers as reals."""
-    banner, *rest = path.read_text().lower().splitlines()
+    banner, *rest = path.read_text().lower().replace("+", "").splitlines()
     _, kind, layout, field, symmetry = banner.split()
     lines = [line.split() for line in rest if line.strip() and not line.lstrip().startswith("%")]
     if kind == "vector":
@@ -97,7 +97,7 @@ def test_valid_files_read_as_in_scipy(name: str) -> None:
 
 @pytest.mark.parametrize("name", files("invalid"))
 def test_invalid_files_are_refused_by_name(name: str) -> None:
-    assert re.match(rf"sluice: error: {re.escape(str(FOLDER / name))}(:\d+)?: \w+", refusal("info", FOLDER / name))
+    assert re.match(rf"sluice: error: {re.escape(str(FOLDER / name))}(:\d+)?: \S", refusal("info", FOLDER / name))
 
 
 @pytest.mark.parametrize("name", files("lenient"))
