@@ -13,5 +13,6 @@ add_subdirectory(column)
 add_subdirectory(factor)
 add_subdirectory(solve)
 add_subdirectory(api)
+add_subdirectory(bindings)
 
 sluice_compile_by_folder(sluice_solver)

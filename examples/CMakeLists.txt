@@ -1,0 +1,29 @@
+# Builds against an installed sluice, or as a part of sluice's own tests.
+cmake_minimum_required(VERSION 3.22)
+project(sluice_examples C CXX)
+
+if(NOT TARGET sluice::sluice)
+  find_package(sluice REQUIRED)
+endif()
+enable_testing()
+
+function(add_example name source)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE sluice::sluice ${ARGN})
+  add_test(NAME example.${name} COMMAND example_${name})
+endfunction()
+
+add_example(newton newton.cpp)
+add_example(c bridge.c m)
+
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+if(Eigen3_FOUND)
+  add_example(eigen heat.cpp Eigen3::Eigen)
+endif()
+
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+  add_example(fortran bridge.f90)
+endif()

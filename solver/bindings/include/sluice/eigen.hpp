@@ -1,0 +1,167 @@
+// A replacement for Eigen::SparseLU. It needs Eigen 3.4 or later, which the rest of sluice does not.
+#pragma once
+
+#include <Eigen/SparseCore>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "sluice/sluice.hpp"
+
+namespace sluice {
+
+/// Failures are reported as in Eigen, by `info()` and `lastErrorMessage()`. A solve that fails, also by missing the
+/// tolerance, gives NaNs. The second parameter is there for code that names one of Eigen's orderings, and is ignored.
+template <class Matrix, class EigenOrdering = void>
+class SparseLU : public Eigen::SparseSolverBase<SparseLU<Matrix, EigenOrdering>> {
+ public:
+  using MatrixType = Matrix;
+  using Scalar = typename Matrix::Scalar;
+  using RealScalar = typename Matrix::RealScalar;
+  using StorageIndex = typename Matrix::StorageIndex;
+  static constexpr int ColsAtCompileTime = Eigen::Dynamic;     // NOLINT(readability-identifier-naming)
+  static constexpr int MaxColsAtCompileTime = Eigen::Dynamic;  // NOLINT(readability-identifier-naming)
+
+  /// What `transpose()` and `adjoint()` return.
+  class View : public Eigen::SparseSolverBase<View> {
+   public:
+    using Scalar = SparseLU::Scalar;
+    using StorageIndex = SparseLU::StorageIndex;
+    static constexpr int ColsAtCompileTime = Eigen::Dynamic;     // NOLINT(readability-identifier-naming)
+    static constexpr int MaxColsAtCompileTime = Eigen::Dynamic;  // NOLINT(readability-identifier-naming)
+
+    View(const SparseLU& lu, Operation operation) : lu_(lu), operation_(operation) { this->m_isInitialized = true; }
+    Eigen::Index rows() const { return lu_.rows(); }
+    Eigen::Index cols() const { return lu_.cols(); }
+
+    using Eigen::SparseSolverBase<View>::_solve_impl;
+    template <class B, class X>
+    void _solve_impl(const Eigen::MatrixBase<B>& b, Eigen::MatrixBase<X>& x) const {  // NOLINT: Eigen calls this.
+      lu_._solve_impl(b, x, operation_);
+    }
+
+   private:
+    const SparseLU& lu_;
+    Operation operation_;
+  };
+
+  SparseLU() : SparseLU(Options()) {}
+  explicit SparseLU(Options options) : solver_(std::move(options)) { this->m_isInitialized = true; }
+  explicit SparseLU(const Matrix& a, Options options = {}) : SparseLU(std::move(options)) { compute(a); }
+
+  // NOLINTBEGIN(readability-identifier-naming): these are Eigen's names.
+
+  /// Eigen lets the values be anything here, but sluice's analysis uses them. So it waits for the next `factorize`.
+  void analyzePattern(const Matrix& a) {
+    order_ = a.rows();
+    starts_.clear();
+    factored_ = false;
+    attempt([&] { require_square(a); });
+  }
+
+  /// Reuses the analysis and the pivots of the last call, if the pattern is the same.
+  void factorize(const Matrix& a) {
+    if (!a.isCompressed()) {
+      Matrix compressed = a;
+      compressed.makeCompressed();
+      return factorize(compressed);
+    }
+    order_ = a.rows();
+    factored_ = attempt([&] {
+      require_square(a);
+      const std::span<const Scalar> values(a.valuePtr(), a.nonZeros());
+      const std::span<const StorageIndex> starts(a.outerIndexPtr(), order_ + 1),
+          inner(a.innerIndexPtr(), values.size());
+      if (std::equal(starts.begin(), starts.end(), starts_.begin(), starts_.end()) &&
+          std::equal(inner.begin(), inner.end(), inner_.begin(), inner_.end())) {
+        return factored_ ? solver_.refactor(values) : solver_.factor(values);
+      }
+      starts_.clear();
+      solver_.analyze((Matrix::IsRowMajor ? Pattern::csr : Pattern::csc)(order_, starts, inner), values);
+      inner_.assign(inner.begin(), inner.end());
+      starts_.assign(starts.begin(), starts.end());
+      solver_.factor(values);
+    });
+  }
+
+  SparseLU& compute(const Matrix& a) {
+    analyzePattern(a);
+    factorize(a);
+    return *this;
+  }
+
+  /// Of the last call, solves included.
+  Eigen::ComputationInfo info() const {
+    const std::lock_guard lock(mutex_);
+    return info_;
+  }
+  std::string lastErrorMessage() const {
+    const std::lock_guard lock(mutex_);
+    return message_;
+  }
+
+  Eigen::Index rows() const { return order_; }
+  Eigen::Index cols() const { return order_; }
+  View transpose() const { return {*this, Operation::transpose}; }
+  View adjoint() const { return {*this, Operation::adjoint}; }
+
+  Scalar logAbsDeterminant() const { return static_cast<RealScalar>(log_determinant().log_magnitude); }
+  Scalar absDeterminant() const { return static_cast<RealScalar>(std::exp(log_determinant().log_magnitude)); }
+  Scalar signDeterminant() const { return log_determinant().phase; }
+  Scalar determinant() const { return signDeterminant() * absDeterminant(); }
+
+  /// For the statistics, the accuracy of the last solve and the estimates.
+  Solver<Scalar>& solver() { return solver_; }
+
+  using Eigen::SparseSolverBase<SparseLU>::_solve_impl;
+  template <class B, class X>
+  void _solve_impl(const Eigen::MatrixBase<B>& b, Eigen::MatrixBase<X>& x, Operation operation = {}) const {
+    Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> columns = b;
+    const std::span<Scalar> values(columns.data(), columns.size());
+    if (!factored_ || !attempt([&] { solver_.solve(values, values, operation); })) columns.setConstant(not_a_number);
+    x = columns;
+  }
+
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  static constexpr RealScalar not_a_number = std::numeric_limits<RealScalar>::quiet_NaN();
+
+  static void require_square(const Matrix& a) {
+    if (a.rows() != a.cols()) throw Error(Failure::bad_input, "the matrix is not square");
+  }
+
+  /// Eigen's solves are const, so several threads may be here.
+  template <class Work>
+  bool attempt(Work work) const {
+    const std::lock_guard lock(mutex_);
+    try {
+      work();
+      info_ = Eigen::Success;
+      message_.clear();
+    } catch (const Error& error) {
+      info_ = error.failure() == Failure::bad_input ? Eigen::InvalidInput : Eigen::NumericalIssue;
+      message_ = error.what();
+    }
+    return info_ == Eigen::Success;
+  }
+
+  Determinant<Scalar> log_determinant() const {
+    Determinant<Scalar> result = {not_a_number, not_a_number};
+    if (factored_) attempt([&] { result = solver_.determinant(); });
+    return result;
+  }
+
+  mutable std::mutex mutex_;
+  mutable Solver<Scalar> solver_;
+  mutable Eigen::ComputationInfo info_ = Eigen::InvalidInput;
+  mutable std::string message_ = "no matrix has been factorized";
+  Eigen::Index order_ = 0;
+  bool factored_ = false;
+  std::vector<StorageIndex> starts_, inner_;  ///< The analyzed pattern. There is none if `starts_` is empty.
+};
+
+}  // namespace sluice

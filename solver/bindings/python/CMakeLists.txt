@@ -1,0 +1,17 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+# The module holds the whole solver, so that a wheel needs no libsluice.
+nanobind_add_module(sluice_python NB_SUPPRESS_WARNINGS module.cpp)
+target_compile_definitions(sluice_python PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sluice_python PRIVATE sluice_untyped)
+target_link_options(sluice_python PRIVATE LINKER:--exclude-libs,ALL)
+sluice_configure(sluice_python)
+install(TARGETS sluice_python LIBRARY DESTINATION sluice COMPONENT python EXCLUDE_FROM_ALL)
+
+# The package is also laid out in the build folder, for PYTHONPATH=build/python.
+set(package ${PROJECT_BINARY_DIR}/python/sluice)
+set_target_properties(sluice_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+configure_file(sluice/__init__.py ${package}/__init__.py COPYONLY)

@@ -1,0 +1,135 @@
+// sluice._core: the solver over flat arrays. The conventions of SciPy are added in sluice/__init__.py.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "untyped_solver.hpp"
+
+namespace nb = nanobind;
+
+namespace sluice::bindings {
+namespace {
+
+template <class... Traits>
+using Array = nb::ndarray<nb::ndim<1>, nb::c_contig, nb::device::cpu, Traits...>;
+
+Scalar scalar_of(nb::dlpack::dtype type) {
+  if (type == nb::dtype<float>()) return Scalar::real32;
+  if (type == nb::dtype<double>()) return Scalar::real64;
+  if (type == nb::dtype<std::complex<float>>()) return Scalar::complex64;
+  if (type == nb::dtype<std::complex<double>>()) return Scalar::complex128;
+  throw nb::type_error("the values must be float32, float64, complex64 or complex128");
+}
+
+Indices indices_of(const Array<nb::ro>& array) {
+  if (array.dtype() == nb::dtype<std::int32_t>()) return {static_cast<const std::int32_t*>(array.data()), array.size()};
+  if (array.dtype() == nb::dtype<std::int64_t>()) return {static_cast<const std::int64_t*>(array.data()), array.size()};
+  throw nb::type_error("the indices must be int32 or int64");
+}
+
+/// Lets Python handle its signals, so that Ctrl-C cancels a factorization. Its exception stays pending.
+bool no_signal_raised(const Progress& /*progress*/) {
+  const nb::gil_scoped_acquire gil;
+  return PyErr_Occurred() == nullptr && PyErr_CheckSignals() == 0;
+}
+
+Options options_of(const nb::dict& settings) {
+  Options options;
+  options.progress = no_signal_raised;
+  for (const auto [key, value] : settings) {
+    const auto name = nb::cast<std::string_view>(key);
+    if (name == "permutation") {
+      options.permutation = nb::cast<std::vector<std::int64_t>>(value);
+      options.ordering = Ordering::given;
+    } else if (nb::isinstance<nb::str>(value)) {
+      set_choice(options, name, nb::cast<std::string_view>(value));
+    } else {
+      set_option(options, name, nb::cast<double>(nb::float_(value)));
+    }
+  }
+  return options;
+}
+
+class PythonSolver {
+ public:
+  PythonSolver(const Array<nb::ro>& like, const nb::dict& settings)
+      : scalar_(scalar_of(like.dtype())), solver_(UntypedSolver::make(scalar_, options_of(settings))) {}
+
+  UntypedSolver* operator->() const { return solver_.get(); }
+
+  template <class AnyArray>
+  auto scalars(const AnyArray& array) const {
+    if (scalar_of(array.dtype()) != scalar_) throw nb::type_error("the array is not of the solver's type");
+    return Scalars<std::remove_pointer_t<decltype(array.data())>>{array.data(), array.size()};
+  }
+
+ private:
+  Scalar scalar_;
+  std::unique_ptr<UntypedSolver> solver_;
+};
+
+void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const auto raise = [&](const char* module, const char* name) {
+      PyErr_SetString(nb::module_::import_(module).attr(name).ptr(), error.what());
+    };
+    if (PyErr_Occurred() != nullptr) return;  // That of a signal handler.
+    switch (error.failure()) {
+      case Failure::bad_input: return raise("builtins", "ValueError");
+      case Failure::singular: return raise("sluice", "SingularError");
+      case Failure::inaccurate: return raise("sluice", "AccuracyError");
+      case Failure::out_of_memory: return raise("builtins", "MemoryError");
+      case Failure::device:
+      case Failure::cancelled: return raise("builtins", "RuntimeError");
+    }
+  }
+}
+
+void define(nb::module_& module) {
+  using In = const Array<nb::ro>&;
+  using Self = const PythonSolver&;
+  const nb::call_guard<nb::gil_scoped_release> without_gil;
+
+  module.attr("version") = SLUICE_VERSION;
+  nb::register_exception_translator(raise_in_python);
+  nb::class_<PythonSolver>(module, "Solver")
+      .def(nb::init<In, const nb::dict&>())
+      .def(
+          "analyze",
+          [](Self self, bool by_rows, In starts, In inner, In values) {
+            const std::int64_t order = static_cast<std::int64_t>(starts.size()) - 1;
+            const auto layout = by_rows ? Pattern::csr : Pattern::csc;
+            self->analyze(layout(order, indices_of(starts), indices_of(inner)), self.scalars(values));
+          },
+          without_gil)
+      .def(
+          "factor", [](Self self, In values) { self->factor(self.scalars(values)); }, without_gil)
+      .def(
+          "refactor", [](Self self, In values) { self->refactor(self.scalars(values)); }, without_gil)
+      .def(
+          "solve",
+          [](Self self, In b, const Array<>& x, int operation) {
+            self->solve(self.scalars(b), self.scalars(x), static_cast<Operation>(operation));
+          },
+          without_gil)
+      .def(
+          "condition_estimate", [](Self self) { return self->condition_estimate(); }, without_gil)
+      .def(
+          "determinant",
+          [](Self self) {
+            const auto [phase, log_magnitude] = self->determinant();
+            return std::pair(phase, log_magnitude);
+          },
+          without_gil)
+      .def("figures", [](Self self) { return self->figures(); });
+}
+
+}  // namespace
+}  // namespace sluice::bindings
+
+NB_MODULE(_core, module) { sluice::bindings::define(module); }  // NOLINT

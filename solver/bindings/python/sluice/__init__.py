@@ -1,0 +1,163 @@
+"""A sparse direct LU solver that checks every answer, with the calls of scipy.sparse.linalg."""
+
+import operator
+import threading
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+
+__all__ = ["LU", "AccuracyError", "SingularError", "splu", "spsolve"]
+__version__ = _core.version
+
+_Matrix = Any  # A SciPy sparse array or matrix of any format, or a dense two-dimensional array.
+_Option = float | str | Iterable[int] | None
+_OPERATIONS = ("N", "T", "H")
+_SCIPY_ORDERINGS = {"NATURAL": "natural", "MMD_ATA": "auto", "MMD_AT_PLUS_A": "auto", "COLAMD": "auto"}
+
+
+class SingularError(np.linalg.LinAlgError, RuntimeError):
+    """The matrix has no inverse. SciPy raises a RuntimeError for this, and NumPy a LinAlgError."""
+
+
+class AccuracyError(np.linalg.LinAlgError, RuntimeError):
+    """The backward error stayed above the tolerance."""
+
+
+def _floating(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type that the solver holds such numbers in."""
+    if dtype.kind in "biu":
+        return np.dtype(np.float64)
+    if dtype.char in "efdFD":
+        return np.promote_types(dtype, np.float32)
+    raise TypeError(f"cannot solve with numbers of type {dtype}; convert them to float64 or complex128")
+
+
+def _converted(values: NDArray[Any], dtype: np.dtype[Any], what: str) -> NDArray[Any]:
+    """The values in the type of the factors, contiguous column after column. They lose no digits on the way."""
+    if values.dtype.kind not in "biu" and not np.can_cast(values.dtype, dtype):
+        raise TypeError(f"{what} is {values.dtype}, which the {dtype} factors cannot hold; convert one of them")
+    return np.require(values, dtype, ["F_CONTIGUOUS", "ALIGNED"]).ravel(order="F")
+
+
+def _compressed(a: _Matrix) -> _Matrix:
+    if not scipy.sparse.issparse(a):
+        a = np.asarray(a)
+    if len(a.shape) != 2 or a.shape[0] != a.shape[1]:
+        raise ValueError(f"the matrix must be square, but its shape is {a.shape}")
+    if isinstance(a, np.ndarray):
+        return scipy.sparse.csr_array(a.astype(_floating(a.dtype)))
+    return a if a.format in ("csr", "csc") else a.tocsr()
+
+
+class LU:
+    """The factors of a square matrix, as `splu` returns them. Threads may share one; they take turns."""
+
+    def __init__(self, a: _Matrix, **options: _Option) -> None:
+        a = _compressed(a)
+        self.shape: tuple[int, int] = a.shape
+        self.dtype: np.dtype[Any] = _floating(a.dtype)
+        settings: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        if "permutation" in settings:
+            settings["permutation"] = [operator.index(column) for column in settings["permutation"]]
+        self._solver = _core.Solver(np.empty(0, self.dtype), settings)
+        self._lock = threading.Lock()
+        self._pattern: tuple[Any, ...] | None = None
+        self._factored = False
+        self.refactor(a)
+
+    def refactor(self, a: _Matrix) -> None:
+        """Factor another matrix of this shape. If its pattern is the same, the analysis and the pivots are reused."""
+        a = _compressed(a)
+        if a.shape != self.shape:
+            raise ValueError(f"the matrix has the shape {a.shape}, but the factors have {self.shape}")
+        values = _converted(a.data[: a.nnz], self.dtype, "the matrix")
+        by_rows, starts, inner = pattern = (a.format == "csr", a.indptr, a.indices[: a.nnz])
+        with self._lock:
+            has_pivots, self._factored = self._factored, False
+            if self._pattern is None or not all(map(np.array_equal, pattern, self._pattern)):
+                has_pivots, self._pattern = False, None
+                starts, inner = starts.copy(), inner.copy()
+                self._solver.analyze(by_rows, starts, inner, values)
+                self._pattern = (by_rows, starts, inner)
+            (self._solver.refactor if has_pivots else self._solver.factor)(values)
+            self._factored = True
+
+    def solve(self, rhs: ArrayLike, trans: Literal["N", "T", "H"] = "N") -> NDArray[Any]:
+        """Solve A x = rhs, or with the transpose ("T") or the conjugate transpose ("H"), for one or more columns."""
+        if trans not in _OPERATIONS:
+            raise ValueError(f"trans must be 'N', 'T' or 'H', not {trans!r}")
+        b = np.asarray(rhs)
+        if b.ndim not in (1, 2) or b.shape[0] != self.shape[0]:
+            raise ValueError(f"the right-hand side has the shape {b.shape}, but the matrix has {self.shape}")
+        if b.dtype.kind == "c" and self.dtype.kind != "c":
+            real, imaginary = np.hsplit(self.solve(np.column_stack([b.real, b.imag]), trans), 2)
+            return np.asarray(real + 1j * imaginary).reshape(b.shape)
+        columns = _converted(b, self.dtype, "the right-hand side")
+        x = np.empty_like(columns)
+        with self._lock:
+            self._factors().solve(columns, x, _OPERATIONS.index(trans))
+        return x.reshape(b.shape, order="F")
+
+    def condition_estimate(self) -> float:
+        """Estimate the condition number in the maximum norm."""
+        with self._lock:
+            return self._factors().condition_estimate()
+
+    def slogdet(self) -> tuple[float | complex, float]:
+        """The sign or phase of the determinant and the logarithm of its magnitude, as numpy.linalg.slogdet."""
+        with self._lock:
+            phase, logarithm = self._factors().determinant()
+        return (phase if self.dtype.kind == "c" else phase.real), logarithm
+
+    @property
+    def statistics(self) -> dict[str, float]:
+        """The figures of the last analysis, factorization and solve, such as "componentwise_error"."""
+        with self._lock:
+            return dict(self._solver.figures())
+
+    @property
+    def nnz(self) -> int:
+        """The entries that the factors store."""
+        return int(self.statistics["factor_entries"])
+
+    def _factors(self) -> _core.Solver:
+        if not self._factored:
+            raise ValueError("there are no factors, because the last refactor failed")
+        return self._solver
+
+
+def splu(A: _Matrix, permc_spec: str | None = None, diag_pivot_thresh: float | None = None, **options: _Option) -> LU:
+    """Factor a square matrix, as scipy.sparse.linalg.splu does.
+
+    `permc_spec` "NATURAL" keeps the order of the unknowns, and SciPy's other names leave the choice to sluice.
+    The options are threads, gpus, placement, ordering, permutation, expected_factorizations, pivot_threshold,
+    tolerance, deterministic, block_size, memory_limit and gpu_memory_limit.
+    """
+    if permc_spec is not None:
+        options.setdefault("ordering", _SCIPY_ORDERINGS.get(permc_spec.upper(), permc_spec))
+    if diag_pivot_thresh:  # SciPy's 0 means no pivoting, which sluice never risks.
+        options.setdefault("pivot_threshold", diag_pivot_thresh)
+    return LU(A, **options)
+
+
+def spsolve(A: _Matrix, b: Any, permc_spec: str | None = None, use_umfpack: bool = True, **options: Any) -> Any:
+    """Solve A x = b, as scipy.sparse.linalg.spsolve does, but raise an error where that would warn and return NaN.
+
+    A single column gives a one-dimensional x, and several sparse columns a sparse one. `use_umfpack` is ignored.
+    The options are those of `splu`.
+    """
+    a = _compressed(A)
+    dense = b.toarray() if scipy.sparse.issparse(b) else np.asarray(b)
+    precision = np.finfo(_floating(dense.dtype)).dtype
+    dtype = np.promote_types(_floating(a.dtype), precision)
+    x = splu(a if a.dtype == dtype else a.astype(dtype), permc_spec, **options).solve(dense)
+    if x.ndim == 1 or x.shape[1] == 1:
+        return x.ravel()
+    if not scipy.sparse.issparse(b):
+        return x
+    return (scipy.sparse.csc_matrix if scipy.sparse.isspmatrix(A) else scipy.sparse.csc_array)(x)

@@ -1,0 +1,73 @@
+#include "sluice/eigen.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+namespace {
+
+using Real = Eigen::SparseMatrix<double>;
+
+/// Unsymmetric, with a zero on the diagonal and the determinant -24 * unit^3. It is left uncompressed.
+template <class Matrix>
+Matrix small_matrix(typename Matrix::Scalar unit) {
+  Matrix a(3, 3);
+  a.insert(0, 1) = 2.0 * unit;
+  a.insert(1, 0) = 3.0 * unit;
+  a.insert(1, 1) = 5.0 * unit;
+  a.insert(2, 0) = unit;
+  a.insert(2, 2) = 4.0 * unit;
+  return a;
+}
+
+TEST(EigenInterface, SolvesWithTheMatrixItsTransposeAndItsAdjoint) {
+  using Matrix = Eigen::SparseMatrix<std::complex<double>, Eigen::RowMajor, std::int64_t>;
+  const auto a = small_matrix<Matrix>({1, 2});
+  const sluice::SparseLU<Matrix> lu(a);
+  const Eigen::MatrixXcd b = Eigen::MatrixXcd::Random(3, 2);
+  Eigen::MatrixXcd x = lu.solve(b);
+  EXPECT_TRUE(b.isApprox(a * x));
+  x = lu.transpose().solve(b);
+  EXPECT_TRUE(b.isApprox(a.transpose() * x));
+  x = lu.adjoint().solve(b);
+  EXPECT_TRUE(b.isApprox(a.adjoint() * x));
+  EXPECT_EQ(lu.info(), Eigen::Success);
+  EXPECT_LT(std::abs(lu.determinant() + 24.0 * std::pow(std::complex<double>(1, 2), 3)), 1e-11);
+}
+
+TEST(EigenInterface, AnalyzesAPatternWithoutValuesAndFollowsChanges) {
+  sluice::SparseLU<Real> lu;
+  lu.analyzePattern(small_matrix<Real>(0));
+  EXPECT_EQ(lu.info(), Eigen::Success);
+  for (const double unit : {1.0, -2.0}) {
+    lu.factorize(small_matrix<Real>(unit));
+    EXPECT_NEAR(lu.logAbsDeterminant(), std::log(24 * std::abs(std::pow(unit, 3))), 1e-14);
+    EXPECT_EQ(lu.signDeterminant(), unit > 0 ? -1 : 1);
+  }
+  Real grown = small_matrix<Real>(1);
+  grown.insert(0, 0) = 2;
+  lu.factorize(grown);
+  EXPECT_NEAR(lu.determinant(), 16, 1e-13);
+}
+
+TEST(EigenInterface, TakesExpressionsAndSparseRightHandSides) {
+  const Real a = small_matrix<Real>(1);
+  const sluice::SparseLU<Real> lu(a);
+  const Real identity = lu.solve(a);
+  EXPECT_TRUE(Eigen::MatrixXd(identity).isIdentity());
+  Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(2, 3);
+  rows.row(1).transpose() = lu.solve(a * Eigen::Vector3d(1, 2, 3));
+  EXPECT_TRUE(rows.row(1).isApprox(Eigen::RowVector3d(1, 2, 3)));
+}
+
+TEST(EigenInterface, ReportsFailuresAndGivesNoStaleSolution) {
+  sluice::SparseLU<Real> lu(small_matrix<Real>(1));
+  lu.factorize(small_matrix<Real>(0));
+  const Eigen::VectorXd x = lu.solve(Eigen::VectorXd::Ones(3));
+  EXPECT_TRUE(x.array().isNaN().all());
+  EXPECT_EQ(lu.info(), Eigen::NumericalIssue);
+  EXPECT_THAT(lu.lastErrorMessage(), testing::HasSubstr("singular"));
+  EXPECT_EQ(lu.compute(Real(2, 3)).info(), Eigen::InvalidInput);
+  EXPECT_EQ(lu.compute(small_matrix<Real>(1)).info(), Eigen::Success);
+}
+
+}  // namespace

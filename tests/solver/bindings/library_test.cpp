@@ -1,0 +1,84 @@
+// The shared library as a simulation uses it: for many rounds, and from several threads.
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include <thread>
+
+#include "sluice/runtime.hpp"
+#include "sluice/sluice.hpp"
+
+namespace {
+
+/// A matrix on a cube of points, whose rows sum to `shift`. So the solution for b = shift is all ones.
+class Cube {
+ public:
+  explicit Cube(int side) : order_(side * side * side) {
+    for (int i = 0; i < order_; ++i) add(i, i, 1);
+    for (int i = 0; i < order_; ++i) {
+      for (const int step : {1, side, side * side}) {
+        if (i / step % side == 0) continue;
+        couple(i, i - step, 1);
+        couple(i - step, i, 0.5);
+      }
+    }
+  }
+
+  void start(sluice::Solver<double>& solver) const {
+    solver.analyze(sluice::Pattern::triplets(order_, rows_, cols_), values_);
+    solver.factor(values_);
+  }
+
+  void refactor_and_solve(sluice::Solver<double>& solver, double shift) {
+    std::fill_n(values_.begin(), order_, shift);
+    solver.refactor(values_);
+    std::vector<double> x(order_, shift);
+    solver.solve(x, x);
+    for (const double entry : x) ASSERT_NEAR(entry, 1, 1e-12);
+  }
+
+ private:
+  void add(int i, int j, double value) {
+    rows_.push_back(i);
+    cols_.push_back(j);
+    values_.push_back(value);
+  }
+  void couple(int i, int j, double weight) {
+    add(i, j, -weight);
+    add(i, i, weight);
+  }
+
+  int order_;
+  std::vector<int> rows_, cols_;
+  std::vector<double> values_;
+};
+
+TEST(Library, KeepsMemoryFlatOverTenThousandRounds) {
+  const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  if (heap_bytes() == 0) GTEST_SKIP() << "a sanitizer has replaced the allocator";
+  for (const int side : {3, 7}) {  // The column method, and fronts.
+    const auto runtime = std::make_shared<sluice::runtime::Runtime>();
+    sluice::Solver<double> solver(runtime, {});
+    Cube cube(side);
+    cube.start(solver);
+    for (int round = 0; round < 100; ++round) cube.refactor_and_solve(solver, 1 + round % 7);
+    const std::size_t warm = heap_bytes() + runtime->counters().host_bytes;
+    for (int round = 0; round < 10'000; ++round) cube.refactor_and_solve(solver, 1 + round % 7);
+    // One leaked allocation a round would add 320,000 bytes or more.
+    EXPECT_LT(heap_bytes() + runtime->counters().host_bytes, warm + 100'000) << solver.statistics().method;
+  }
+}
+
+TEST(Library, LetsSolversOnSeveralThreadsShareARuntime) {
+  const auto runtime = std::make_shared<sluice::runtime::Runtime>(sluice::runtime::Config{.workers = 3});
+  std::vector<std::jthread> threads;
+  for (const int side : {4, 9, 12, 14}) {
+    threads.emplace_back([&runtime, side] {
+      sluice::Solver<double> solver(runtime, {});
+      Cube cube(side);
+      cube.start(solver);
+      for (int round = 1; round <= 5; ++round) cube.refactor_and_solve(solver, round);
+    });
+  }
+}
+
+}  // namespace
