@@ -3,6 +3,16 @@ include(GoogleTest)
 
 add_custom_target(test_programs)
 
+# These tests are about size or the quality of an ordering. Under sanitizers they would take minutes and find no more
+# than the others do.
+set(test_filter *)
+if(SLUICE_SANITIZE)
+  string(JOIN : test_filter
+    -*AMillionDeep* *StayNearLinear* *.ScalesLargeHardCases *.FindsTheRankWhenManyRows* *.IsAboutAsGoodAsMetis*
+    *.LosesNothingOnUnconnectedParts *.BeatsAmdOnMeshes *Past32Bits* *.EliminatesTheCentreOfAStarLast
+    *.ASaddlePointDelaysThousands*)
+endif()
+
 # A test program, bin/test_<name>. Its files are compiled several at a time, because GoogleTest's headers cost more
 # than most test files do: names in their anonymous namespaces must not collide.
 function(sluice_test name)
@@ -16,7 +26,8 @@ function(sluice_test name)
     return()
   endif()
   add_dependencies(test_programs test_${name})
-  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 300)
+  gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER ${test_filter}
+    PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
 add_subdirectory(support)
