@@ -108,6 +108,16 @@ __device__ T reciprocal(T x) {
   }
 }
 
+/// c - a b, in as few fused operations as there are products.
+template <class T>
+__device__ T minus_product(T c, T a, T b) {
+  if constexpr (is_complex<T>) {
+    return {c.re - a.re * b.re + a.im * b.im, c.im - a.re * b.im - a.im * b.re};
+  } else {
+    return c - a * b;
+  }
+}
+
 template <class T>
 __device__ T one() {
   if constexpr (is_complex<T>) {

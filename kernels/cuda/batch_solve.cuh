@@ -60,10 +60,15 @@ struct SolveSite {
     }
   }
 
+  /// Many children get a warp each, and few the whole thread block.
   __device__ void send(const T* from) const {
-    for (Index c = 0; c < front.children; ++c) {
+    const int team = front.children > 32 ? warp_size : threads();
+    for (Index c = thread() / team; c < front.children; c += threads() / team) {
       const SolveChild child = batch.children[front.first_child + c];
-      send_child_column(from, batch.maps + child.first_map, child.order - child.pivots, border_of(child));
+      T* border = border_of(child);
+      const Index* map = batch.maps + child.first_map;
+#pragma unroll 4
+      for (Index i = thread() % team; i < child.order - child.pivots; i += team) border[i] = from[map[i]];
     }
   }
 };
@@ -185,7 +190,7 @@ __global__ void __launch_bounds__(vector_threads) send_large_kernel(const __grid
 
 /// See `front_sweep`. The fronts take turns in the grid, so that all of their chains advance at once.
 template <class T>
-__global__ void __launch_bounds__(sweep_threads, sizeof(T) > 8 ? 1 : 2)
+__global__ void __launch_bounds__(most_sweep_threads<T>, 1)
     sweep_large_kernel(const __grid_constant__ SolveBatch<T> batch, Triangle triangle, SolveRun run, T* mailbox) {
   const Index f = block() % run.size();
   const SolveSite<T> site{batch, batch.fronts[f]};
@@ -205,13 +210,13 @@ Grid shared_grid(const SolveBatch<T>& batch, const SolveRun& run) {
 
 template <class T>
 void sweep_large(Stream stream, const SolveBatch<T>& batch, const SolveRun& run, Triangle triangle) {
-  const auto sweep = [&](Index rows, T* mailbox) {
-    const Grid grid{Offset{run.size()} * pieces(rows, warp_size), sweep_threads, 0, batch.columns};
+  const auto sweep = [&](Index rows, Index known, T* mailbox) {
+    const Grid grid = sweep_grid<T>(Offset{run.size()} * pieces(rows, warp_size), known, batch.columns);
     launch(stream, grid, sweep_large_kernel<T>, batch, triangle, run, mailbox);
   };
   clear(stream, batch.mailbox, run.mailbox_rows() * batch.columns);
-  sweep(run.most_pivots, batch.mailbox);
-  if (is_forward(triangle)) sweep(run.largest_border, nullptr);
+  sweep(run.most_pivots, is_forward(triangle) ? 0 : run.largest_border, batch.mailbox);
+  if (is_forward(triangle)) sweep(run.largest_border, run.most_pivots, nullptr);
 }
 
 template <class T>
@@ -233,11 +238,16 @@ void backward_run(Stream stream, Triangle triangle, SolveBatch<T> batch, const S
   launch(stream, {run.size(), vector_threads, 0, batch.columns}, send_large_kernel<T>, batch);
 }
 
+/// A warp for each front.
 template <class T>
-__global__ void store_batch_kernel(const SolveFront* fronts, const T* work, Numbering numbering, View<T> x) {
-  const SolveFront front = fronts[block()];
-  store_column(work + front.slot * x.cols + Offset{layer()} * front.order, numbering.from(front.first_pivot),
-               front.pivots, x.column(layer()));
+__global__ void store_batch_kernel(const SolveFront* fronts, Index count, const T* work, Numbering numbering,
+                                   View<T> x) {
+  if (grid_thread() / warp_size >= count) return;
+  const SolveFront front = fronts[grid_thread() / warp_size];
+  const T* own = work + front.slot * x.cols + Offset{layer()} * front.order;
+#pragma unroll 4
+  for (Index i = lane(); i < front.pivots; i += warp_size)
+    store_row(own[i], numbering, front.first_pivot + i, x.column(layer()));
 }
 
 template <class T>

@@ -106,8 +106,8 @@ class CudaKernels final : public GpuKernels<T> {
   }
 
   void store_batch(const SolveFront* fronts, Index count, const T* work, Numbering numbering, View<T> x) override {
-    launch(stream_, {count, 2 * warp_size, 0, x.cols}, store_batch_kernel<N>, fronts, native(work), numbering,
-           native(x));
+    launch(stream_, {pieces(count, 8), 8 * warp_size, 0, x.cols}, store_batch_kernel<N>, fronts, count, native(work),
+           numbering, native(x));
   }
 
   void copy_pivots(const SolveFront* fronts, Index count, const T* factors, T* pivots) override {

@@ -1,7 +1,6 @@
 // All that the kernels need beyond plain CUDA C++. The tests replace this one file to run them on a CPU.
 #pragma once
 
-#include <cuda_pipeline.h>
 #include <cuda_runtime.h>
 
 #include <string>
@@ -44,16 +43,18 @@ __device__ T* shared_memory() {
   return reinterpret_cast<T*>(bytes);
 }
 
-/// Starts a copy from global to shared memory. It is certain only after `finish_copies`.
+/// Starts a copy from global to shared memory, or of a zero unless `present`. It is certain only after `finish_copies`.
 template <class T>
-__device__ void start_copy(T* to, const T* from) {
-  __pipeline_memcpy_async(to, from, sizeof(T));
+__device__ void start_copy(T* to, const T* from, bool present) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  const unsigned bytes = present ? sizeof(T) : 0;
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
+               :
+               : "r"(address), "l"(from), "n"(sizeof(T)), "r"(bytes)
+               : "memory");
 }
 
-__device__ inline void finish_copies() {
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
-}
+__device__ inline void finish_copies() { asm volatile("cp.async.wait_all;" : : : "memory"); }
 
 /// Asks for the cache line at `address`, without waiting for it.
 __device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }

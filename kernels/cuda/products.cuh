@@ -27,22 +27,43 @@ struct Slices {
   static constexpr int depth = sizeof(T) > 8 ? 8 : 16;
   T a[depth][patch + 4];
   T b[patch][depth + 4];
+};
 
-  __device__ static void fetch(T& to, const View<const T>& from, Index i, Index j) {
-    if (i < from.rows && j < from.cols) {
-      start_copy(&to, &from(i, j));
-    } else {
-      to = {};
-    }
-  }
+/// A thread's share in loading one slice after the other: a row of a, and a row of b's slice.
+template <class T>
+struct SliceLoader {
+  static constexpr int depth = Slices<T>::depth;
+  static constexpr int loads = depth * patch / product_threads;
+  static constexpr int a_step = product_threads / patch;
+  static constexpr int b_step = product_threads / depth;
 
-  __device__ void start_loading(const Product<T>& p, Index row, Index col, Index inner) {
+  const T* a;
+  const T* b;
+  Offset a_stride;
+  Offset b_stride;
+  Index inner_left;
+  Index cols_left;
+
+  /// Rows past the end repeat the last one, whose results are not stored.
+  __device__ SliceLoader(const Product<T>& p, Index row, Index col)
+      : a(&p.a(min(row + thread() % patch, p.a.rows - 1), thread() / patch)),
+        b(&p.b(thread() % depth, col + thread() / depth)),
+        a_stride(p.a.stride * a_step),
+        b_stride(p.b.stride * b_step),
+        inner_left(p.a.cols),
+        cols_left(p.b.cols - col - thread() / depth) {}
+
+  __device__ void start_loading(Slices<T>& slices) {
+    const int k_of_a = thread() / patch;
+    const int k_of_b = thread() % depth;
 #pragma unroll
-    for (int first = 0; first < depth * patch; first += product_threads) {
-      const unsigned e = first + threadIdx.x % product_threads;
-      fetch(a[e / patch][e % patch], p.a, row + e % patch, inner + e / patch);
-      fetch(b[e / depth][e % depth], p.b, inner + e % depth, col + e / depth);
+    for (int n = 0; n < loads; ++n, a += a_stride) {
+      start_copy(&slices.a[k_of_a + n * a_step][thread() % patch], a, k_of_a + n * a_step < inner_left);
+      start_copy(&slices.b[thread() / depth + n * b_step][k_of_b], b + n * b_stride,
+                 k_of_b < inner_left && n * b_step < cols_left);
     }
+    b += depth;
+    inner_left -= depth;
   }
 };
 
@@ -96,7 +117,15 @@ struct Quarter {
     }
   }
 
-  /// `c` starts at the patch's corner.
+  /// For this and the next, `c` starts at the patch's corner.
+  __device__ void prefetch_from(const View<T>& c) const {
+    constexpr int line = 128 / sizeof(T);
+#pragma unroll
+    for (int i = 0; i <= 32; i += line) {
+      if (col + lane() < c.cols) prefetch(&c(min(row + min(i, 31), c.rows - 1), col + lane()));
+    }
+  }
+
   __device__ void subtract_from(const View<T>& c) const {
 #pragma unroll
     for (int j = 0; j < 4; ++j) {
@@ -124,11 +153,13 @@ __device__ void update_patch(const Product<T>& p, Index number, Slices<T> (&slic
   Quarter<T> quarter;
   const bool inside = row + quarter.row < p.c.rows && col + quarter.col < p.c.cols;
 
-  slices[0].start_loading(p, row, col, 0);
+  SliceLoader<T> loader(p, row, col);
+  loader.start_loading(slices[0]);
+  if (inside) quarter.prefetch_from(p.c.block(row, col, p.c.rows - row, p.c.cols - col));
   for (Index inner = 0, turn = 0; inner < p.a.cols; inner += Slices<T>::depth, turn ^= 1) {
     finish_copies();
     __syncthreads();
-    if (inner + Slices<T>::depth < p.a.cols) slices[turn ^ 1].start_loading(p, row, col, inner + Slices<T>::depth);
+    if (loader.inner_left > 0) loader.start_loading(slices[turn ^ 1]);
     if (inside) quarter.add(slices[turn]);
   }
   if (inside) quarter.subtract_from(p.c.block(row, col, p.c.rows - row, p.c.cols - col));

@@ -41,7 +41,7 @@ struct WindowTriangle {
         data[k * stride] = x[k];
         fine = fine && size_of(x[k]) <= limit;
 #pragma unroll
-        for (int j = k + 1; j < window; ++j) x[j] -= x[k] * weights[k][j];
+        for (int j = k + 1; j < window; ++j) x[j] = minus_product(x[j], x[k], weights[k][j]);
       }
     }
     return fine;

@@ -8,7 +8,15 @@
 
 namespace sluice::kernels::cuda {
 
-inline constexpr int sweep_threads = 256;
+/// As many as have registers for a block of the factor each.
+template <class T>
+inline constexpr int most_sweep_threads = sizeof(T) > 8 ? 256 : 512;
+
+/// For rows with this many known inputs. More warps shorten their product, but leave room for fewer thread blocks.
+template <class T>
+Grid sweep_grid(Offset blocks, Index known, Index columns) {
+  return {blocks, known > 1024 && blocks < 256 ? most_sweep_threads<T> : 256, 0, columns};
+}
 
 SLUICE_ANYWHERE inline bool is_transposed(Triangle t) { return t != Triangle::lower && t != Triangle::upper; }
 SLUICE_ANYWHERE inline bool is_forward(Triangle t) { return t == Triangle::lower || t == Triangle::upper_transposed; }
@@ -105,11 +113,10 @@ struct RowsInRegisters {
     }
   }
 
-  /// Lane j holds input j.
-  __device__ T times(T input) const {
-    T sums[4] = {};
+  __device__ T subtracted_from(T sum, const T (&inputs)[warp_size]) const {
+    T sums[4] = {sum};
 #pragma unroll
-    for (int j = 0; j < warp_size; ++j) sums[j % 4] += row[j] * shuffle(input, j);
+    for (int j = 0; j < warp_size; ++j) sums[j % 4] = minus_product(sums[j % 4], row[j], inputs[j]);
     return (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
 
@@ -130,10 +137,10 @@ struct RowsInRegisters {
   __device__ T substitute(T value, bool forward) const {
     if (forward) {
 #pragma unroll
-      for (int j = 0; j < warp_size - 1; ++j) value -= row[j] * shuffle(value, j);
+      for (int j = 0; j < warp_size - 1; ++j) value = minus_product(value, row[j], shuffle(value, j));
     } else {
 #pragma unroll
-      for (int j = warp_size - 1; j > 0; --j) value -= row[j] * shuffle(value, j);
+      for (int j = warp_size - 1; j > 0; --j) value = minus_product(value, row[j], shuffle(value, j));
     }
     return value;
   }
@@ -143,7 +150,7 @@ struct RowsInRegisters {
 /// others multiply. A thread block waits only for those with lower numbers, which the GPU starts first.
 template <class T, class Strips>
 __device__ void sweep_chunk(const Strips& factor, const Sweep<T>& sweep, Index k) {
-  __shared__ T partial[sweep_threads / warp_size][warp_size];
+  __shared__ __align__(16) T partial[most_sweep_threads<T> / warp_size][warp_size];
   const bool forward = is_forward(sweep.triangle);
   const bool solves = sweep.mailbox != nullptr;
   const bool on_diagonal = solves && warp() == 0;
@@ -159,23 +166,29 @@ __device__ void sweep_chunk(const Strips& factor, const Sweep<T>& sweep, Index k
   const int multipliers = warps() - (solves ? 1 : 0);
   for (Index c = on_diagonal ? last : warp() % multipliers; c < last + (on_diagonal ? 1 : 0); c += multipliers) {
     const Range in = c < known ? sweep.in.chunk(c, true) : sweep.out.chunk(c - known, forward);
+    T input = lane() < in.size() && c < known ? sweep.inputs[in.begin + lane()] : T{};
     rows.load(factor, is_transposed(sweep.triangle), out, in);
     if (on_diagonal) {
       inverse = rows.keep_triangle(sweep.triangle, out.size());
       break;
     }
-    T input{};
-    if (lane() < in.size() && c < known) input = sweep.inputs[in.begin + lane()];
+
     while (lane() < in.size() && c >= known && !collect(sweep.mailbox + in.begin + lane(), input)) {
       if (last - c > 3) __nanosleep(1000);  // leaves the mailbox to those whose turn is near
     }
-    sum += rows.times(input);
+    partial[warp()][lane()] = input;  // all lanes read it from there, which is quicker than 32 shuffles
+    __syncwarp();
+    sum = rows.subtracted_from(sum, partial[warp()]);
+    __syncwarp();
   }
   partial[warp()][lane()] = sum;
   __syncthreads();
   if (warp() != 0) return;
 
-  for (int w = 0; w < sweep_threads / warp_size; ++w) value -= partial[w][lane()];
+  T sums[4] = {};
+#pragma unroll
+  for (int w = 0; w < most_sweep_threads<T> / warp_size; ++w) sums[w % 4] += w < warps() ? partial[w][lane()] : T{};
+  value += (sums[0] + sums[1]) + (sums[2] + sums[3]);
   if (solves) value = rows.substitute(value * inverse, forward);
   if (has_row && solves) post(sweep.mailbox + out.begin + lane(), value);
   if (has_row) sweep.outputs[out.begin + lane()] = value;
@@ -183,7 +196,7 @@ __device__ void sweep_chunk(const Strips& factor, const Sweep<T>& sweep, Index k
 
 /// A layer for each column of the vectors.
 template <class T>
-__global__ void __launch_bounds__(sweep_threads, sizeof(T) > 8 ? 1 : 2)
+__global__ void __launch_bounds__(most_sweep_threads<T>, 1)
     sweep_kernel(const __grid_constant__ ManyStrips<T> factor, Sweep<T> sweep, Offset output_stride,
                  Offset input_stride) {
   sweep.outputs += layer() * output_stride;
@@ -197,8 +210,8 @@ void solve_vectors(Stream stream, Triangle triangle, const ManyStrips<T>& factor
                    T* mailbox) {
   const auto run = [&](T* box) {
     const Sweep<T> sweep = front_sweep(triangle, pivots, work.rows, work.data, box);
-    launch(stream, {sweep.out.chunks(), sweep_threads, 0, work.cols}, sweep_kernel<T>, factor, sweep, work.stride,
-           work.stride);
+    launch(stream, sweep_grid<T>(sweep.out.chunks(), sweep.in.size(), work.cols), sweep_kernel<T>, factor, sweep,
+           work.stride, work.stride);
   };
   clear(stream, mailbox, Offset{pivots} * work.cols);
   run(mailbox);
@@ -209,8 +222,8 @@ template <class T>
 void subtract_from_vectors(Stream stream, bool transposed, View<const T> a, View<const T> b, View<T> c) {
   const Triangle orientation = transposed ? Triangle::upper_transposed : Triangle::lower;
   const Sweep<T> sweep{orientation, {0, c.rows}, {0, b.rows}, c.data, b.data, nullptr};
-  launch(stream, {sweep.out.chunks(), sweep_threads, 0, c.cols}, sweep_kernel<T>, ManyStrips<T>{{1, {{a, 0}}}}, sweep,
-         c.stride, b.stride);
+  launch(stream, sweep_grid<T>(sweep.out.chunks(), b.rows, c.cols), sweep_kernel<T>, ManyStrips<T>{{1, {{a, 0}}}},
+         sweep, c.stride, b.stride);
 }
 
 }  // namespace sluice::kernels::cuda

@@ -7,7 +7,7 @@ namespace sluice::kernels::cuda {
 
 inline constexpr int vector_threads = 1024;
 
-/// This and the next three are the work of one thread block on one column.
+/// This and the next are the work of one thread block on one column.
 template <class T>
 __device__ void load_column(const T* b, Numbering numbering, Index pivots, Index order, T* work) {
 #pragma unroll 4
@@ -24,16 +24,9 @@ __device__ void add_child_column(const T* border, const Index* map, Index size, 
 }
 
 template <class T>
-__device__ void send_child_column(const T* work, const Index* map, Index size, T* border) {
-  for (Index i = thread(); i < size; i += threads()) border[i] = work[map[i]];
-}
-
-template <class T>
-__device__ void store_column(const T* work, Numbering numbering, Index pivots, T* x) {
-  for (Index i = thread(); i < pivots; i += threads()) {
-    const Index row = numbering.order[i];
-    x[row] = scaled(work[i], numbering.exponents[row]);
-  }
+__device__ void store_row(T value, Numbering numbering, Index pivot, T* x) {
+  const Index row = numbering.order[pivot];
+  x[row] = scaled(value, numbering.exponents[row]);
 }
 
 template <class T>
@@ -51,13 +44,15 @@ template <class T>
 __global__ void __launch_bounds__(vector_threads)
     send_vectors_kernel(View<const T> work, const __grid_constant__ ShortList<ChildVectors<T>> children) {
   const ChildVectors<T>& child = children.items[block()];
-  send_child_column(work.column(layer()), child.map, child.border.rows, child.border.column(layer()));
+#pragma unroll 4
+  for (Index i = thread(); i < child.border.rows; i += threads())
+    child.border(i, layer()) = work(child.map[i], layer());
 }
 
 template <class T>
 __global__ void __launch_bounds__(vector_threads)
     store_vectors_kernel(View<const T> work, Numbering numbering, View<T> x) {
-  store_column(work.column(block()), numbering, work.rows, x.column(block()));
+  for (Index i = thread(); i < work.rows; i += threads()) store_row(work(i, block()), numbering, i, x.column(block()));
 }
 
 inline constexpr int copied_rows = 4096;

@@ -13,6 +13,7 @@
 #define __global__
 #define __device__
 #define __shared__ static
+#define __align__(bytes)
 #define __grid_constant__
 #define __launch_bounds__(...)
 
@@ -72,8 +73,8 @@ T* shared_memory() {
 }
 
 template <class T>
-void start_copy(T* to, const T* from) {
-  *to = *from;
+void start_copy(T* to, const T* from, bool present) {
+  *to = present ? *from : T{};
 }
 
 inline void finish_copies() {}
