@@ -50,15 +50,7 @@ class CallerArrays {
 
   void copy(const Data<T>& from, Offset offset, const Data<T>& to, int gpu) const {
     TaskGroup group(rt_);
-    Task task{.name = "copy", .data = {read(from), write(to)}, .place = place_of(gpu)};
-    group.submit(devices_.with_body(std::move(task), [&](TaskContext& c, TileKernels<T>& kernels) {
-      constexpr Offset longest_view = 1 << 30;
-      const auto size = static_cast<Offset>(to.size());
-      for (Offset done = 0; done < size; done += longest_view) {
-        const auto length = static_cast<Index>(std::min(longest_view, size - done));
-        kernels.copy(packed(c[from] + offset + done, length, 1), packed(c[to] + done, length, 1), nullptr);
-      }
-    }));
+    group.submit(devices_.copy(from, offset, to, gpu));
     group.wait();
   }
 

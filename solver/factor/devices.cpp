@@ -26,6 +26,20 @@ void Devices<T>::start_gpus(Offset entries) {
 }
 
 template <class T>
+Task Devices<T>::copy(const Data<T>& from, Offset offset, const Data<T>& to, int gpu) {
+  return with_body({.name = "copy", .data = {read(from), write(to)}, .place = place_of(gpu)},
+                   [=](TaskContext& c, TileKernels<T>& kernels) {
+                     constexpr Offset longest_view = 1 << 30;
+                     const auto size = static_cast<Offset>(to.size());
+                     for (Offset done = 0; done < size; done += longest_view) {
+                       const auto length = static_cast<Index>(std::min(longest_view, size - done));
+                       kernels.copy(packed(c[from] + offset + done, length, 1), packed(c[to] + done, length, 1),
+                                    nullptr);
+                     }
+                   });
+}
+
+template <class T>
 GpuKernels<T>& Devices<T>::gpu_kernels(const TaskContext& context) {
   const std::scoped_lock lock(mutex_);
   const std::size_t slot = static_cast<std::size_t>(context.gpu()) * rt_.lanes() + context.lane();

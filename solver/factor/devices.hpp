@@ -65,6 +65,9 @@ class Devices {
   /// Those of the stream on which a CUDA body runs.
   GpuKernels<T>& gpu_kernels(const TaskContext& context);
 
+  /// A task that overwrites `to` with the part of `from` that starts at `offset`.
+  Task copy(const Data<T>& from, Offset offset, const Data<T>& to, int gpu);
+
   /// Gives `task` one body for the CPU and for a GPU: `body(context, kernels)`.
   template <class Body>
   Task with_body(Task task, Body body) {

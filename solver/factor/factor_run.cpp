@@ -33,7 +33,7 @@ void FactorRun<T>::finish(Index part) {
     working_entries_ -= this->partition.parts[part].working_entries;
     for (const Index crossing : this->partition.parts[part].outputs) {
       const Index next = this->partition.crossings[crossing].to;
-      if (--missing_inputs_[next] == 0) ready_.push(next);
+      if (next != none && --missing_inputs_[next] == 0) ready_.push(next);
     }
   }
   start_ready_parts();

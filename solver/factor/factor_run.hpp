@@ -44,6 +44,9 @@ class FactorRun : public FactorInputs<T> {
 
   void run(const std::function<bool(const Progress&)>& progress);
 
+  /// After `run`: the contributions that no part has taken, by crossing.
+  std::vector<Contribution<T>> take_contributions() { return std::move(contributions_); }
+
   /// The rest is for the parts.
   void submit(Task task) { group_.submit(std::move(task)); }
   /// Earlier parts go first: in postorder, few contribution blocks wait at a time. `boost` orders a part's own tasks.

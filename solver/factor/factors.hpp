@@ -64,6 +64,7 @@ template <class T>
 struct TiledFactors {
   std::vector<Strip<T>> pivot_strips;
   std::vector<Strip<T>> border_strips;
+  std::vector<Data<T>> tiles;  ///< What the strips lie in, for a refactorization to use again.
 };
 
 template <class T>

@@ -12,7 +12,7 @@ namespace sluice {
 namespace {
 
 template <class T>
-class Multifrontal final : public Factorization<T> {
+class Multifrontal final : public FrontalFactorization<T> {
  public:
   Multifrontal(Devices<T>& devices, AssemblyTree tree, Scaling scaling, const Target& target)
       : devices_(devices),
@@ -36,19 +36,24 @@ class Multifrontal final : public Factorization<T> {
       log_.emplace(start->tree);
     }
     for (auto& part : factors_) {
-      if (std::holds_alternative<TiledFactors<T>>(part)) part = std::monostate();
+      if (std::holds_alternative<TiledFactors<T>>(part) && !is_resident()) part = std::monostate();
     }
 
     // A pivot that only just passed must not be thrown out by a small change of the values.
     const auto threshold = static_cast<Real<T>>(reuse && start != planned_ ? request.threshold / 2 : request.threshold);
-    FactorRun<T>({devices_, target_, *start, partition_, values, threshold, *log_, factors_}).run(request.progress);
+    FactorRun<T> run({devices_, target_, *start, partition_, values, threshold, *log_, factors_});
+    run.run(request.progress);
+    contributions_ = run.take_contributions();
 
     if (log_->empty()) {
       settled_ = laid_out_for_ = start;
     } else {
       solver.reset();
-      settled_ = std::make_shared<Structure>(devices_.runtime(),
-                                             settle(devices_.runtime(), start->tree, *log_, request.index_base));
+      AssemblyTree tree = settle(devices_.runtime(), start->tree, *log_);
+      if (const Index done = eliminated_pivots(tree); done < count(tree.col_order) && !target_.open_roots) {
+        throw no_pivot_in(tree.col_order[done], request.index_base);
+      }
+      settled_ = std::make_shared<Structure>(devices_.runtime(), std::move(tree));
     }
     solver_ = std::move(solver);
     if (!reuse) fresh_flops_ = settled_->factor_flops;
@@ -70,12 +75,22 @@ class Multifrontal final : public Factorization<T> {
   Offset peak_host_bytes() const override { return footprint_.host; }
   Offset peak_device_bytes() const override { return footprint_.device; }
 
- private:
-  TriangularSolver<T>& solver() {
+  const AssemblyTree& settled_tree() const override { return settled_->tree; }
+  Contribution<T> take_contribution(Index root) override {
+    return std::move(contributions_[partition_.crossing_of[root]]);
+  }
+
+  TriangularSolver<T>& solver() override {
     if (!solver_)
-      solver_ =
-          std::make_unique<TriangularSolver<T>>(SolveInputs<T>{devices_, *settled_, partition_, factors_, exponents_});
+      solver_ = std::make_unique<TriangularSolver<T>>(
+          SolveInputs<T>{devices_, *settled_, partition_, factors_, exponents_, is_resident()});
     return *solver_;
+  }
+
+ private:
+  /// With room to spare, the tiles are kept through a refactorization, which raises its peak a little.
+  bool is_resident() const {
+    return target_.gpus == 1 && footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 2;
   }
 
   Devices<T>& devices_;
@@ -94,19 +109,21 @@ class Multifrontal final : public Factorization<T> {
   Offset delayed_pivots_ = 0;  ///< Since then.
   std::optional<PivotLog> log_;
   Factors<T> factors_;
+  std::vector<Contribution<T>> contributions_;  ///< Of open roots.
   std::unique_ptr<TriangularSolver<T>> solver_;
 };
 
 }  // namespace
 
 template <class T>
-std::unique_ptr<Factorization<T>> make_multifrontal(Devices<T>& devices, AssemblyTree tree, Scaling scaling,
-                                                    const Target& target) {
+std::unique_ptr<FrontalFactorization<T>> make_multifrontal(Devices<T>& devices, AssemblyTree tree, Scaling scaling,
+                                                           const Target& target) {
   return std::make_unique<Multifrontal<T>>(devices, std::move(tree), std::move(scaling), target);
 }
 
-#define SLUICE_INSTANTIATE(T) \
-  template std::unique_ptr<Factorization<T>> make_multifrontal(Devices<T>&, AssemblyTree, Scaling, const Target&);
+#define SLUICE_INSTANTIATE(T)                                                                             \
+  template std::unique_ptr<FrontalFactorization<T>> make_multifrontal(Devices<T>&, AssemblyTree, Scaling, \
+                                                                      const Target&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

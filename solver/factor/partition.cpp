@@ -71,7 +71,7 @@ class Partitioner {
   void cut_for_gpus() {
     const bool chosen = target_.block_size != none;
     const Offset share = std::min<Offset>(target_.gpu_entries / 8, Offset{1} << 30);
-    const Index widest_whole = chosen ? target_.block_size : 4096;
+    const Index widest_whole = chosen ? target_.block_size : 3072;
 
     Array<Offset> level(fronts_.size(), 0);  // no level of the subtree has more entries
     Array<char> tiled(fronts_.size(), 0);
@@ -90,7 +90,7 @@ class Partitioner {
     for (Index f = 0; f < count(fronts_); ++f) in_forests += !is_top(f) && is_top(fronts_[f].parent) ? level[f] : 0;
     const Offset forest_limit = std::min(share, in_forests / target_.gpus + 1);
 
-    const auto fitting = static_cast<Index>(std::clamp<Offset>(share / largest / 64 * 64, 64, 4096));
+    const auto fitting = static_cast<Index>(std::clamp<Offset>(share / largest / 64 * 64, 64, 2048));
     result_.border_width = chosen ? target_.block_size : fitting;
     result_.panel_width = chosen ? target_.block_size : std::min(fitting, 1024);
 
@@ -136,11 +136,12 @@ class Partitioner {
   void connect() {
     for (Index f = 0; f < count(fronts_); ++f) {
       const Index from = result_.part_of[f];
-      const Index to = fronts_[f].parent == none ? from : result_.part_of[fronts_[f].parent];
+      const Index parent = fronts_[f].parent;
+      const Index to = parent != none ? result_.part_of[parent] : fronts_[f].border > 0 ? none : from;
       result_.crossing_of[f] = from == to ? none : count(result_.crossings);
       if (from == to) continue;
       result_.parts[from].outputs.push_back(result_.crossing_of[f]);
-      result_.parts[to].inputs.push_back(result_.crossing_of[f]);
+      if (to != none) result_.parts[to].inputs.push_back(result_.crossing_of[f]);
       result_.crossings.push_back({f, from, to});
     }
   }

@@ -12,6 +12,8 @@ struct Target {
   int gpus = 0;             ///< With none, the CPU does everything.
   Offset gpu_entries = 0;   ///< How many scalars fit on one GPU.
   Index block_size = none;  ///< The user's width of a tile, if any. Every wider front is then tiled.
+  /// The tree is one rank's part of a larger one: a root may have a border, and may delay pivots.
+  bool open_roots = false;
 };
 
 /// Fronts that are factored and solved with as a unit.
@@ -36,7 +38,7 @@ struct Part {
 struct Crossing {
   Index front;
   Index from;
-  Index to;
+  Index to;  ///< `none` for a root with a border.
 };
 
 /// The assembly tree, cut into parts. A part comes after all that it takes contributions from.

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "sluice/error.hpp"
 #include "sluice/runtime/parallel.hpp"
 
 namespace sluice {
@@ -75,7 +74,12 @@ void settle_front(const AssemblyTree& tree, const PivotLog& log, Index f, std::v
 
 }  // namespace
 
-AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotLog& log, int index_base) {
+Error no_pivot_in(Index column, int index_base) {
+  return {Failure::singular,
+          fmt::format("the matrix is singular: elimination leaves no pivot in column {}", column + Offset{index_base})};
+}
+
+AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotLog& log) {
   AssemblyTree settled;
   settled.row_order = settle_order(tree, log, tree.row_order, &Pivoting::rows);
   settled.col_order = settle_order(tree, log, tree.col_order, &Pivoting::cols);
@@ -91,10 +95,6 @@ AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotL
     front.border += log.delayed_by(f);
     front.first_pivot = std::exchange(pivots, pivots + front.pivots);
     front.first_map = std::exchange(maps, maps + front.border);
-  }
-  if (pivots < count(settled.col_order)) {
-    throw Error(Failure::singular, fmt::format("the matrix is singular: elimination leaves no pivot in column {}",
-                                               settled.col_order[pivots] + Offset{index_base}));
   }
 
   settled.row_maps.resize(maps);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "factor/pivot_log.hpp"
+#include "sluice/error.hpp"
 #include "sluice/runtime/runtime.hpp"
 
 namespace sluice {
@@ -9,7 +10,14 @@ namespace sluice {
 /// diagonals. It describes the factors as they are stored, so the solves need not know of swaps or delays, and a
 /// refactorization that starts from it only has to check them.
 ///
-/// Throws `Failure::singular`, naming the column, if a root was left with one.
-AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotLog& log, int index_base);
+/// The rows and columns that the roots delayed come last in its orders, root after root.
+AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotLog& log);
+
+inline Index eliminated_pivots(const AssemblyTree& tree) {
+  return tree.fronts.back().first_pivot + tree.fronts.back().pivots;
+}
+
+/// The error for a column that even a root could not eliminate.
+Error no_pivot_in(Index column, int index_base);
 
 }  // namespace sluice

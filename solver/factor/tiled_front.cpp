@@ -21,7 +21,8 @@ class TiledFront : public std::enable_shared_from_this<TiledFront<T>> {
         growth_(run.log.growth_of(f_)),
         pivots_(growth_.own + growth_.delayed),
         order_(pivots_ + run.structure.tree.fronts[f_].border),
-        tiles_(make_tiles(run, run.partition.parts[p], pivots_, order_ - pivots_)),
+        tiles_(make_tiles<T>(run, run.partition.parts[p], pivots_, order_ - pivots_,
+                             run.template factors_of<TiledFactors<T>>(p).tiles)),
         pivoting_(pivots_) {}
 
   void start() {
@@ -153,6 +154,7 @@ class TiledFront : public std::enable_shared_from_this<TiledFront<T>> {
     for (Index t = 0; t < count(tiles_); ++t) {
       const Tile<T>& tile = tiles_[t];
       const Index open = tile.width() - tile.eliminated;
+      factors.tiles.push_back(tile.top.data);
       if (t < panels) {
         const auto own = pivoting_.cols.begin() + tile.first_col;
         std::copy_n(own, tile.eliminated, cols.begin() + next_pivot);

@@ -33,7 +33,8 @@ void share_out(const Share<T>& piece, const std::vector<Index>& maps, const std:
 }  // namespace
 
 template <class T>
-std::vector<Tile<T>> make_tiles(const FactorInputs<T>& inputs, const Part& part, Index pivots, Index border) {
+std::vector<Tile<T>> make_tiles(const FactorInputs<T>& inputs, const Part& part, Index pivots, Index border,
+                                std::span<const Data<T>> earlier) {
   std::vector<Tile<T>> tiles;
   const auto block = [&](Index rows, Index cols) {
     const Offset stride = (rows + 7) / 8 * 8;  // aligned columns get the fastest kernels
@@ -47,6 +48,9 @@ std::vector<Tile<T>> make_tiles(const FactorInputs<T>& inputs, const Part& part,
       const Index width = std::min(even, columns - col);
       const int gpu = part.gpu == none ? none : (part.gpu + count(tiles)) % inputs.target.gpus;
       tiles.push_back({first + col, gpu, block(top_rows, width), block(pivots + border - top_rows, width)});
+      Data<T>& top = tiles.back().top.data;
+      if (tiles.size() <= earlier.size() && earlier[tiles.size() - 1].size() == top.size())
+        top = earlier[tiles.size() - 1];
     }
   };
   cut(0, pivots, inputs.partition.panel_width, pivots + border);
@@ -101,8 +105,9 @@ void assemble_tiles(FactorRun<T>& run, Index p, kernels::Growth growth, const st
   }
 }
 
-#define SLUICE_INSTANTIATE(T)                                                                  \
-  template std::vector<Tile<T>> make_tiles(const FactorInputs<T>&, const Part&, Index, Index); \
+#define SLUICE_INSTANTIATE(T)                                                                 \
+  template std::vector<Tile<T>> make_tiles(const FactorInputs<T>&, const Part&, Index, Index, \
+                                           std::span<const Data<T>>);                         \
   template void assemble_tiles(FactorRun<T>&, Index, kernels::Growth, const std::vector<Tile<T>>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

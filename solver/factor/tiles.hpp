@@ -19,9 +19,11 @@ struct Tile {
   Index width() const { return top.cols; }
 };
 
-/// The tiles of a front that has grown to `pivots` fully summed columns. They have no storage yet.
+/// The tiles of a front that has grown to `pivots` fully summed columns. They take over those of the
+/// `earlier` handles that have the right size; the others have no storage yet.
 template <class T>
-std::vector<Tile<T>> make_tiles(const FactorInputs<T>& inputs, const Part& part, Index pivots, Index border);
+std::vector<Tile<T>> make_tiles(const FactorInputs<T>& inputs, const Part& part, Index pivots, Index border,
+                                std::span<const Data<T>> earlier);
 
 /// Submits a task for each tile that sums the matrix's entries and the children's contributions into it.
 template <class T>

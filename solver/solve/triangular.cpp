@@ -10,18 +10,28 @@ namespace {
 std::vector<Index> upward_order(const Partition& partition) {
   std::vector<Index> order(partition.parts.size());
   std::iota(order.begin(), order.end(), 0);
-  if (partition.parts.front().gpu == none) return order;
+  if (order.empty() || partition.parts.front().gpu == none) return order;
   std::vector<Index> depth(order.size());
   for (Index p = count(order) - 1; p >= 0; --p) {
     for (const Index crossing : partition.parts[p].outputs) {
-      depth[p] = std::max(depth[p], depth[partition.crossings[crossing].to] + 1);
+      const Index to = partition.crossings[crossing].to;
+      if (to != none) depth[p] = std::max(depth[p], depth[to] + 1);
     }
   }
   std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return depth[a] > depth[b]; });
   return order;
 }
 
+std::function<void(Task)> in_order_to(TaskGroup& group) {
+  return [&group, submitted = std::int64_t{0}](Task task) mutable {
+    if (task.place.kind == runtime::Place::Kind::gpu) task.priority = -++submitted;
+    group.submit(std::move(task));
+  };
+}
+
 }  // namespace
+
+using kernels::Triangle;
 
 template <class T>
 TriangularSolver<T>::TriangularSolver(const SolveInputs<T>& inputs)
@@ -49,41 +59,92 @@ TriangularSolver<T>::TriangularSolver(const SolveInputs<T>& inputs)
 
 template <class T>
 void TriangularSolver<T>::solve(TaskGroup& group, const Data<T>& b, const Data<T>& x, Index columns, bool transposed) {
-  if (columns != work_.columns) {
-    work_.columns = 0;
-    work_.of_part.clear();
-    for (const Offset rows : rows_of_part_) work_.of_part.push_back(inputs_.devices.create(rows * columns));
-    work_.columns = columns;
+  if (!inputs_.resident || columns > GpuKernels<T>::few_vectors) {
+    forward(group, b, columns, transposed);
+    return backward(group, x, transposed);
   }
-  using enum kernels::Triangle;
+  make_room(columns);
+  std::optional<Recording>& recording = recordings_[transposed ? 1 : 0];
+  if (!recording) recording = record(transposed);
+  group.submit(inputs_.devices.copy(b, 0, recording->b, 0));
+  group.submit(recording->head);
+  group.submit(recording->rest);
+  group.submit(inputs_.devices.copy(recording->x, 0, x, 0));
+}
+
+template <class T>
+auto TriangularSolver<T>::record(bool transposed) const -> Recording {
+  constexpr std::size_t head_tasks = 12;
+  const Offset size = Offset{count(inputs_.structure.tree.row_order)} * work_.columns;
+  Recording recording{inputs_.devices.create(size), inputs_.devices.create(size), {}, {}};
+  const Submit add = [&](Task task) {
+    (recording.head.size() < head_tasks ? recording.head : recording.rest).add(std::move(task));
+  };
+  go_forward(recording.b, transposed, add);
+  go_backward(recording.x, transposed, add);
+  return recording;
+}
+
+template <class T>
+Pass<T> TriangularSolver<T>::pass_for(Triangle triangle, const Data<T>& vectors) const {
   const Structure& structure = inputs_.structure;
   const Index n = count(structure.tree.row_order);
-  const auto by_rows = [&](kernels::Triangle triangle, const Data<T>& vectors) {
-    return Pass<T>{
-        triangle, structure.row_maps, structure.row_order, inputs_.exponents.rows, {vectors, 0, n, n, columns}};
-  };
-  const auto by_cols = [&](kernels::Triangle triangle, const Data<T>& vectors) {
-    return Pass<T>{
-        triangle, structure.col_maps, structure.col_order, inputs_.exponents.cols, {vectors, 0, n, n, columns}};
-  };
-  const Pass<T> forward = transposed ? by_cols(upper_transposed, b) : by_rows(lower, b);
-  const Pass<T> backward = transposed ? by_rows(lower_transposed, x) : by_cols(upper, x);
+  const Block<T> block{vectors, 0, n, n, work_.columns};
+  if (triangle == Triangle::lower || triangle == Triangle::lower_transposed) {
+    return {triangle, structure.row_maps, structure.row_order, inputs_.exponents.rows, block};
+  }
+  return {triangle, structure.col_maps, structure.col_order, inputs_.exponents.cols, block};
+}
 
-  std::int64_t submitted = 0;
-  const typename PartSolver<T>::Submit submit = [&](Task task) {
-    if (task.place.kind == runtime::Place::Kind::gpu) task.priority = -++submitted;
-    group.submit(std::move(task));
-  };
+template <class T>
+void TriangularSolver<T>::make_room(Index columns) {
+  if (columns == work_.columns) return;
+  recordings_ = {};
+  work_.columns = 0;
+  work_.of_part.clear();
+  for (const Offset rows : rows_of_part_) work_.of_part.push_back(inputs_.devices.create(rows * columns));
+  work_.columns = columns;
+}
+
+template <class T>
+void TriangularSolver<T>::forward(TaskGroup& group, const Data<T>& b, Index columns, bool transposed) {
+  make_room(columns);
+  go_forward(b, transposed, in_order_to(group));
+}
+
+template <class T>
+Block<T> TriangularSolver<T>::border_of(Index root) const {
+  const Front& front = inputs_.structure.tree.fronts[root];
+  return {work_.of_part[inputs_.partition.part_of[root]], work_.slots[root] * work_.columns + front.pivots,
+          front.order(), front.border, work_.columns};
+}
+
+template <class T>
+void TriangularSolver<T>::backward(TaskGroup& group, const Data<T>& x, bool transposed) {
+  go_backward(x, transposed, in_order_to(group));
+}
+
+template <class T>
+void TriangularSolver<T>::go_forward(const Data<T>& b, bool transposed, const Submit& submit) const {
+  const Pass<T> pass = pass_for(transposed ? Triangle::upper_transposed : Triangle::lower, b);
+  for (const Index p : upward_) parts_[p]->forward(pass, submit);
+}
+
+template <class T>
+void TriangularSolver<T>::go_backward(const Data<T>& x, bool transposed, const Submit& submit) const {
+  const Pass<T> pass = pass_for(transposed ? Triangle::lower_transposed : Triangle::upper, x);
   const Partition& partition = inputs_.partition;
-  for (const Index p : upward_) parts_[p]->forward(forward, submit);
   for (auto p = upward_.rbegin(); p != upward_.rend(); ++p) {
     Index above = none;
     for (const Index crossing : partition.parts[*p].outputs) {
       const Index to = partition.crossings[crossing].to;
-      if (std::exchange(above, to) != to) parts_[to]->hand_down(backward, *p, submit);
+      if (to != above && to != none) parts_[to]->hand_down(pass, *p, submit);
+      above = to;
     }
-    parts_[*p]->backward(backward, submit);
-    parts_[*p]->store(backward, p == upward_.rbegin() ? runtime::Mode::write : runtime::Mode::read_write, submit);
+    parts_[*p]->backward(pass, submit);
+  }
+  for (auto p = upward_.rbegin(); p != upward_.rend(); ++p) {
+    parts_[*p]->store(pass, p == upward_.rbegin() ? runtime::Mode::write : runtime::Mode::read_write, submit);
   }
 }
 

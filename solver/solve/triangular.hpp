@@ -5,7 +5,9 @@
 // and hands each child its border. No two tasks write one place, so the sums always come in the same order.
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 
 #include "factor/factors.hpp"
 #include "factor/partition.hpp"
@@ -26,6 +28,7 @@ struct SolveInputs {
   const Partition& partition;
   const Factors<T>& factors;
   const Exponents& exponents;
+  bool resident = false;  ///< The factors stay on a GPU, under the same handles, so that a solve can be replayed.
 };
 
 /// What one direction of a solve goes by: the rows of the matrix, or its columns.
@@ -114,15 +117,38 @@ class TriangularSolver {
   /// See `Factorization::solve`.
   void solve(TaskGroup& group, const Data<T>& b, const Data<T>& x, Index columns, bool transposed);
 
+  /// Its two halves. In between, the border of an open root holds what the root adds to the right-hand side above it,
+  /// and has to be given the solution there.
+  void forward(TaskGroup& group, const Data<T>& b, Index columns, bool transposed);
+  Block<T> border_of(Index root) const;
+  void backward(TaskGroup& group, const Data<T>& x, bool transposed);
+
   /// The diagonal of U, in the order of elimination.
   Data<T> pivots() const;
 
  private:
+  using Submit = typename PartSolver<T>::Submit;
+
+  /// The tasks of a solve from one pair of vectors to another.
+  struct Recording {
+    Data<T> b;
+    Data<T> x;
+    runtime::TaskGraph head;  ///< Keeps the GPU busy while the host launches the large graph of the rest.
+    runtime::TaskGraph rest;
+  };
+
+  void make_room(Index columns);
+  Recording record(bool transposed) const;
+  Pass<T> pass_for(kernels::Triangle triangle, const Data<T>& vectors) const;
+  void go_forward(const Data<T>& b, bool transposed, const Submit& submit) const;
+  void go_backward(const Data<T>& x, bool transposed, const Submit& submit) const;
+
   SolveInputs<T> inputs_;
   std::vector<Offset> rows_of_part_;
   WorkVectors<T> work_;
   std::vector<std::unique_ptr<PartSolver<T>>> parts_;
-  std::vector<Index> upward_;  ///< The parts, each after those below it.
+  std::array<std::optional<Recording>, 2> recordings_;  ///< Of the plain solve, and of the transposed one.
+  std::vector<Index> upward_;                           ///< The parts, each after those below it.
 };
 
 }  // namespace sluice

@@ -15,7 +15,7 @@ using kernels::Entry;
 struct Front {
   Index pivots;
   Index border;
-  Index parent;       ///< `none` for a root, which has no border.
+  Index parent;       ///< `none` for a root, which has no border unless another tree goes on above it.
   Index first_pivot;  ///< The place of its first pivot in the order of elimination.
   Offset first_map;   ///< Where its `border` numbers start in the row map and in the column map.
   Offset first_entry;

@@ -64,6 +64,22 @@ TEST_P(GpuMemory, LaterFactorizationsPinNothing) {
   EXPECT_EQ(runtime->counters().pins, pins);
 }
 
+TEST_P(GpuMemory, SolvesAreReplayedAcrossRefactorizations) {
+  Matrix a = cube(5);
+  Options options;
+  options.block_size = 16;
+  const auto runtime = make_runtime(GetParam());
+  const auto solver = make_solver(GetParam(), runtime, Scalar::real64, options);
+  solver->analyze(a);
+  for (const int columns : {1, 1, 1, 5, 1, 2, 2}) {
+    for (Number& value : a.values) value *= 1.5;
+    solver->refactor(a);
+    EXPECT_LE(error_of_a_solve(*solver, a, columns), 1e-14);
+    EXPECT_EQ(solver->accuracy().refinement_steps, 0);
+  }
+  EXPECT_EQ(runtime->counters().graph_launches, 2 * 3);
+}
+
 TEST_P(GpuMemory, TheCallersArraysMayLieOnTheGpu) {
   using DeviceVector = runtime::Buffer<Number, runtime::Space::device>;
   const auto rt = make_runtime(GetParam());
