@@ -10,7 +10,7 @@ if(SLUICE_SANITIZE)
   string(JOIN : test_filter
     -*AMillionDeep* *StayNearLinear* *.ScalesLargeHardCases *.FindsTheRankWhenManyRows* *.IsAboutAsGoodAsMetis*
     *.LosesNothingOnUnconnectedParts *.BeatsAmdOnMeshes *Past32Bits* *.EliminatesTheCentreOfAStarLast
-    *.ASaddlePointDelaysThousands*)
+    *.ASaddlePointDelaysThousands* *.GivesTheSameOrderOnAnyNumberOfWorkers)
 endif()
 
 # A test program, bin/test_<name>. Its files are compiled several at a time, because GoogleTest's headers cost more

@@ -30,13 +30,14 @@ struct Dense {
   Index cols;
   Index stride;
   std::vector<T> values;
+  T nothing{};  ///< What an empty view points to, since no offset may be added to a null pointer.
 
   Dense(Index height, Index width, std::mt19937& random, Index gap = 3)
       : rows(height), cols(width), stride(height + gap), values(width == 0 ? 0 : stride * width - gap) {
     for (T& value : values) value = random_scalar<T>(random);
   }
 
-  View<T> view() { return {values.data(), rows, cols, stride}; }
+  View<T> view() { return {values.empty() ? &nothing : values.data(), rows, cols, stride}; }
   T& operator()(Index i, Index j) { return values[i + j * stride]; }
 };
 

@@ -117,9 +117,14 @@ TEST_P(GpuTasks, MistakesAreNamed) {
 TEST_P(GpuTasks, ALostDeviceFailsWhatDependsOnIt) {
   if (!simulated_) GTEST_SKIP() << "it would end the use of the real GPU in this process";
   const Data<Word> x = create(10);
-  submit({.data = {write(x)}, .cuda = [](TaskContext& c) {
-            support::simulated_stream(c.stream()).enqueue([] { throw std::range_error("illegal access"); });
-          }});
+  // The fault waits for the next launch. If it came during its own, x would not be lost but never written.
+  const auto launched = std::make_shared<std::atomic<bool>>(false);
+  const auto fault = [launched] {
+    await([&] { return launched->load(); });
+    throw std::range_error("illegal access");
+  };
+  submit({.data = {write(x)}, .cuda = [=](TaskContext& c) { support::simulated_stream(c.stream()).enqueue(fault); }});
+  submit({.data = {read(x)}, .cuda = [=](TaskContext&) { *launched = true; }});
   for (int i = 0; i < 10; ++i) submit(mix(i % 2 == 0 ? gpu : cpu, create(10), 0, x));
   EXPECT_THAT([&] { group_->wait(); }, throws<DeviceError>("illegal access"));
   EXPECT_EQ(counters().cpu_tasks, 0);

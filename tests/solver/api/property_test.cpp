@@ -32,8 +32,10 @@ struct Case {
 
 class Property : public emulator::HardwareTest {
  protected:
-  /// The emulator is slow.
-  static unsigned seeds(unsigned wanted) { return GetParam() == Hardware::simulated ? wanted / 4 : wanted; }
+  /// The emulator is slow, and so are the sanitizers.
+  static unsigned seeds(unsigned wanted) {
+    return wanted / (GetParam() == Hardware::simulated ? 4 : 1) / (SLUICE_SANITIZED ? 3 : 1);
+  }
   static int largest_order() { return GetParam() == Hardware::simulated ? 160 : 260; }
 };
 
