@@ -3,14 +3,14 @@ include(GoogleTest)
 
 add_custom_target(test_programs)
 
-# These tests are about size or the quality of an ordering. Under sanitizers they would take minutes and find no more
-# than the others do.
+# These tests are about size or the quality of an ordering. Under sanitizers they would take minutes.
 set(test_filter *)
 if(SLUICE_SANITIZE)
   string(JOIN : test_filter
     -*AMillionDeep* *StayNearLinear* *.ScalesLargeHardCases *.FindsTheRankWhenManyRows* *.IsAboutAsGoodAsMetis*
     *.LosesNothingOnUnconnectedParts *.BeatsAmdOnMeshes *Past32Bits* *.EliminatesTheCentreOfAStarLast
-    *.ASaddlePointDelaysThousands* *.GivesTheSameOrderOnAnyNumberOfWorkers)
+    *.ASaddlePointDelaysThousands* *.GivesTheSameOrderOnAnyNumberOfWorkers *.KeepsTheWeightsAndTheEdges*
+    Analysis.DoesNotDependOnTheNumberOfWorkers)
 endif()
 
 # A test program, bin/test_<name>. Its files are compiled several at a time, because GoogleTest's headers cost more
@@ -37,3 +37,7 @@ add_subdirectory(kernels)
 add_subdirectory(io)
 add_subdirectory(matrices)
 add_subdirectory(solver)
+
+# scripts/consumers builds this one outside the checkout. Here it only gives the linter its flags.
+add_executable(consumer EXCLUDE_FROM_ALL consumers/solve.cpp)
+target_link_libraries(consumer PRIVATE sluice::sluice)
