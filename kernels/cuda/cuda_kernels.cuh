@@ -1,10 +1,11 @@
 // Puts the kernels behind the seam.
 #pragma once
 
-#include "cuda/batch_solve.cuh"
+#include "cuda/large_solves.cuh"
 #include "cuda/lower_solve.cuh"
 #include "cuda/pivoting.cuh"
 #include "cuda/residual.cuh"
+#include "cuda/small_solves.cuh"
 
 namespace sluice::kernels::cuda {
 
@@ -97,12 +98,16 @@ class CudaKernels final : public GpuKernels<T> {
     launch(stream_, {work.cols, vector_threads}, store_vectors_kernel<N>, native(work), numbering, native(x));
   }
 
-  void forward_batch(Triangle triangle, const SolveBatch<T>& batch, View<const T> b, Numbering numbering) override {
-    for (const SolveRun& run : batch.runs) forward_run(stream_, triangle, native(batch), run, native(b), numbering);
+  void solve_small(const SolvePass<T>& pass, const SmallFronts& small, const Index* crew_starts,
+                   std::span<const T* const> factors, Index* flags) override {
+    static_assert(SmallFronts::most_levels <= ShortList<const N*>::capacity);
+    in_short_lists<const N*>(factors, [&](const ShortList<const N*>& all, bool /*first*/) {
+      solve_small_fronts(stream_, native(pass), small, crew_starts, all, flags);
+    });
   }
 
-  void backward_batch(Triangle triangle, const SolveBatch<T>& batch) override {
-    for (const SolveRun& run : batch.runs) backward_run(stream_, triangle, native(batch), run);
+  void solve_large(const SolvePass<T>& pass, const LargeFronts& large, const T* factors, T* mailbox) override {
+    solve_large_fronts(stream_, native(pass), large, native(factors), native(mailbox));
   }
 
   void store_batch(const SolveFront* fronts, Index count, const T* work, Numbering numbering, View<T> x) override {

@@ -56,6 +56,17 @@ __device__ void start_copy(T* to, const T* from, bool present) {
 
 __device__ inline void finish_copies() { asm volatile("cp.async.wait_all;" : : : "memory"); }
 
+/// What was written before a flag was raised can be read by whoever has seen it raised.
+__device__ inline void raise_flag(Index* flag) {
+  asm volatile("st.release.gpu.global.s32 [%0], 1;" : : "l"(flag) : "memory");
+}
+
+__device__ inline bool is_raised(const Index* flag) {
+  Index value = 0;
+  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
+  return value != 0;
+}
+
 /// Asks for the cache line at `address`, without waiting for it.
 __device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
 

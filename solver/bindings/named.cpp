@@ -44,6 +44,7 @@ void set_option(Options& options, std::string_view name, double value) {
        {"pivot_threshold", [](Options& o, Number n) { o.pivot_threshold = n.value; }},
        {"tolerance", [](Options& o, Number n) { o.tolerance = n.value; }},
        {"deterministic", [](Options& o, Number n) { o.deterministic = n.whole() != 0; }},
+       {"arrays_on_gpu", [](Options& o, Number n) { o.arrays_on_gpu = n.whole() != 0; }},
        {"block_size", [](Options& o, Number n) { o.block_size = n.whole(); }},
        {"memory_limit", [](Options& o, Number n) { o.memory_limit = n.whole<std::int64_t>(); }},
        {"gpu_memory_limit", [](Options& o, Number n) { o.gpu_memory_limit = n.whole<std::int64_t>(); }}});

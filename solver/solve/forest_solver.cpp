@@ -1,134 +1,104 @@
-#include <algorithm>
-
-#include "solve/triangular.hpp"
+#include "solve/forest_schedule.hpp"
 
 namespace sluice {
 namespace {
 
-using kernels::SolveChild;
-using kernels::SolveClass;
-using kernels::SolveFront;
-using kernels::SolveRun;
-
-/// One GPU task for each batch and direction.
+/// One GPU task for each launch of small fronts, and for each level of large ones.
 template <class T>
 class ForestSolver final : public PartSolver<T> {
   using Base = PartSolver<T>;
-  using Base::devices, Base::own_work, Base::task, Base::tree_, Base::work_;
+  using Base::devices, Base::own_work, Base::task, Base::work_;
   using typename Base::Submit;
 
-  struct Level {
-    Index first_front = 0;
-    Index first_child = 0;
-    std::vector<SolveRun> runs{};
-  };
-
  public:
-  ForestSolver(const SolveInputs<T>& inputs, const WorkVectors<T>& work, Index p) : Base(inputs, work, p) {
-    Level next;
-    for (const Batch<T>& batch : batches()) {
-      levels_.push_back(next);
-      next = {next.first_front + count(batch.fronts), next.first_child + count(batch.children)};
-    }
-    fronts_.resize(next.first_front);
-    children_.resize(next.first_child);
-    runtime::parallel_for(devices.runtime(), count(levels_), [&](Index b) { describe(batches()[b], levels_[b]); });
-    fronts_handle_ = lend(devices.runtime(), fronts_);
-    children_handle_ = lend(devices.runtime(), children_);
-  }
+  ForestSolver(const SolveInputs<T>& inputs, const WorkVectors<T>& work, Index p)
+      : Base(inputs, work, p),
+        schedule_(schedule_forest(inputs, work.slots, p)),
+        fronts_(lend(devices.runtime(), schedule_.fronts)),
+        children_(lend(devices.runtime(), schedule_.children)),
+        crew_starts_(lend(devices.runtime(), schedule_.crew_starts)) {}
 
   void forward(const Pass<T>& pass, const Submit& submit) const override {
-    for (Index b = 0; b < count(levels_); ++b) {
-      const runtime::Mode mode = b == 0 ? runtime::Mode::write : runtime::Mode::read_write;
-      submit(on_batch("forward batch", b, pass,
-                      {{own_work(), mode}, read(pass.vectors.data), read(pass.order), read(pass.exponents)},
-                      [pass](TaskContext& c, GpuKernels<T>& kernels, const kernels::SolveBatch<T>& batch) {
-                        kernels.forward_batch(pass.triangle, batch, pass.vectors.in(c), pass.numbering(c));
-                      }));
-    }
+    std::vector<Task> tasks = upward_tasks(pass, true);
+    tasks.front().data.front().mode = runtime::Mode::write;
+    for (Task& one : tasks) submit(std::move(one));
   }
 
   void backward(const Pass<T>& pass, const Submit& submit) const override {
-    for (Index b = count(levels_) - 1; b >= 0; --b) {
-      submit(on_batch(
-          "backward batch", b, pass, {read_write(own_work())},
-          [triangle = pass.triangle](TaskContext&, GpuKernels<T>& kernels, const kernels::SolveBatch<T>& batch) {
-            kernels.backward_batch(triangle, batch);
-          }));
-    }
+    std::vector<Task> tasks = upward_tasks(pass, false);
+    for (auto one = tasks.rbegin(); one != tasks.rend(); ++one) submit(std::move(*one));
   }
 
   void store(const Pass<T>& pass, runtime::Mode mode, const Submit& submit) const override {
     Task all = task(
-        "store",
-        {read(own_work()), read(fronts_handle_), {pass.vectors.data, mode}, read(pass.order), read(pass.exponents)});
+        "store", {read(own_work()), read(fronts_), {pass.vectors.data, mode}, read(pass.order), read(pass.exponents)});
     submit(devices.with_gpu_body(std::move(all), [this, pass](TaskContext& c, GpuKernels<T>& kernels) {
-      kernels.store_batch(c[fronts_handle_], count(fronts_), c[own_work()], pass.numbering(c), pass.vectors.in(c));
+      kernels.store_batch(c[fronts_], count(fronts_), c[own_work()], pass.numbering(c), pass.vectors.in(c));
     }));
   }
 
   void copy_pivots(const Data<T>& pivots, const Submit& submit) const override {
-    for (Index b = 0; b < count(levels_); ++b) {
-      const Batch<T>& batch = batches()[b];
-      Task one = task("copy pivots", {read(batch.factors), read(fronts_handle_), read_write(pivots)});
-      submit(devices.with_gpu_body(std::move(one), [this, b, &batch, pivots](TaskContext& c, GpuKernels<T>& kernels) {
-        kernels.copy_pivots(c[fronts_handle_] + levels_[b].first_front, count(batch.fronts), c[batch.factors],
-                            c[pivots]);
+    for (Index b = 0; b < count(schedule_.levels); ++b) {
+      Task one = task("copy pivots", {read(factors_of(b)), read(fronts_), read_write(pivots)});
+      submit(devices.with_gpu_body(std::move(one), [this, b, pivots](TaskContext& c, GpuKernels<T>& kernels) {
+        const ForestSchedule::Level& level = schedule_.levels[b];
+        kernels.copy_pivots(c[fronts_] + level.first_small, level.small, c[factors_of(b)], c[pivots]);
+        kernels.copy_pivots(c[fronts_] + level.large.begin, level.large.size(), c[factors_of(b)], c[pivots]);
       }));
     }
   }
 
  private:
-  const std::vector<Batch<T>>& batches() const { return std::get<ForestFactors<T>>(this->factors[this->p_]).batches; }
+  const Data<T>& factors_of(Index level) const {
+    return std::get<ForestFactors<T>>(this->factors[this->p_]).batches[level].factors;
+  }
 
-  /// Lists the batch's fronts class by class.
-  void describe(const Batch<T>& batch, Level& level) {
-    Index next_front = level.first_front;
-    Index next_child = level.first_child;
-    for (const SolveClass kind : {SolveClass::grid, SolveClass::block, SolveClass::warp}) {
-      SolveRun run{kind, next_front, next_front};
-      for (Index i = 0; i < count(batch.members); ++i) {
-        const Index f = batch.members[i];
-        const Front& front = tree_.fronts[f];
-        if (kernels::solve_class(front.pivots, front.order()) != kind) continue;
-        fronts_[next_front++] = {batch.fronts[i].factors, work_.slots[f],    front.order(), front.pivots,
-                                 batch.fronts[i].pivots,  front.first_pivot, next_child,    batch.fronts[i].children};
-        for (const Index c : tree_.children_of(f)) {
-          const Front& child = tree_.fronts[c];
-          children_[next_child++] = {work_.slots[c], child.first_map, child.order(), child.pivots};
-        }
-        run = {kind,
-               run.begin,
-               next_front,
-               std::max(run.most_pivots, front.pivots),
-               std::max(run.largest_border, front.border),
-               std::max(run.largest_order, front.order())};
-      }
-      if (run.end > run.begin) level.runs.push_back(run);
+  /// The first access of each is to the work vectors.
+  std::vector<Task> upward_tasks(Pass<T> pass, bool forward) const {
+    if (!forward) pass = {pass.triangle, pass.maps, {}, {}, {}};
+    std::vector<Task> tasks;
+    for (const kernels::SmallFronts& small : schedule_.launches) tasks.push_back(on_small(pass, small));
+    for (Index b = 0; b < count(schedule_.levels); ++b) {
+      if (schedule_.levels[b].large.size() > 0) tasks.push_back(on_large(pass, b));
     }
+    return tasks;
   }
 
-  /// A task that calls `body(context, kernels, batch)`, and uses `data` beside what describes the batch.
-  template <class Body>
-  Task on_batch(const char* name, Index b, const Pass<T>& pass, std::vector<runtime::Access> data, Body body) const {
-    const std::vector<SolveRun>& runs = levels_[b].runs;
-    const Data<T> mailbox = devices.create(runs.front().mailbox_rows() * work_.columns);
-    const Data<T>& stored = batches()[b].factors;
-    data.insert(data.end(),
-                {read(stored), read(fronts_handle_), read(children_handle_), read(pass.maps), scratch(mailbox)});
-    return devices.with_gpu_body(task(name, std::move(data)),
-                                 [=, this, &runs, maps = pass.maps](TaskContext& c, GpuKernels<T>& kernels) {
-                                   body(c, kernels,
-                                        {runs, c[fronts_handle_], c[children_handle_], c[stored], c[maps],
-                                         c[own_work()], work_.columns, c[mailbox]});
-                                 });
+  Task on_small(const Pass<T>& pass, const kernels::SmallFronts& small) const {
+    const Data<Index> flags = devices.template create<Index>(Offset{small.end - small.begin} * work_.columns);
+    Task one = task_for("solve small fronts", pass);
+    one.data.insert(one.data.end(), {read(crew_starts_), scratch(flags)});
+    for (Index l = 0; l < small.levels; ++l) one.data.push_back(read(factors_of(small.first_level + l)));
+    return devices.with_gpu_body(std::move(one), [=, this](TaskContext& c, GpuKernels<T>& kernels) {
+      std::vector<const T*> levels(small.levels);
+      for (Index l = 0; l < small.levels; ++l) levels[l] = c[factors_of(small.first_level + l)];
+      kernels.solve_small(on_device(pass, c), small, c[crew_starts_], levels, c[flags]);
+    });
   }
 
-  std::vector<Level> levels_;
-  Array<SolveFront> fronts_;
-  Array<SolveChild> children_;
-  Data<const SolveFront> fronts_handle_;
-  Data<const SolveChild> children_handle_;
+  Task on_large(const Pass<T>& pass, Index b) const {
+    const Data<T> mailbox = devices.create(schedule_.levels[b].large.mailbox_rows() * work_.columns);
+    Task one = task_for("solve large fronts", pass);
+    one.data.insert(one.data.end(), {read(factors_of(b)), scratch(mailbox)});
+    return devices.with_gpu_body(std::move(one), [=, this](TaskContext& c, GpuKernels<T>& kernels) {
+      kernels.solve_large(on_device(pass, c), schedule_.levels[b].large, c[factors_of(b)], c[mailbox]);
+    });
+  }
+
+  Task task_for(const char* name, const Pass<T>& pass) const {
+    return task(name, {read_write(own_work()), read(fronts_), read(children_), read(pass.maps), read(pass.vectors.data),
+                       read(pass.order), read(pass.exponents)});
+  }
+
+  kernels::SolvePass<T> on_device(const Pass<T>& pass, const TaskContext& c) const {
+    return {pass.triangle, c[fronts_],    c[children_],       c[pass.maps],
+            c[own_work()], work_.columns, pass.vectors.in(c), pass.numbering(c)};
+  }
+
+  const ForestSchedule schedule_;
+  Data<const kernels::SolveFront> fronts_;
+  Data<const kernels::SolveChild> children_;
+  Data<const Index> crew_starts_;
 };
 
 }  // namespace

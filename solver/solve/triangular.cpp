@@ -74,7 +74,7 @@ void TriangularSolver<T>::solve(TaskGroup& group, const Data<T>& b, const Data<T
 
 template <class T>
 auto TriangularSolver<T>::record(bool transposed) const -> Recording {
-  constexpr std::size_t head_tasks = 12;
+  constexpr std::size_t head_tasks = 4;
   const Offset size = Offset{count(inputs_.structure.tree.row_order)} * work_.columns;
   Recording recording{inputs_.devices.create(size), inputs_.devices.create(size), {}, {}};
   const Submit add = [&](Task task) {

@@ -117,7 +117,7 @@ void check_pivoting(Bench<T>& bench) {
 template <class T>
 void check_solves_and_products(Bench<T>& bench) {
   using enum Triangle;
-  for (const Index columns : {1, 3, 5}) {
+  for (const Index columns : {1, 3, 9}) {
     for (const Triangle triangle : {lower, upper, lower_transposed, upper_transposed}) {
       Dense<T> lu = dominant<T>(75, 75, bench.random);
       Dense<T> b(75, columns, bench.random);

@@ -78,6 +78,8 @@ void start_copy(T* to, const T* from, bool present) {
 }
 
 inline void finish_copies() {}
+inline void raise_flag(Index* flag) { *flag = 1; }
+inline bool is_raised(const Index* flag) { return *flag != 0; }
 inline void prefetch(const void* /*address*/) {}
 
 inline void multiply_add(double (&c)[4], double a0, double a1, double b) {

@@ -71,7 +71,7 @@ TEST_P(GpuMemory, SolvesAreReplayedAcrossRefactorizations) {
   const auto runtime = make_runtime(GetParam());
   const auto solver = make_solver(GetParam(), runtime, Scalar::real64, options);
   solver->analyze(a);
-  for (const int columns : {1, 1, 1, 5, 1, 2, 2}) {
+  for (const int columns : {1, 1, 1, 9, 1, 2, 2}) {
     for (Number& value : a.values) value *= 1.5;
     solver->refactor(a);
     EXPECT_LE(error_of_a_solve(*solver, a, columns), 1e-14);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "sluice/kernels/batch.hpp"
+#include "sluice/kernels/batch_solve.hpp"
 
 namespace sluice::kernels {
 
@@ -21,7 +22,7 @@ template <class T>
 class GpuKernels : public TileKernels<T> {
  public:
   /// Up to this many right-hand sides are swept one by one. More go to cuBLAS as a block.
-  static constexpr Index few_vectors = 3;
+  static constexpr Index few_vectors = 8;
   static constexpr Index most_strips = 64;
 
   virtual void speculate_panel(View<T> panel, Real<T> threshold, Index* failed) = 0;
@@ -37,11 +38,11 @@ class GpuKernels : public TileKernels<T> {
   virtual void solve_front(Triangle triangle, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
                            T* mailbox) = 0;
 
-  /// `load_vectors`, then the solve with `Triangle::lower` or `Triangle::upper_transposed`, for each front.
-  virtual void forward_batch(Triangle triangle, const SolveBatch<T>& batch, View<const T> b, Numbering numbering) = 0;
-
-  /// The solve with one of the other two triangles, then `send_vectors`, for each front.
-  virtual void backward_batch(Triangle triangle, const SolveBatch<T>& batch) = 0;
+  /// Going forward, these two do `load_vectors` and then solve, for each front. Going backward, they solve and then do
+  /// `send_vectors`. `factors` has those of each level, and `flags` is scratch for a number a front and column.
+  virtual void solve_small(const SolvePass<T>& pass, const SmallFronts& small, const Index* crew_starts,
+                           std::span<const T* const> factors, Index* flags) = 0;
+  virtual void solve_large(const SolvePass<T>& pass, const LargeFronts& large, const T* factors, T* mailbox) = 0;
 
   /// `store_vectors` for the pivot rows of each front.
   virtual void store_batch(const SolveFront* fronts, Index count, const T* work, Numbering numbering, View<T> x) = 0;
