@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <map>
 
+#include "core/array_memory.hpp"
 #include "core/import.hpp"
 #include "sluice/io/read.hpp"
 #include "sluice/matrices/generate.hpp"
@@ -66,6 +67,7 @@ struct Outcome {
 template <class T>
 Outcome analyze_once(runtime::Runtime& rt, const io::Csr& csr, const Options& options, bool gpu) {
   const Machine machine{rt.workers(), gpu, gpu};
+  const ArrayRecycling recycling;
   Outcome outcome;
   StepClock clock(outcome.steps);
   const Import import(rt, Pattern::csr(csr.rows, csr.starts, csr.col), 1);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "api/settings.hpp"
+#include "core/array_memory.hpp"
 #include "core/stopwatch.hpp"
 #include "sluice/kernels/blas.hpp"
 #include "solve/estimates.hpp"
@@ -62,6 +63,7 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
   Stopwatch clock;
   guarded([&] {
     if (starts_gpus_early(*runtime_, options_, std::ssize(values))) devices_.start_gpus(std::ssize(values));
+    const ArrayRecycling recycling;
     arrays_.with_values(values, [&](std::span<const T> given) { matrix_.emplace(devices_, options_, pattern, given); });
     ladder_.emplace(*matrix_, arrays_, options_);
     statistics_ = matrix_->statistics();

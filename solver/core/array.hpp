@@ -1,12 +1,14 @@
 #pragma once
 
-#include <sys/mman.h>
-
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 namespace sluice {
+
+void* allocate_array(std::size_t bytes);
+void release_array(void* memory, std::size_t bytes) noexcept;
 
 /// Leaves new elements unset, so that the threads that fill an array are the first to touch its pages, and asks for
 /// huge pages, which make that first touch several times cheaper.
@@ -18,15 +20,8 @@ struct UnsetAllocator {
   template <class U>
   UnsetAllocator(const UnsetAllocator<U>& /*other*/) {}
 
-  T* allocate(std::size_t size) {
-    constexpr std::uintptr_t huge_page = 2 << 20;
-    T* data = std::allocator<T>().allocate(size);
-    const auto begin = (reinterpret_cast<std::uintptr_t>(data) + huge_page - 1) / huge_page * huge_page;
-    const auto end = reinterpret_cast<std::uintptr_t>(data + size) / huge_page * huge_page;
-    if (begin < end) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
-    return data;
-  }
-  void deallocate(T* data, std::size_t size) { std::allocator<T>().deallocate(data, size); }
+  T* allocate(std::size_t size) { return static_cast<T*>(allocate_array(size * sizeof(T))); }
+  void deallocate(T* data, std::size_t size) { release_array(data, size * sizeof(T)); }
 
   template <class U>
   void construct(U* place) {
