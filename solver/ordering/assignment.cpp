@@ -6,7 +6,7 @@
 #include <functional>
 #include <utility>
 
-#include "core/loops.hpp"
+#include "core/scans.hpp"
 
 namespace sluice {
 namespace {
@@ -66,9 +66,7 @@ class Matcher {
       const Offset k = pattern_.find(i, i);
       row_of_col_[i] = col_of_row_[i] = k != none && is_tight(i, k) ? i : none;
     });
-    for (Index i = 0; i < pattern_.order(); ++i) {
-      if (col_of_row_[i] == none) free_rows_.push_back(i);
-    }
+    free_rows_ = indices_where(rt_, pattern_.order(), [&](Index i) { return col_of_row_[i] == none; });
   }
 
   Index free_tight_column(Index row) const {

@@ -18,6 +18,13 @@ struct Graph {
   std::span<const Index> around(Index v) const {
     return {neighbours.data() + starts[v], neighbours.data() + starts[v + 1]};
   }
+
+  /// For a loop that is at `order[k]`, and will ask for the neighbours of the vertices after it.
+  void prefetch_after(std::span<const Index> order, Index k) const {
+    if (k >= count(order) - 16) return;
+    __builtin_prefetch(starts.data() + order[k + 16]);
+    __builtin_prefetch(neighbours.data() + starts[order[k + 8]]);
+  }
 };
 
 }  // namespace sluice

@@ -1,6 +1,6 @@
 #include "ordering/graph_building.hpp"
 
-#include "core/loops.hpp"
+#include "core/scans.hpp"
 
 namespace sluice {
 namespace {
@@ -11,20 +11,20 @@ template <class List>
 Graph build_graph(runtime::Runtime& rt, const Array<Offset>& room, List list) {
   const std::vector<Index> cuts = even_cuts(rt, room);
   std::vector<Array<Index>> buffers(cuts.size() - 1);
-  Graph graph;
-  graph.starts.resize(room.size());
+  Array<Index> degrees(room.size() - 1);
   runtime::parallel_for(rt, count(buffers), [&](Offset run) {
     List own_list = list;
     buffers[run].resize(room[cuts[run + 1]] - room[cuts[run]]);
     Index* out = buffers[run].data();
     for (Index v = cuts[run]; v < cuts[run + 1]; ++v) {
       Index* const end = own_list(v, out);
-      graph.starts[v + 1] = end - out;
+      degrees[v] = static_cast<Index>(end - out);
       out = end;
     }
     buffers[run].resize(out - buffers[run].data());
   });
-  lengths_to_starts(graph.starts);
+  Graph graph;
+  graph.starts = running_sums<Offset>(rt, count(degrees), [&](Index v) { return degrees[v]; });
   if (buffers.size() == 1) {
     graph.neighbours = std::move(buffers[0]);
     return graph;
@@ -34,14 +34,6 @@ Graph build_graph(runtime::Runtime& rt, const Array<Offset>& room, List list) {
     std::copy(buffers[run].begin(), buffers[run].end(), graph.neighbours.begin() + graph.starts[cuts[run]]);
   });
   return graph;
-}
-
-template <class Length>
-Array<Offset> starts_from(runtime::Runtime& rt, Index size, Length length) {
-  Array<Offset> starts(size + 1);
-  for_each_index(rt, size, [&](Index v) { starts[v + 1] = length(v); });
-  lengths_to_starts(starts);
-  return starts;
 }
 
 /// Writes the union of two sorted sets, without `v`.
@@ -81,7 +73,7 @@ Graph symmetric_graph(runtime::Runtime& rt, const SparseRows& rows, const Sparse
   const Array<Index> col_of_row = inverse_permutation(rt, row_of_col);
   const auto row = [&](Index v) { return rows.row(row_of_col.empty() ? v : row_of_col[v]); };
   const Array<Offset> room =
-      starts_from(rt, rows.order(), [&](Index v) { return row(v).size() + columns.row(v).size(); });
+      running_sums<Offset>(rt, rows.order(), [&](Index v) { return row(v).size() + columns.row(v).size(); });
   Graph graph = build_graph(rt, room, [&, column = std::vector<Index>()](Index v, Index* out) mutable {
     if (row_of_col.empty()) return unite(row(v), columns.row(v), v, out);
     column.clear();
@@ -93,33 +85,35 @@ Graph symmetric_graph(runtime::Runtime& rt, const SparseRows& rows, const Sparse
   return graph;
 }
 
-Groups::Groups(const Array<Index>& leaders) : group_of(leaders.size()) {
-  Index groups = 0;
-  for (Index v = 0; v < count(leaders); ++v) group_of[v] = leaders[v] == v ? groups++ : none;
-  starts.assign(groups + 1, 0);
-  for (Index v = 0; v < count(leaders); ++v) {
-    if (leaders[v] != none) ++starts[(group_of[v] = group_of[leaders[v]]) + 1];
-  }
-  members.resize(std::reduce(starts.begin(), starts.end()));
-  std::exclusive_scan(starts.begin() + 1, starts.end(), starts.begin() + 1, 0);
-  for (const bool leading : {true, false}) {
-    for (Index v = 0; v < count(leaders); ++v) {
-      if (leaders[v] != none && (leaders[v] == v) == leading) members[starts[group_of[v] + 1]++] = v;
-    }
-  }
+Groups::Groups(runtime::Runtime& rt, const Array<Index>& leaders) {
+  const Index n = count(leaders);
+  const Array<Index> numbers = running_sums<Index>(rt, n, [&](Index v) { return leaders[v] == v; });
+  group_of = tabulate<Index>(rt, n, [&](Index v) { return leaders[v] == none ? none : numbers[leaders[v]]; });
+  const Array<Index> followers = indices_where(rt, n, [&](Index v) { return leaders[v] != v && leaders[v] != none; });
+  Array<Index> sizes = tabulate<Index>(rt, numbers.back(), [](Offset) { return 1; });
+  for (const Index v : followers) ++sizes[group_of[v]];
+  starts = running_sums<Index>(rt, count(sizes), [&](Index g) { return sizes[g]; });
+  members.resize(starts.back());
+  for_each_index(rt, n, [&](Index v) {
+    if (leaders[v] == v) members[starts[numbers[v]]] = v;
+  });
+  for (const Index v : followers) members[starts[group_of[v] + 1] - --sizes[group_of[v]]] = v;
 }
 
-Array<Index> Groups::expand(const Array<Index>& groups) const {
+Array<Index> Groups::expand(runtime::Runtime& rt, const Array<Index>& groups) const {
+  const auto firsts = running_sums<Index>(rt, count(groups), [&](Index k) { return members_of(groups[k]).size(); });
   Array<Index> vertices;
   vertices.reserve(group_of.size());
-  for (const Index g : groups) {
-    for (const Index v : members_of(g)) vertices.push_back(v);
-  }
+  vertices.resize(firsts.back());
+  for_each_index(rt, count(groups), [&](Index k) {
+    Index place = firsts[k];
+    for (const Index v : members_of(groups[k])) vertices[place++] = v;
+  });
   return vertices;
 }
 
 Graph contract(runtime::Runtime& rt, const Graph& graph, const Groups& groups) {
-  const Array<Offset> room = starts_from(rt, groups.size(), [&](Index g) {
+  const Array<Offset> room = running_sums<Offset>(rt, groups.size(), [&](Index g) {
     Offset degrees = 0;
     for (const Index v : groups.members_of(g)) degrees += graph.degree(v);
     return degrees;
@@ -167,7 +161,7 @@ Array<Index> first_twins(runtime::Runtime& rt, const Graph& graph) {
 
 Graph contract_twins(runtime::Runtime& rt, const Graph& graph, const Groups& twins) {
   const auto leader = [&](Index g) { return twins.members[twins.starts[g]]; };
-  const Array<Offset> room = starts_from(rt, twins.size(), [&](Index g) { return graph.degree(leader(g)); });
+  const Array<Offset> room = running_sums<Offset>(rt, twins.size(), [&](Index g) { return graph.degree(leader(g)); });
   Graph contracted = build_graph(rt, room, [&](Index g, Index* out) {
     for (const Index u : graph.around(leader(g))) {
       if (leader(twins.group_of[u]) == u) *out++ = twins.group_of[u];

@@ -18,13 +18,13 @@ struct Groups {
   Array<Index> members;  ///< Each group's leader, then its other vertices in ascending order.
 
   /// A vertex's leader leads itself, or is `none`. The groups are numbered in the order of their leaders.
-  explicit Groups(const Array<Index>& leaders);
+  Groups(runtime::Runtime& rt, const Array<Index>& leaders);
 
   Index size() const { return count(starts) - 1; }
   std::span<const Index> members_of(Index g) const { return {&members[starts[g]], members.data() + starts[g + 1]}; }
 
   /// The members of these groups, one group after another.
-  Array<Index> expand(const Array<Index>& groups) const;
+  Array<Index> expand(runtime::Runtime& rt, const Array<Index>& groups) const;
 };
 
 /// The graph with one vertex for each group.

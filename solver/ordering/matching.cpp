@@ -5,7 +5,7 @@
 #include <array>
 #include <optional>
 
-#include "core/loops.hpp"
+#include "core/scans.hpp"
 #include "ordering/assignment.hpp"
 #include "sluice/error.hpp"
 
@@ -47,6 +47,36 @@ std::optional<Bounds> bounds_from_diagonal(runtime::Runtime& rt, SparseView<Leve
                 tabulate<Offset>(rt, pattern.order(), [&](Index j) { return diagonal[j] - of_row(j); })};
 }
 
+/// A long row is eliminated late. A column whose largest entry lies in it can find no pivot before then, and the delays
+/// add up to a dense front. So such a row is scaled down, by at most its length, and the column of its pivot up, as far
+/// as the bounds of that column's other entries allow.
+void lighten_long_rows(runtime::Runtime& rt, SparseView<Level> matrix, const Array<Index>& row_of_col, Bounds& bounds) {
+  const SparseRows& pattern = matrix.pattern;
+  const Offset usual = std::max<Offset>(200, 20 * pattern.entries() / pattern.order());
+  const auto row_of = [&](Index col) { return row_of_col.empty() ? col : row_of_col[col]; };
+  const auto length_for = [&](Index col) { return count(pattern.row(row_of(col))); };
+  const Array<Index> cols = indices_where(rt, pattern.order(), [&](Index col) { return length_for(col) > usual; });
+  if (cols.empty()) return;
+
+  std::vector<bool> is_listed(pattern.order(), false);
+  Array<Offset> least_bounds(pattern.order());
+  for (const Index col : cols) {
+    is_listed[col] = true;
+    least_bounds[col] = bounds.cols[col] - level_of<double>(length_for(col));
+  }
+  for_each_row(rt, pattern.starts, [&](Index i) {
+    for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+      const Index col = pattern.cols[k];
+      if (is_listed[col] && i != row_of(col)) raise_to(least_bounds[col], matrix.values[k] - bounds.rows[i]);
+    }
+  });
+  for (const Index col : cols) {
+    const Offset shift = std::max<Offset>(bounds.cols[col] - least_bounds[col], 0);
+    bounds.cols[col] -= shift;
+    bounds.rows[row_of(col)] += shift;
+  }
+}
+
 struct Interval {
   Offset low = 0;
   Offset high = 0;
@@ -55,14 +85,15 @@ struct Interval {
 };
 
 /// The exponents of the scale factors that would undo these levels.
-Interval exponents_for(const Array<Offset>& levels) {
-  Offset least = levels[0];
-  Offset largest = levels[0];
-  for (const Offset level : levels) {
-    least = std::min(least, level);
-    largest = std::max(largest, level);
-  }
-  return {-nearest_exponent(largest), -nearest_exponent(least)};
+Interval exponents_for(runtime::Runtime& rt, const Array<Offset>& levels) {
+  const auto joined = [](Interval a, Interval b) { return Interval{std::min(a.low, b.low), std::max(a.high, b.high)}; };
+  const std::vector<Interval> parts = by_chunks(rt, count(levels), [&](Index begin, Index end) {
+    Interval part{levels[begin], levels[begin]};
+    for (Index i = begin; i < end; ++i) part = joined(part, {levels[i], levels[i]});
+    return part;
+  });
+  const Interval all = std::accumulate(parts.begin(), parts.end(), parts[0], joined);
+  return {-nearest_exponent(all.high), -nearest_exponent(all.low)};
 }
 
 /// Divides by the bounds times 2^shift in the columns, and by the bounds over 2^shift in the rows.
@@ -79,8 +110,8 @@ Scaling scaling_from(runtime::Runtime& rt, const Bounds& bounds, Offset shift) {
 /// Centres the column scales on 1, so that the scaled solution is about as large as the true one. Bounds can grow along
 /// a chain of rows until a scaled vector would overflow; plain equilibration then takes their place.
 Scaling scaling_for(runtime::Runtime& rt, SparseView<Level> matrix, const Bounds& bounds, int limit) {
-  const Interval rows = exponents_for(bounds.rows);
-  const Interval cols = exponents_for(bounds.cols);
+  const Interval rows = exponents_for(rt, bounds.rows);
+  const Interval cols = exponents_for(rt, bounds.cols);
   const Interval shifts{std::max(-limit - rows.low, cols.high - limit), std::min(limit - rows.high, cols.low + limit)};
   if (shifts.width() < 0) return scaling_from(rt, greedy_bounds(rt, matrix), 0);
   return scaling_from(rt, bounds, std::clamp((cols.low + cols.high) / 2, shifts.low, shifts.high));
@@ -115,10 +146,14 @@ Scaling scaling_for(runtime::Runtime& rt, SparseView<Level> matrix, const Bounds
 Matching match_levels(runtime::Runtime& rt, SparseView<Level> matrix, bool force, int index_base, int limit) {
   if (matrix.pattern.order() == 0) return {};
   if (!force) {
-    if (const auto bounds = bounds_from_diagonal(rt, matrix)) return {{}, scaling_for(rt, matrix, *bounds, limit)};
+    if (auto bounds = bounds_from_diagonal(rt, matrix)) {
+      lighten_long_rows(rt, matrix, {}, *bounds);
+      return {{}, scaling_for(rt, matrix, *bounds, limit)};
+    }
   }
   Assignment assignment = best_assignment(rt, matrix);
   if (!assignment.free_rows.empty()) refuse_singular(matrix, assignment, index_base);
+  lighten_long_rows(rt, matrix, assignment.row_of_col, assignment.bounds);
   Matching matching{std::move(assignment.row_of_col), scaling_for(rt, matrix, assignment.bounds, limit)};
   if (std::is_sorted(matching.row_of_col.begin(), matching.row_of_col.end())) matching.row_of_col = Array<Index>();
   return matching;

@@ -1,8 +1,9 @@
 #include "ordering/reduced_graph.hpp"
 
 #include <cmath>
+#include <tuple>
 
-#include "core/loops.hpp"
+#include "core/scans.hpp"
 
 namespace sluice {
 namespace {
@@ -18,32 +19,28 @@ double dense_degree(const Graph& graph) {
 }  // namespace
 
 ReducedGraph::ReducedGraph(runtime::Runtime& rt, const Graph& whole, const Array<Index>& leaders) : whole_(whole) {
-  if (!leaders.empty()) reduce(rt, leaders);
-  set_dense_aside(rt);
-}
-
-void ReducedGraph::reduce(runtime::Runtime& rt, const Array<Index>& leaders) {
-  Groups groups(leaders);
-  reduced_ = contract(rt, graph(), groups);
-  reductions_.push_back(std::move(groups));
-}
-
-void ReducedGraph::set_dense_aside(runtime::Runtime& rt) {
-  const Graph& full = graph();
-  const double limit = dense_degree(full);
-  for (Index v = 0; v < full.vertices(); ++v) {
-    if (full.degree(v) > limit) dense_.push_back(v);
+  const Index n = whole.vertices();
+  const double limit = dense_degree(whole);
+  const Array<Index> hubs = indices_where(rt, n, [&](Index v) { return whole.degree(v) > limit; });
+  if (hubs.empty() && leaders.empty()) return;
+  if (hubs.empty()) {
+    groups_.emplace(rt, leaders);
+  } else {
+    const auto leader = [&](Index v) { return leaders.empty() ? v : leaders[v]; };
+    std::vector<bool> aside(n, false);
+    for (const Index hub : hubs) aside[leader(hub)] = true;
+    dense_ = indices_where(rt, n, [&](Index v) -> bool { return aside[leader(v)]; });
+    std::ranges::sort(dense_, {},
+                      [&](Index v) { return std::tuple(whole.degree(leader(v)), leader(v), v != leader(v), v); });
+    groups_.emplace(rt, tabulate<Index>(rt, n, [&](Index v) { return aside[leader(v)] ? none : leader(v); }));
   }
-  if (dense_.empty()) return;
-  std::stable_sort(dense_.begin(), dense_.end(), [&](Index u, Index v) { return full.degree(u) < full.degree(v); });
-  reduce(rt, tabulate<Index>(rt, full.vertices(), [&](Index v) { return full.degree(v) > limit ? none : v; }));
+  reduced_ = contract(rt, whole, *groups_);
 }
 
-Array<Index> ReducedGraph::expand(Array<Index> order) const {
-  for (auto groups = reductions_.rbegin(); groups != reductions_.rend(); ++groups) {
-    order = groups->expand(order);
-    if (groups == reductions_.rbegin()) order.insert(order.end(), dense_.begin(), dense_.end());
-  }
+Array<Index> ReducedGraph::expand(runtime::Runtime& rt, Array<Index> order) const {
+  if (!groups_) return order;
+  order = groups_->expand(rt, order);
+  order.insert(order.end(), dense_.begin(), dense_.end());
   return order;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "ordering/graph_building.hpp"
 
 namespace sluice {
@@ -10,19 +12,16 @@ class ReducedGraph {
   /// `leaders` is empty, or gives for each vertex the one that it must directly follow. Keeps a reference to `whole`.
   ReducedGraph(runtime::Runtime& rt, const Graph& whole, const Array<Index>& leaders);
 
-  const Graph& graph() const { return reductions_.empty() ? whole_ : reduced_; }
+  const Graph& graph() const { return groups_ ? reduced_ : whole_; }
 
   /// Turns an order of `graph()` into one of the whole graph, with the dense vertices last.
-  Array<Index> expand(Array<Index> order) const;
+  Array<Index> expand(runtime::Runtime& rt, Array<Index> order) const;
 
  private:
-  void reduce(runtime::Runtime& rt, const Array<Index>& leaders);
-  void set_dense_aside(runtime::Runtime& rt);
-
   const Graph& whole_;
   Graph reduced_;
-  std::vector<Groups> reductions_;
-  Array<Index> dense_;  ///< Those that the last reduction left out, by ascending degree.
+  std::optional<Groups> groups_;
+  Array<Index> dense_;  ///< The dense vertices with their partners, by ascending degree.
 };
 
 }  // namespace sluice

@@ -17,7 +17,7 @@ std::optional<Groups> merge_twins(runtime::Runtime& rt, Graph& graph, const Pivo
   if (!pivots.leaders.empty() || !pivots.network.empty()) return std::nullopt;
   const Array<Index> leaders = first_twins(rt, graph);
   if (leaders.empty()) return std::nullopt;
-  Groups twins(leaders);
+  Groups twins(rt, leaders);
   graph = contract_twins(rt, graph, twins);
   return twins;
 }
@@ -38,7 +38,8 @@ Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex,
   result.ordering = chosen.name;
   result.work = chosen.work;
   result.tree = std::move(chosen.tree);
-  const Array<Index>& cols = result.col_order = twins ? twins->expand(result.tree.vertices) : result.tree.vertices;
+  result.col_order = twins ? twins->expand(rt, result.tree.vertices) : std::move(result.tree.vertices);
+  const Array<Index>& cols = result.col_order;
   result.row_order = tabulate<Index>(
       rt, count(cols), [&](Index k) { return pivots.row_of_col.empty() ? cols[k] : pivots.row_of_col[cols[k]]; });
   graph = Graph();

@@ -1,6 +1,7 @@
 #include "symbolic/elimination_tree.hpp"
 
-#include "core/loops.hpp"
+#include "core/scans.hpp"
+#include "symbolic/linking.hpp"
 
 namespace sluice {
 namespace {
@@ -11,94 +12,33 @@ Index run_length(runtime::Runtime& rt, const Graph& graph, int runs_a_worker) {
   return graph.vertices() / std::clamp<Offset>(graph.starts.back() / light_grain, 1, most) + 1;
 }
 
-/// Liu's algorithm: each node in turn becomes the parent of the roots above its earlier neighbours. Runs of nodes are
-/// linked in parallel. A node whose subtree reaches outside its run waits for a serial pass; in a good order few do.
-class Linker {
- public:
-  Linker(runtime::Runtime& rt, const Graph& graph, const Array<Index>& order)
-      : graph_(graph),
-        order_(order),
-        places_(inverse_permutation(rt, order)),
-        parents_(order.size()),
-        ancestors_(order.size()),
-        sealed_(order.size()) {
-    const Index length = run_length(rt, graph, 1);
-    std::vector<std::vector<Index>> waiting(count(order) / length + 1);
-    runtime::parallel_chunks(rt, count(order), length,
-                             [&](Index begin, Index end) { waiting[begin / length] = link_run(begin, end); });
-    for (const std::vector<Index>& run : waiting) {
-      for (const Index k : run) link(k);
-    }
-  }
-
-  Array<Index> parents() && { return std::move(parents_); }
-
- private:
-  Index root_above(Index k) {
-    while (ancestors_[k] != k) k = ancestors_[k] = ancestors_[ancestors_[k]];
-    return k;
-  }
-
-  void link(Index k) {
-    for (const Index u : graph_.around(order_[k])) {
-      if (places_[u] > k) continue;
-      const Index root = root_above(places_[u]);
-      if (root != k) parents_[root] = ancestors_[root] = k;
-    }
-  }
-
-  /// Returns the nodes that must wait.
-  std::vector<Index> link_run(Index begin, Index end) {
-    std::vector<Index> waiting;
-    for (Index k = begin; k < end; ++k) {
-      parents_[k] = none;
-      ancestors_[k] = k;
-      sealed_[k] = begin > 0 && reaches_outside(k, begin);
-      if (!sealed_[k]) {
-        link(k);
-        continue;
-      }
-      waiting.push_back(k);
-      for (const Index u : graph_.around(order_[k])) {
-        if (begin <= places_[u] && places_[u] < k) sealed_[root_above(places_[u])] = true;
-      }
-    }
-    return waiting;
-  }
-
-  bool reaches_outside(Index k, Index begin) {
-    const std::span<const Index> around = graph_.around(order_[k]);
-    return std::any_of(around.begin(), around.end(), [&](Index u) {
-      return places_[u] < begin || (places_[u] < k && sealed_[root_above(places_[u])]);
-    });
-  }
-
-  const Graph& graph_;
-  const Array<Index>& order_;
-  Array<Index> places_;
-  Array<Index> parents_;
-  Array<Index> ancestors_;  ///< Shortcuts towards the root.
-  Array<char> sealed_;      ///< The node waits, or its parent does.
-};
-
 /// Numbers the nodes in postorder, with each node's largest subtree last. A path to the root then breaks its run of
 /// consecutive numbers at most log n times.
-EliminationTree in_postorder(runtime::Runtime& rt, const Array<Index>& parents, const Array<Index>& order) {
+EliminationTree in_postorder(runtime::Runtime& rt, const LinkedNodes& linked) {
   struct Node {
     Index size;     ///< Of its subtree.
     Index largest;  ///< The size of its largest child's subtree, until that child has its number.
     Index number;
     Index next;  ///< The last number that is still free for its other children.
   };
+  const Array<Index>& parents = linked.parents;
   const Index n = count(parents);
+  const Index runs = count(linked.run_starts) - 1;
   Array<Node> nodes = tabulate<Node>(rt, n, [](Offset) { return Node{1, 0, 0, 0}; });
-  for (Index k = 0; k < n; ++k) {
-    if (parents[k] == none) continue;
+  const auto add_to_parent = [&](Index k) {
+    if (parents[k] == none) return;
     nodes[parents[k]].size += nodes[k].size;
     nodes[parents[k]].largest = std::max(nodes[parents[k]].largest, nodes[k].size);
-  }
+  };
+  runtime::parallel_for(rt, runs, [&](Offset run) {
+    for (Index k = linked.run_starts[run]; k < linked.run_starts[run + 1]; ++k) {
+      if (!linked.in_top[k]) add_to_parent(k);
+    }
+  });
+  for (const Index k : linked.top) add_to_parent(k);
+
   Node above_roots{n + 1, 0, n, n - 1};
-  for (Index k = n - 1; k >= 0; --k) {
+  const auto take_number = [&](Index k) {
     Node& node = nodes[k];
     Node& parent = parents[k] == none ? above_roots : nodes[parents[k]];
     if (node.size == parent.largest) {
@@ -109,12 +49,18 @@ EliminationTree in_postorder(runtime::Runtime& rt, const Array<Index>& parents, 
       parent.next -= node.size;
     }
     node.next = node.number - 1 - node.largest;
-  }
+  };
+  std::for_each(linked.top.rbegin(), linked.top.rend(), take_number);
+  runtime::parallel_for(rt, runs, [&](Offset run) {
+    for (Index k = linked.run_starts[run + 1] - 1; k >= linked.run_starts[run]; --k) {
+      if (!linked.in_top[k]) take_number(k);
+    }
+  });
 
   EliminationTree tree{Array<Index>(n), Array<Index>(n), Array<Index>(n), {}, {}};
   for_each_index(rt, n, [&](Index k) {
     const Index number = nodes[k].number;
-    tree.vertices[number] = order[k];
+    tree.vertices[number] = linked.vertices[k];
     tree.parents[number] = parents[k] == none ? none : nodes[parents[k]].number;
     tree.firsts[number] = number + 1 - nodes[k].size;
   });
@@ -123,8 +69,11 @@ EliminationTree in_postorder(runtime::Runtime& rt, const Array<Index>& parents, 
 
 class CommonAncestors {
  public:
-  explicit CommonAncestors(const Array<Index>& parents) : parents_(parents), tops_(parents.size()) {
-    for (Index k = count(parents) - 1; k >= 0; --k) tops_[k] = parents[k] == k + 1 ? tops_[k + 1] : k;
+  CommonAncestors(runtime::Runtime& rt, const Array<Index>& parents, Index length)
+      : parents_(parents), tops_(parents.size()) {
+    runtime::parallel_chunks(rt, count(parents), length, [&](Index begin, Index end) {
+      for (Index k = end - 1; k >= begin; --k) tops_[k] = k + 1 < end && parents[k] == k + 1 ? tops_[k + 1] : k;
+    });
   }
 
   /// For nodes a < b of one tree.
@@ -135,14 +84,14 @@ class CommonAncestors {
 
  private:
   const Array<Index>& parents_;
-  Array<Index> tops_;  ///< The end of the run of consecutive numbers on the way from each node to the root.
+  Array<Index> tops_;  ///< The end of a run of consecutive numbers on the way from each node to the root.
 };
 
 /// Row k of L covers the paths from k's earlier neighbours up to k. It adds its weight where a path starts and takes it
 /// off where paths meet or end, so that a node's border is the sum over its subtree (Gilbert, Ng and Peyton, by rows).
 Array<Index> border_sizes(runtime::Runtime& rt, const Graph& graph, const EliminationTree& tree) {
   const Array<Index> places = inverse_permutation(rt, tree.vertices);
-  const CommonAncestors ancestors(tree.parents);
+  const CommonAncestors ancestors(rt, tree.parents, run_length(rt, graph, 1));
   // Partial sums may wrap around. A task writes `own` for its nodes, and `shared` for those of other tasks.
   Array<std::uint32_t> own(tree.nodes());
   Array<std::uint32_t> shared = tabulate<std::uint32_t>(rt, tree.nodes(), [](Offset) { return 0; });
@@ -156,6 +105,7 @@ Array<Index> border_sizes(runtime::Runtime& rt, const Graph& graph, const Elimin
     };
     std::vector<Index> earlier;
     for (Index k = begin; k < end; ++k) {
+      graph.prefetch_after(tree.vertices, k);
       own[k] = 0;
       if (tree.firsts[k] == k) continue;
       earlier.clear();
@@ -173,18 +123,14 @@ Array<Index> border_sizes(runtime::Runtime& rt, const Graph& graph, const Elimin
     }
   });
 
-  Array<Index> borders(tree.nodes());
-  for (Index k = 0; k < tree.nodes(); ++k) {
-    borders[k] = static_cast<Index>(own[k] + shared[k]);
-    if (tree.parents[k] != none) own[tree.parents[k]] += borders[k];
-  }
-  return borders;
+  const auto sums = running_sums<std::uint32_t>(rt, tree.nodes(), [&](Index k) { return own[k] + shared[k]; });
+  return tabulate<Index>(rt, tree.nodes(), [&](Index k) { return sums[k + 1] - sums[tree.firsts[k]]; });
 }
 
 }  // namespace
 
 EliminationTree elimination_tree(runtime::Runtime& rt, const Graph& graph, const Array<Index>& order) {
-  EliminationTree tree = in_postorder(rt, Linker(rt, graph, order).parents(), order);
+  EliminationTree tree = in_postorder(rt, link_nodes(rt, graph, order));
   tree.pivots = tabulate<Index>(rt, tree.nodes(), [&](Index k) { return graph.weights[tree.vertices[k]]; });
   tree.borders = border_sizes(rt, graph, tree);
   return tree;

@@ -119,20 +119,40 @@ class Mapper {
     });
   }
 
-  /// An entry belongs to the first front that eliminates its row or its column.
+  /// An entry belongs to the first front that eliminates its row or its column. They are counted in the matrix's own
+  /// order, which is much the quickest to read.
   void share_out_entries() {
-    for_each_front([&](Index f, Front& front) {
-      const Index above = above_[f];
-      const Index end = above + front.pivots;
+    Array<Index> in_row(rows_.order());
+    Array<Index> in_col(rows_.order());
+    for_each_row(rt_, rows_.starts, [&](Index k) {
+      Index of_row = 0, of_col = 0;
+      for (const Index j : rows_.row(k)) of_row += col_homes_[j].depth <= row_homes_[k].depth;
+      for (const Index i : columns_.pattern.row(k)) of_col += row_homes_[i].depth < col_homes_[k].depth;
+      in_row[k] = of_row;
+      in_col[k] = of_col;
+    });
+    for_each_front([&](Index /*f*/, Front& front) {
       Offset entries = 0;
       for (Index pivot = front.first_pivot; pivot < front.first_pivot + front.pivots; ++pivot) {
-        for (const Index j : rows_.row(tree_.row_order[pivot])) entries += col_homes_[j].depth < end;
-        for (const Index i : columns_.pattern.row(tree_.col_order[pivot])) entries += row_homes_[i].depth < above;
+        entries += Offset{in_row[tree_.row_order[pivot]]} + in_col[tree_.col_order[pivot]];
       }
       front.first_entry = entries;
     });
     Offset entries = 0;
     for (Front& front : tree_.fronts) entries += std::exchange(front.first_entry, entries);
+  }
+
+  void prefetch_after(Index pivot) const {
+    if (pivot >= rows_.order() - 16) return;
+    const Index far_row = tree_.row_order[pivot + 16], far_col = tree_.col_order[pivot + 16];
+    __builtin_prefetch(&rows_.starts[far_row]);
+    __builtin_prefetch(&columns_.pattern.starts[far_col]);
+    __builtin_prefetch(&row_homes_[far_row]);
+    __builtin_prefetch(&col_homes_[far_col]);
+    const Offset in_column = columns_.pattern.starts[tree_.col_order[pivot + 8]];
+    __builtin_prefetch(rows_.cols.data() + rows_.starts[tree_.row_order[pivot + 8]]);
+    __builtin_prefetch(columns_.pattern.cols.data() + in_column);
+    __builtin_prefetch(columns_.sources.data() + in_column);
   }
 
   /// Lists a front's entries in the workspace, with depths for their rows and columns.
@@ -142,6 +162,7 @@ class Mapper {
     const Index end = above + front.pivots;
     std::size_t size = 0;
     for (Index pivot = front.first_pivot; pivot < front.first_pivot + front.pivots; ++pivot) {
+      prefetch_after(pivot);
       const Index row = tree_.row_order[pivot];
       const Index col = tree_.col_order[pivot];
       const std::size_t needed = size + rows_.row(row).size() + columns_.pattern.row(col).size();

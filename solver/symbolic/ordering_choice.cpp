@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/loops.hpp"
+#include "core/scans.hpp"
 #include "ordering/dissection/dissection.hpp"
+#include "ordering/dissection/peel.hpp"
 #include "ordering/libraries.hpp"
 #include "ordering/minimum_degree.hpp"
 #include "ordering/reduced_graph.hpp"
@@ -32,12 +33,34 @@ Array<Index> checked_permutation(const Options& options, Index order) {
   return {given.begin(), given.end()};
 }
 
-Workload workload_of(const EliminationTree& tree, bool complex) {
+/// The light vertices of a large graph go quicker in parallel rounds. But a graph that all but vanishes in them is made
+/// of chains, which minimum degree orders quickly, and with less fill.
+Array<Index> peeled_minimum_degree(runtime::Runtime& rt, const Graph& graph) {
+  constexpr Index least_vertices = 50'000;
+  if (graph.vertices() < least_vertices) return minimum_degree(graph);
+  Array<Index> order(graph.vertices());
+  const std::optional<dissection::Peeled> core = dissection::peel(rt, graph, order);
+  if (!core || core->graph.vertices() < graph.vertices() / 50) return minimum_degree(graph);
+  const Array<Index> rest = minimum_degree(core->graph);
+  std::ranges::transform(rest, order.end() - count(rest), [&](Index v) { return core->originals[v]; });
+  return order;
+}
+
+Workload workload_of(runtime::Runtime& rt, const EliminationTree& tree, bool complex) {
+  const std::vector<Workload> parts = by_chunks(rt, tree.nodes(), [&](Index begin, Index end) {
+    Workload part;
+    for (Index k = begin; k < end; ++k) {
+      part.flops += factor_flops(tree.pivots[k], tree.borders[k]);
+      part.entries += factor_entries(tree.pivots[k], tree.borders[k]);
+      part.order += tree.pivots[k];
+    }
+    return part;
+  });
   Workload work{.complex = complex};
-  for (Index k = 0; k < tree.nodes(); ++k) {
-    work.flops += factor_flops(tree.pivots[k], tree.borders[k]);
-    work.entries += factor_entries(tree.pivots[k], tree.borders[k]);
-    work.order += tree.pivots[k];
+  for (const Workload& part : parts) {
+    work.flops += part.flops;
+    work.entries += part.entries;
+    work.order += part.order;
   }
   return work;
 }
@@ -49,7 +72,7 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
   const auto assess = [&](const char* name, const Array<Index>& order) {
     clock.charge("ordering");
     Candidate candidate{name, elimination_tree(rt, graph, order), {}};
-    candidate.work = workload_of(candidate.tree, complex);
+    candidate.work = workload_of(rt, candidate.tree, complex);
     clock.charge("tree");
     return candidate;
   };
@@ -61,7 +84,7 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
   const ReducedGraph reduced(rt, graph, pivots.leaders);
   clock.charge("graph");
   const auto complete = [&](const char* name, Array<Index> order) {
-    order = reduced.expand(std::move(order));
+    order = reduced.expand(rt, std::move(order));
     if (!pivots.network.empty()) postpone_weak_pivots(pivots, order);
     return assess(name, order);
   };
@@ -75,7 +98,7 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
     return complete("dissection", nested_dissection(rt, rest, {.flops_a_second = stakes.flops_a_second()}));
   };
   if (stakes.dissection_is_quicker() || stakes.dissection_pays_on_mesh(rt)) return dissect();
-  Candidate first = complete("minimum degree", minimum_degree(rest));
+  Candidate first = complete("minimum degree", peeled_minimum_degree(rt, rest));
   if (!stakes.dissection_pays_after(first.work)) return first;
   Candidate second = dissect();
   return stakes.seconds(second.work) < stakes.seconds(first.work) ? std::move(second) : std::move(first);

@@ -10,9 +10,9 @@ namespace {
 
 /// For each vertex and edge end of a graph, on one core.
 constexpr double minimum_degree_step = 50e-9;
-constexpr double dissection_step = 200e-9;
+constexpr double dissection_step = 280e-9;
 /// The share of the dissection that runs on one thread.
-constexpr double serial_share = 0.08;
+constexpr double serial_share = 0.06;
 /// The share of a factorization's time that dissection is hoped to save over minimum degree.
 constexpr double hoped_saving = 0.35;
 
@@ -54,10 +54,11 @@ bool Stakes::dissection_is_quicker() const { return dissection_seconds() < minim
 bool Stakes::dissection_pays_on_mesh(runtime::Runtime& rt) const {
   constexpr Index least_vertices = 1000;
   if (graph_.vertices() < least_vertices || !has_even_degrees(rt, graph_)) return false;
-  // Minimum degree leaves about this much on meshes of two and of three dimensions.
+  // Minimum degree leaves about this much on meshes of two and of three dimensions. On an irregular mesh the level set
+  // overstates the separator, so a close call is left to a trial.
   const auto separator = static_cast<double>(dissection::middle_level_weight(graph_));
   const Workload work{15 * std::pow(separator, 3), static_cast<Offset>(15 * separator * separator), 0, complex_};
-  return hoped_saving * seconds(work) > dissection_seconds() - minimum_degree_seconds();
+  return hoped_saving * seconds(work) > 1.5 * (dissection_seconds() - minimum_degree_seconds());
 }
 
 bool Stakes::dissection_pays_after(const Workload& work) const {

@@ -27,10 +27,7 @@ Search search_from(const Graph& graph, Index root) {
   distances[root] = 0;
   Index tail = 1;
   for (Index head = 0; head < tail; ++head) {
-    if (head + 16 < tail) {
-      __builtin_prefetch(graph.starts.data() + queue[head + 16]);
-      __builtin_prefetch(graph.neighbours.data() + graph.starts[queue[head + 8]]);
-    }
+    graph.prefetch_after({queue, queue + tail}, head);
     const Index v = queue[head];
     const auto next = static_cast<Distance>(std::min<int>(distances[v] + 1, farthest));
     for (const Index u : graph.around(v)) {

@@ -18,6 +18,7 @@ struct Spoke {
 Graph graph_with_halo(const Graph& whole, std::span<const Index> leaf, std::span<Index> numbers) {
   Offset edges = 0;
   for (Index v = 0; v < count(leaf); ++v) {
+    whole.prefetch_after(leaf, v);
     numbers[leaf[v]] = v;
     edges += whole.degree(leaf[v]);
   }

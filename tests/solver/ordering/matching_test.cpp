@@ -100,6 +100,27 @@ TEST(Matching, EquilibratesWhereTheBoundsWouldOverflow) {
   EXPECT_THAT(matching.scaling.cols, testing::Each(testing::AnyOf(0, -10)));
 }
 
+// A supply rail: were its entries as large as the pivots, a weakened pivot would be delayed all the way to the root.
+TEST(Matching, ScalesALongRowDownAsFarAsItsColumnAllows) {
+  runtime::Runtime rt({.workers = 1});
+  constexpr Index order = 1025;
+  for (const int bits : {0, 4, 10, 20}) {
+    io::Triplets star = sample::zero(order);
+    star.add(0, 0, std::ldexp(1.0, bits));
+    for (Index i = 1; i < order; ++i) {
+      star.add(i, i, 1);
+      star.add(0, i, -1);
+      star.add(i, 0, 1);
+    }
+    const sample::Matrix matrix(star);
+    for (const bool force : {false, true}) {
+      const Matching matching = match_and_scale(rt, matrix.view(), force, 0);
+      expect_well_scaled(matrix, matching);
+      EXPECT_EQ(matching.scaling.rows[1] - matching.scaling.rows[0], std::min(bits, 10));
+    }
+  }
+}
+
 TEST(Matching, RefusesAStructurallySingularMatrix) {
   runtime::Runtime rt({.workers = 1});
   const auto refusal = [&](const sample::Matrix& matrix) {

@@ -143,17 +143,35 @@ TEST(Analysis, AgreesWithPlainEliminationOnModelProblems) {
 
 TEST(Analysis, DoesNotDependOnTheNumberOfWorkers) {
   runtime::Runtime one({.workers = 1});
-  runtime::Runtime five({.workers = 5});
+  runtime::Runtime two({.workers = 2});
+  runtime::Runtime eight({.workers = 8});
   for (const sample::Matrix& matrix :
        {sample::model("cd2d:170"), sample::model("elas3d:12"), sample::model("flow3d:16"), sample::model("circuit:35"),
         sample::scattered(40'000, 10'000, true, 1)}) {
     for (const Ordering ordering : {Ordering::amd, Ordering::dissection}) {
       const AssemblyTree serial = checked_tree(one, matrix, with_ordering(ordering), {4});
-      const AssemblyTree parallel = checked_tree(five, matrix, with_ordering(ordering), {4});
-      EXPECT_TRUE(serial.row_order == parallel.row_order && serial.col_order == parallel.col_order);
-      EXPECT_TRUE(serial.row_maps == parallel.row_maps);
+      for (runtime::Runtime* rt : {&two, &eight}) {
+        const AssemblyTree parallel = checked_tree(*rt, matrix, with_ordering(ordering), {4});
+        EXPECT_TRUE(serial.row_order == parallel.row_order && serial.col_order == parallel.col_order);
+        EXPECT_TRUE(serial.row_maps == parallel.row_maps);
+      }
     }
   }
+}
+
+TEST(Analysis, MinimumDegreePeelsALargeCircuitButNotAPath) {
+  runtime::Runtime rt({.workers = 2});
+  const sample::Matrix circuit = sample::model("circuit:42");
+  const Elimination plan = planned(rt, circuit, {});
+  EXPECT_EQ(plan.ordering, "minimum degree");
+  EXPECT_LT(plan.work.entries, planned(rt, circuit, with_ordering(Ordering::amd)).work.entries * 11 / 10);
+  checked_tree(rt, circuit, {}, {2});
+
+  constexpr Index order = 60'000;
+  io::Triplets path = sample::zero(order);
+  for (Index i = 0; i < order; ++i) path.add(i, i, 2);
+  for (Index i = 1; i < order; ++i) path.add(i, i - 1, -1);
+  EXPECT_EQ(planned(rt, sample::Matrix(path), {}).work.entries, 3 * order - 2);
 }
 
 TEST(Analysis, HandlesATreeAMillionDeep) {
