@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/scans.hpp"
+#include "core/transpose.hpp"
 
 namespace sluice {
 namespace {
@@ -20,17 +21,17 @@ constexpr Offset single_search_budget = 2000;
 class Matcher {
  public:
   Matcher(runtime::Runtime& rt, SparseView<Level> matrix)
-      : rt_(rt), pattern_(matrix.pattern), levels_(matrix.values), bounds_(greedy_bounds(rt, matrix)) {}
+      : rt_(rt), pattern_(&matrix.pattern), levels_(matrix.values), bounds_(greedy_bounds(rt, matrix)) {}
 
   Assignment run() && {
     match_tight_diagonal();
     if (!free_rows_.empty()) {
-      distance_ = tabulate<Offset>(rt_, pattern_.order(), [](Offset) { return far; });
-      reached_from_.resize(pattern_.order());
+      distance_ = tabulate<Offset>(rt_, pattern_->order(), [](Offset) { return far; });
+      reached_from_.resize(pattern_->order());
       keep_free_unless([&](Index row) { return match_at_once(row); });
       keep_free_unless([&](Index row) { return search_from(row); });
     }
-    while (!free_rows_.empty() && search_from_all()) match_along_tight_paths();
+    if (run_phase()) run_phases_from_both_sides();
     return {std::move(row_of_col_), std::move(free_rows_), std::move(bounds_)};
   }
 
@@ -41,7 +42,7 @@ class Matcher {
     Index tried;
   };
 
-  Offset slack(Index row, Offset k) const { return bounds_.rows[row] + bounds_.cols[pattern_.cols[k]] - levels_[k]; }
+  Offset slack(Index row, Offset k) const { return bounds_.rows[row] + bounds_.cols[pattern_->cols[k]] - levels_[k]; }
   bool is_tight(Index row, Offset k) const { return levels_[k] != level_of_zero && slack(row, k) == 0; }
 
   /// Returns the column that the row had before.
@@ -60,18 +61,22 @@ class Matcher {
   }
 
   void match_tight_diagonal() {
-    row_of_col_.resize(pattern_.order());
-    col_of_row_.resize(pattern_.order());
-    for_each_row(rt_, pattern_.starts, [&](Index i) {
-      const Offset k = pattern_.find(i, i);
+    row_of_col_.resize(pattern_->order());
+    col_of_row_.resize(pattern_->order());
+    for_each_row(rt_, pattern_->starts, [&](Index i) {
+      const Offset k = pattern_->find(i, i);
       row_of_col_[i] = col_of_row_[i] = k != none && is_tight(i, k) ? i : none;
     });
-    free_rows_ = indices_where(rt_, pattern_.order(), [&](Index i) { return col_of_row_[i] == none; });
+    list_free_rows();
+  }
+
+  void list_free_rows() {
+    free_rows_ = indices_where(rt_, pattern_->order(), [&](Index i) { return col_of_row_[i] == none; });
   }
 
   Index free_tight_column(Index row) const {
-    for (Offset k = pattern_.starts[row]; k < pattern_.starts[row + 1]; ++k) {
-      if (row_of_col_[pattern_.cols[k]] == none && is_tight(row, k)) return pattern_.cols[k];
+    for (Offset k = pattern_->starts[row]; k < pattern_->starts[row + 1]; ++k) {
+      if (row_of_col_[pattern_->cols[k]] == none && is_tight(row, k)) return pattern_->cols[k];
     }
     return none;
   }
@@ -85,8 +90,8 @@ class Matcher {
   /// Offers the row's columns to Dijkstra's search, unless they lie at `limit` or beyond, or are not wanted.
   template <class Wants>
   void scan(Index row, Offset distance, const Offset& limit, Wants wants) {
-    for (Offset k = pattern_.starts[row]; k < pattern_.starts[row + 1]; ++k) {
-      const Index col = pattern_.cols[k];
+    for (Offset k = pattern_->starts[row]; k < pattern_->starts[row + 1]; ++k) {
+      const Index col = pattern_->cols[k];
       const Offset through = distance + slack(row, k);
       if (through >= limit || through >= distance_[col] || levels_[k] == level_of_zero) continue;
       if (distance_[col] == far) reached_.push_back(col);
@@ -142,7 +147,7 @@ class Matcher {
     Offset budget = single_search_budget;
     scan(source, 0, shortest, is_matched);
     for (Index col = take_nearest(); col != none && distance_[col] < shortest; col = take_nearest()) {
-      budget -= count(pattern_.row(row_of_col_[col]));
+      budget -= count(pattern_->row(row_of_col_[col]));
       if (budget < 0) break;
       scan(row_of_col_[col], distance_[col], shortest, is_matched);
     }
@@ -150,6 +155,33 @@ class Matcher {
     finish_search({&source, 1}, found ? shortest : 0);
     while (found && goal != none) goal = match(reached_from_[goal], goal);
     return found;
+  }
+
+  /// Matches some of the free rows. Returns whether there may be more to match.
+  bool run_phase() {
+    if (free_rows_.empty() || !search_from_all()) return false;
+    match_along_tight_paths();
+    return !free_rows_.empty();
+  }
+
+  /// A phase gives many free columns a tight path to one free row, and leaves most rows without any. So rows and
+  /// columns change roles after each, which takes a third as many phases on hard matrices.
+  void run_phases_from_both_sides() {
+    const Transposed columns = transpose(rt_, *pattern_);
+    const Array<Level> column_levels =
+        tabulate<Level>(rt_, pattern_->entries(), [&](Offset k) { return levels_[columns.sources[k]]; });
+    const SparseRows* other_pattern = &columns.pattern;
+    std::span<const Level> other_levels = column_levels;
+    const auto change_sides = [&] {
+      std::swap(pattern_, other_pattern);
+      std::swap(levels_, other_levels);
+      std::swap(bounds_.rows, bounds_.cols);
+      std::swap(row_of_col_, col_of_row_);
+      list_free_rows();
+    };
+    change_sides();
+    while (run_phase()) change_sides();
+    if (pattern_ == &columns.pattern) change_sides();
   }
 
   /// Opens tight paths from the free rows to half of the free columns. Returns false if no free column can be reached.
@@ -174,8 +206,8 @@ class Matcher {
 
   /// One sweep of depth-first searches that share their marks, so that it looks at each entry at most twice.
   void match_along_tight_paths() {
-    backwards_ = !backwards_;
-    visited_.assign(pattern_.order(), false);
+    backwards_ = sweeps_++ / 2 % 2 == 1;
+    visited_.assign(pattern_->order(), false);
     keep_free_unless([&](Index row) { return follow_tight_paths(row); });
   }
 
@@ -198,19 +230,19 @@ class Matcher {
     return false;
   }
 
-  /// The sweeps read the rows in alternate directions, so that they do not all take the same wrong turns.
+  /// The sweeps of each side read the rows in alternate directions, so that they do not all take the same wrong turns.
   Index next_tight_column(Step& step) const {
-    const Offset begin = pattern_.starts[step.row];
-    const Offset end = pattern_.starts[step.row + 1];
+    const Offset begin = pattern_->starts[step.row];
+    const Offset end = pattern_->starts[step.row + 1];
     while (step.tried < end - begin) {
       const Offset k = backwards_ ? end - 1 - step.tried++ : begin + step.tried++;
-      if (!visited_[pattern_.cols[k]] && is_tight(step.row, k)) return pattern_.cols[k];
+      if (!visited_[pattern_->cols[k]] && is_tight(step.row, k)) return pattern_->cols[k];
     }
     return none;
   }
 
   runtime::Runtime& rt_;
-  const SparseRows& pattern_;
+  const SparseRows* pattern_;
   std::span<const Level> levels_;
   Bounds bounds_;
   Array<Index> row_of_col_;
@@ -226,7 +258,8 @@ class Matcher {
 
   std::vector<Step> path_;
   std::vector<bool> visited_;
-  bool backwards_ = true;
+  int sweeps_ = 0;
+  bool backwards_ = false;
 };
 
 }  // namespace

@@ -54,11 +54,10 @@ bool Stakes::dissection_is_quicker() const { return dissection_seconds() < minim
 bool Stakes::dissection_pays_on_mesh(runtime::Runtime& rt) const {
   constexpr Index least_vertices = 1000;
   if (graph_.vertices() < least_vertices || !has_even_degrees(rt, graph_)) return false;
-  // Minimum degree leaves about this much on meshes of two and of three dimensions. On an irregular mesh the level set
-  // overstates the separator, so a close call is left to a trial.
+  // Minimum degree leaves about this much on meshes of two and of three dimensions.
   const auto separator = static_cast<double>(dissection::middle_level_weight(graph_));
   const Workload work{15 * std::pow(separator, 3), static_cast<Offset>(15 * separator * separator), 0, complex_};
-  return hoped_saving * seconds(work) > 1.5 * (dissection_seconds() - minimum_degree_seconds());
+  return hoped_saving * seconds(work) > dissection_seconds() - minimum_degree_seconds();
 }
 
 bool Stakes::dissection_pays_after(const Workload& work) const {
