@@ -2,13 +2,14 @@
 #pragma once
 
 #include "cuda/solve_site.cuh"
+#include "cuda/sweeps.cuh"
 
 namespace sluice::kernels::cuda {
 
 template <class T>
 __global__ void __launch_bounds__(vector_threads)
     load_large_kernel(const __grid_constant__ SolvePass<T> pass, Index first) {
-  const SolveSite<T> site{pass, pass.fronts[first + block()], nullptr, layer(), {}};
+  const SolveSite<T> site{pass, pass.fronts[first + block()], layer(), {}};
   site.load_own(site.work());
   site.add_children(site.work());
 }
@@ -16,7 +17,7 @@ __global__ void __launch_bounds__(vector_threads)
 template <class T>
 __global__ void __launch_bounds__(vector_threads)
     send_large_kernel(const __grid_constant__ SolvePass<T> pass, Index first) {
-  const SolveSite<T> site{pass, pass.fronts[first + block()], nullptr, layer(), {}};
+  const SolveSite<T> site{pass, pass.fronts[first + block()], layer(), {}};
   site.send(site.work());
 }
 
@@ -25,10 +26,12 @@ template <class T>
 __global__ void __launch_bounds__(most_sweep_threads<T>, 1)
     sweep_large_kernel(const __grid_constant__ SolvePass<T> pass, LargeFronts large, const T* factors, T* mailbox) {
   const Index f = block() % large.size();
-  const SolveSite<T> site{pass, pass.fronts[large.begin + f], factors, layer(), {}};
+  const SolveSite<T> site{pass, pass.fronts[large.begin + f], layer(), {}};
   if (mailbox != nullptr) mailbox += (Offset{layer()} * large.size() + f) * large.most_pivots;
   const Sweep<T> sweep = front_sweep(pass.triangle, site.front.pivots, site.front.order, site.work(), mailbox);
-  if (block() / large.size() < sweep.out.chunks()) sweep_chunk(site.factor(), sweep, block() / large.size());
+  const View<const T> panel = packed(factors + site.front.factors, site.front.order, site.front.panel_width);
+  const TwoStrips<T> strips{panel, packed(panel.column(panel.cols), panel.cols, panel.rows - panel.cols)};
+  if (block() / large.size() < sweep.out.chunks()) sweep_chunk(strips, sweep, block() / large.size());
 }
 
 template <class T>

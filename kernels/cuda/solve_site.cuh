@@ -1,44 +1,20 @@
 // One front of a batch and one right-hand side, as the kernels of the triangular solves see them.
 #pragma once
 
-#include "cuda/sweeps.cuh"
 #include "cuda/vectors.cuh"
 
 namespace sluice::kernels::cuda {
 
-/// A front's factors, as one triangle's solve uses them.
-template <class T>
-struct Factor : TwoStrips<T> {
-  Triangle triangle;
-
-  __device__ bool forward() const { return is_forward(triangle); }
-
-  /// What unknown `in` is multiplied by in the equation for `out`.
-  __device__ T operator()(Index out, Index in) const {
-    const Index i = is_transposed(triangle) ? in : out;
-    const Index j = is_transposed(triangle) ? out : in;
-    // A small front has few entries, and its upper block follows its panel.
-    const View<const T>& panel = this->left;
-    return panel.data[i + (j < panel.cols ? j * panel.rows : (panel.rows + j - panel.cols) * panel.cols)];
-  }
-  __device__ T inverse_of_diagonal(Index i) const { return is_unit(triangle) ? one<T>() : reciprocal((*this)(i, i)); }
-};
-
 template <class T>
 struct SolveSite {
   const SolvePass<T>& pass;
-  SolveFront front;
-  const T* level_factors;
+  const SolveFront& front;
+
   Index column;
   Team team;
 
   __device__ T* work() const { return pass.work + front.slot * pass.columns + Offset{column} * front.order; }
   __device__ const SolveChild& child(Index c) const { return pass.children[front.first_child + c]; }
-
-  __device__ Factor<T> factor() const {
-    const View<const T> panel = packed(level_factors + front.factors, front.order, front.panel_width);
-    return {{panel, packed(panel.column(panel.cols), panel.cols, front.order - panel.cols)}, pass.triangle};
-  }
 
   __device__ T* border_of(const SolveChild& below) const {
     return pass.work + below.slot * pass.columns + Offset{column} * below.order + below.pivots;
@@ -49,7 +25,7 @@ struct SolveSite {
   }
 
   __device__ void add_children(T* to) const {
-    for (Index c = 0; c < front.children; ++c) {
+    for (Index c = 0, children = front.children; c < children; ++c) {
       const SolveChild below = child(c);
       add_child_column(team, border_of(below), pass.maps + below.first_map, below.order - below.pivots, to);
     }

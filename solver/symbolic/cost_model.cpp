@@ -46,7 +46,7 @@ bool gpu_pays(const Workload& work, const Options& options, Machine machine) {
 
 FrontCosts front_costs(bool complex, Machine machine) {
   constexpr Index any = std::numeric_limits<Index>::max();
-  FrontCosts costs = machine.gpu ? FrontCosts{10e-9, 12e-12, 20e-12, gpu_rates.flop, 128}
+  FrontCosts costs = machine.gpu ? FrontCosts{40e-9, 12e-12, 150e-12, gpu_rates.flop, 128}
                                  : FrontCosts{50e-9, 0.4e-9, 2e-9, core_rates.flop, machine.threads > 4 ? 128 : any};
   costs.contribution *= reals_in_scalar(complex);
   costs.entry *= reals_in_scalar(complex);
