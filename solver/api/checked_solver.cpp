@@ -52,7 +52,7 @@ template <class T>
 CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels)
     : runtime_(std::move(runtime)),
       options_(validated(std::move(options))),
-      devices_(*runtime_, std::move(kernels)),
+      devices_(*runtime_, kernels),
       arrays_(devices_, options_) {}
 
 template <class T>
@@ -100,7 +100,7 @@ template <class T>
 double CheckedSolver<T>::condition_estimate() {
   return guarded([&] {
     const SingleThreadedBlas blas;
-    return factored().order() == 0 ? 1 : estimate_condition(factored().system(false));
+    return factored().order() == 0 ? 1 : estimate_condition(confirmed().system(false));
   });
 }
 
@@ -114,7 +114,7 @@ double CheckedSolver<T>::forward_error_bound(std::span<const T> b, std::span<con
     if (order == 0) return 0.0;
     return arrays_.with_values(b, [&](std::span<const T> sides) {
       return arrays_.with_values(x, [&](std::span<const T> solution) {
-        return estimate_forward_error(factored().system(false), sides, solution);
+        return estimate_forward_error(confirmed().system(false), sides, solution);
       });
     });
   });
@@ -122,7 +122,7 @@ double CheckedSolver<T>::forward_error_bound(std::span<const T> b, std::span<con
 
 template <class T>
 Determinant<T> CheckedSolver<T>::determinant() {
-  return guarded([&] { return factored().order() == 0 ? Determinant<T>{} : factored().determinant(); });
+  return guarded([&] { return factored().order() == 0 ? Determinant<T>{} : confirmed().determinant(); });
 }
 
 template <class T>
@@ -143,6 +143,14 @@ template <class T>
 FactoredMatrix<T>& CheckedSolver<T>::factored() {
   if (!analyzed().has_factors()) throw Error(Failure::bad_input, "the matrix has no factors: call factor first");
   return analyzed();
+}
+
+template <class T>
+FactoredMatrix<T>& CheckedSolver<T>::confirmed() {
+  const SingleThreadedBlas blas;
+  factored().confirm_factors();
+  update_statistics();
+  return factored();
 }
 
 /// The steps stay those of `analyze`: planning again counts in the phase that needed it.

@@ -26,6 +26,7 @@ class CheckedSolver {
  private:
   FactoredMatrix<T>& analyzed();
   FactoredMatrix<T>& factored();
+  FactoredMatrix<T>& confirmed();
   void update_statistics();
 
   std::shared_ptr<runtime::Runtime> runtime_;

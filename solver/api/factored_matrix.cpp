@@ -6,6 +6,7 @@
 #include "core/loops.hpp"
 #include "core/stopwatch.hpp"
 #include "sluice/error.hpp"
+#include "solve/refinement.hpp"
 
 namespace sluice {
 namespace {
@@ -41,27 +42,52 @@ Plan<T> FactoredMatrix<T>::plan_again() {
 
 template <class T>
 void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
-  has_factors_ = tried_strictly_ = false;
+  has_factors_ = tried_strictly_ = confirmed_ = false;
   if (transpose_) transpose_->matrix.values = {};
   import_.gather(rt_, values, runtime::acquire(matrix_.values, runtime::Mode::write).span());
 
   if (order() > 0) {
     if (has_gone_stale(statistics().factor_flops, first_flops_)) plan_ = plan_again();
-    try {
-      factor_with(plan_, threshold_, reuse_pivots);
-    } catch (const Error& error) {
-      // A scaling made for other values, or one that trusted the diagonal, can lose a pivot that the matrix has.
-      if (error.failure() != Failure::singular) throw;
-      caution_.matching = true;
-      plan_ = plan_again();
-      factor_with(plan_, threshold_, false);
-    }
+    factor_or_match(reuse_pivots);
   }
   has_factors_ = true;
 }
 
 template <class T>
+void FactoredMatrix<T>::factor_or_match(bool reuse_pivots) {
+  try {
+    factor_with(plan_, threshold_, reuse_pivots);
+  } catch (const Error& error) {
+    // Rounding, a scaling made for other values, or one that trusted the diagonal can lose a pivot that the matrix has.
+    if (error.failure() != Failure::singular) throw;
+    caution_.matching = caution_.full_precision = true;
+    plan_ = plan_again();
+    factor_with(plan_, threshold_, false);
+  }
+}
+
+template <class T>
+void FactoredMatrix<T>::factor_in_full_precision() {
+  caution_.full_precision = true;
+  plan_ = plan_again();
+  has_factors_ = false;
+  factor_or_match(false);
+  has_factors_ = true;
+}
+
+template <class T>
+void FactoredMatrix<T>::confirm_factors() {
+  if (!statistics().mixed_precision || confirmed_) return;
+  if (!refinement_contracts(system(false))) factor_in_full_precision();
+  confirmed_ = true;
+}
+
+template <class T>
 bool FactoredMatrix<T>::factor_more_strictly() {
+  if (statistics().mixed_precision) {
+    factor_in_full_precision();
+    return true;
+  }
   if (std::exchange(tried_strictly_, true)) return false;
   const double threshold = std::max(threshold_, strict_threshold);
   caution_.matching = true;

@@ -23,9 +23,12 @@ class FactoredMatrix {
   /// Takes new values. If it throws, there are no factors until it next succeeds.
   void factor(std::span<const T> values, bool reuse_pivots);
 
-  /// Replaces the factors by ones with a fresh matching and stricter pivoting. Returns false, and keeps them, if they
-  /// are such already or the new ones cannot be had.
+  /// Replaces the factors by ones in full precision, or else by ones with a fresh matching and stricter pivoting.
+  /// Returns false, and keeps them, if they are such already or stricter ones cannot be had.
   bool factor_more_strictly();
+
+  /// Makes sure that the factors can speak for the matrix without refinement, as an estimate needs them to.
+  void confirm_factors();
 
   /// These three need an order above 0, and the first two need factors.
   System<T> system(bool transposed);
@@ -42,6 +45,8 @@ class FactoredMatrix {
 
   Plan<T> plan_again();
   void factor_with(Plan<T>& plan, double threshold, bool reuse_pivots);
+  void factor_or_match(bool reuse_pivots);
+  void factor_in_full_precision();
   void check_memory(const Forecast& forecast) const;
 
   Devices<T>& devices_;
@@ -57,6 +62,7 @@ class FactoredMatrix {
   double first_flops_ = 0;  ///< Of the first factorization that followed this plan.
   bool has_factors_ = false;
   bool tried_strictly_ = false;  ///< On the present values.
+  bool confirmed_ = false;
 };
 
 }  // namespace sluice

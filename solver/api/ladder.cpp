@@ -83,7 +83,7 @@ void Ladder<T>::solve_block(const Data<T>& b, std::span<T> x, bool transposed, A
   best_.assign(columns, std::nullopt);
   refine(system, b, x, accuracy);
   const auto falls_short = [&](const auto& norms) { return norms->componentwise > target_; };
-  if (std::ranges::any_of(best_, falls_short) && matrix_.factor_more_strictly()) {
+  while (std::ranges::any_of(best_, falls_short) && matrix_.factor_more_strictly()) {
     ++accuracy.refactorizations;
     refine(matrix_.system(transposed), b, x, accuracy);
   }

@@ -1,5 +1,5 @@
 // A checked solve. Each rung is climbed only if the one before leaves the error too large: refinement, GMRES, and
-// both again with a stricter factorization.
+// both again with a stricter factorization. Factors in mixed precision first give way to ones in full precision.
 #pragma once
 
 #include "api/caller_arrays.hpp"

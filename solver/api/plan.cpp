@@ -3,6 +3,7 @@
 #include "column/column_lu.hpp"
 #include "column/method.hpp"
 #include "core/stopwatch.hpp"
+#include "factor/mixed.hpp"
 #include "factor/multifrontal.hpp"
 #include "sluice/error.hpp"
 #include "symbolic/density.hpp"
@@ -45,6 +46,11 @@ Workload workload_of(const AssemblyTree& tree, bool complex) {
   return work;
 }
 
+template <class T>
+constexpr bool has_single = !std::is_same_v<T, Single<T>>;
+
+Scaling no_scaling(Index order) { return {Array<std::int16_t>(order, 0), Array<std::int16_t>(order, 0)}; }
+
 /// The matrix by rows, and the vectors of a solve with one right-hand side.
 Offset system_bytes(const SparseRows& pattern, Offset scalar_bytes) {
   constexpr Offset vectors = 5;
@@ -84,13 +90,24 @@ Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& opti
     s.gpus = gpus_for(rt, work, options, machine);
     machine.gpu = s.gpus > 0;
     if (machine.gpu) s.analysis_steps.push_back({"gpu start", clock.lap()});
+    s.mixed_precision = has_single<T> && options.precision == Precision::mixed && !caution.full_precision;
+    Scaling before_rounding;
+    if (s.mixed_precision) before_rounding = std::exchange(matching.scaling, no_scaling(matrix.pattern.order()));
     Analysis analysis =
         build_fronts(rt, matrix.pattern, matching.scaling, std::move(method.elimination), options, machine);
     std::ranges::move(analysis.steps, std::back_inserter(s.analysis_steps));
     clock.lap();
     work = workload_of(analysis.tree, is_complex<T>);
-    plan.factors = make_multifrontal(devices, std::move(analysis.tree), std::move(matching.scaling),
-                                     target_for(rt, options, s.gpus, sizeof(T)));
+    const auto fronts_on = [&]<class U>(Devices<U>& chosen) {
+      return make_multifrontal(chosen, std::move(analysis.tree), std::move(matching.scaling),
+                               target_for(rt, options, s.gpus, sizeof(U)));
+    };
+    if (!s.mixed_precision) {
+      plan.factors = fronts_on(devices);
+    } else if constexpr (has_single<T>) {
+      plan.factors =
+          make_mixed<T>(rt, matrix.pattern, std::move(before_rounding), fronts_on(devices.single()), machine.gpu);
+    }
   }
 
   const Offset system = system_bytes(matrix.pattern, sizeof(T));

@@ -9,8 +9,9 @@ namespace sluice {
 
 /// What earlier factorizations have taught about a matrix.
 struct Caution {
-  bool matching = false;  ///< Match and scale even if the diagonal looks strong.
-  bool fronts = false;    ///< Do not use the column LU.
+  bool matching = false;        ///< Match and scale even if the diagonal looks strong.
+  bool fronts = false;          ///< Do not use the column LU.
+  bool full_precision = false;  ///< Do not factor in single precision, even if the options allow it.
 };
 
 template <class T>

@@ -152,6 +152,11 @@ class Parser {
         [this](const std::string& word) { set_ordering(word); });
     add(app, "--factorizations", "K", "How many will follow; more pay for a better ordering",
         count(factorizations_, 1));
+    add(app, "--precision", "KIND", "full, or mixed: factors in single precision, refined to the same tolerance",
+        [&options](const std::string& word) {
+          if (word != "full" && word != "mixed") throw UsageError(fmt::format("'{}' is not full or mixed", word));
+          options.precision = word == "mixed" ? Precision::mixed : Precision::full;
+        });
     add(app, "--block-size", "N", "The width of the tiles of large fronts", count(options.block_size, 2));
     add(app, "--spy", "FILE", "Picture the matrix beside its factors, as SVG", path(arguments_.spy));
   }

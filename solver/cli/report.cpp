@@ -47,6 +47,7 @@ void add_factorization(Json& json, const Statistics& statistics) {
   json["method"] = statistics.method;
   json["ordering"] = statistics.ordering;
   json["matched"] = statistics.matched;
+  json["precision"] = statistics.mixed_precision ? "mixed" : "full";
   json["factor_entries"] = statistics.factor_entries;
   json["factor_flops"] = statistics.factor_flops;
   json["gpu_flop_share"] = statistics.gpu_flop_share;

@@ -80,8 +80,9 @@ std::string accuracy_lines(const Record& record) {
 }  // namespace
 
 std::string method_of(const Statistics& statistics) {
-  return fmt::format("{} LU, {} ordering{}", statistics.method, statistics.ordering,
-                     statistics.matched ? ", after matching" : "");
+  return fmt::format("{} LU, {} ordering{}{}", statistics.method, statistics.ordering,
+                     statistics.matched ? ", after matching" : "",
+                     statistics.mixed_precision ? ", mixed precision" : "");
 }
 
 std::string summary_of(const Record& record) {

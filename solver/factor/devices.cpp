@@ -4,7 +4,7 @@ namespace sluice {
 
 template <class T>
 Devices<T>::Devices(runtime::Runtime& rt, KernelFactory<T> factory)
-    : rt_(rt), factory_(std::move(factory)), host_(make_host_kernels<T>(rt)) {}
+    : rt_(rt), factory_(factory), host_(make_host_kernels<T>(rt)) {}
 
 /// The first product takes 0.15 s to load cuBLAS, which the analysis of a large matrix hides.
 template <class T>
@@ -44,8 +44,14 @@ GpuKernels<T>& Devices<T>::gpu_kernels(const TaskContext& context) {
   const std::scoped_lock lock(mutex_);
   const std::size_t slot = static_cast<std::size_t>(context.gpu()) * rt_.lanes() + context.lane();
   if (slot >= streams_.size()) streams_.resize(slot + 1);
-  if (!streams_[slot]) streams_[slot] = factory_(context.stream());
+  if (!streams_[slot]) streams_[slot] = factory_.make(context.stream());
   return *streams_[slot];
+}
+
+template <class T>
+Devices<Single<T>>& Devices<T>::single() {
+  if (!single_) single_ = std::make_unique<Devices<Single<T>>>(rt_, KernelFactory<Single<T>>(factory_.make_single));
+  return *single_;
 }
 
 #define SLUICE_INSTANTIATE(T) template class Devices<T>;

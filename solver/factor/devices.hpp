@@ -40,9 +40,22 @@ inline void add_access(std::vector<runtime::Access>& data, runtime::Access acces
   if (data.empty() || data.back().handle != access.handle) data.push_back(std::move(access));
 }
 
+/// The type of single precision that is real or complex as T is.
+template <class T>
+using Single = std::conditional_t<is_complex<T>, std::complex<float>, float>;
+
 /// Makes the kernels for a stream. The tests bring their own for the simulated device.
 template <class T>
-using KernelFactory = std::function<std::unique_ptr<GpuKernels<T>>(void* stream)>;
+struct KernelFactory {
+  template <class U>
+  using Maker = std::unique_ptr<GpuKernels<U>> (*)(void* stream);
+
+  Maker<T> make;
+  Maker<Single<T>> make_single;  ///< For mixed precision.
+
+  KernelFactory(Maker<T> own, Maker<Single<T>> single = kernels::make_cuda_kernels<Single<T>>)
+      : make(own), make_single(single) {}
+};
 
 /// The kernels of the CPU and of every stream of every GPU.
 template <class T>
@@ -60,6 +73,9 @@ class Devices {
   Data<U> create(Offset size, runtime::DataOptions options = {}) const {
     return size > 0 ? rt_.create<U>(size, options) : Data<U>();
   }
+
+  /// The same devices, with their kernels for single precision.
+  Devices<Single<T>>& single();
 
   TileKernels<T>& host_kernels() const { return *host_; }
   /// Those of the stream on which a CUDA body runs.
@@ -88,6 +104,7 @@ class Devices {
   std::unique_ptr<TileKernels<T>> host_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<GpuKernels<T>>> streams_;
+  std::unique_ptr<Devices<Single<T>>> single_;
   std::optional<TaskGroup> warm_up_;  ///< Never waited for: if it fails, so will the real work.
 };
 

@@ -59,8 +59,29 @@ int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVector
   }
 }
 
-#define SLUICE_INSTANTIATE(T)           \
-  template struct RefinementVectors<T>; \
+template <class T>
+bool refinement_contracts(const System<T>& system) {
+  constexpr int steps = 3;
+  const Index n = system.order();
+  const Array<T> zero(n, T{});
+  Array<T> error(n);
+  Array<T> residual(n);
+  Array<T> correction(n);
+  for (Index i = 0; i < n; ++i) error[i] = static_cast<Real<T>>(1 + (i * std::uint64_t{2654435761} % 1021) / 1021.0);
+  double before = system.residual(zero, error, residual).x;
+  for (int step = 0; step < steps; ++step) {
+    system.apply_inverse(residual, correction);
+    system.devices.host_kernels().add(error.data(), correction.data(), error.data(), n);
+    const double after = system.residual(zero, error, residual).x;
+    if (!(after <= before / 4)) return false;
+    before = after;
+  }
+  return true;
+}
+
+#define SLUICE_INSTANTIATE(T)                           \
+  template bool refinement_contracts(const System<T>&); \
+  template struct RefinementVectors<T>;                 \
   template int solve_and_refine(const System<T>&, const Data<T>&, RefinementVectors<T>&, double, const Deliver<T>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

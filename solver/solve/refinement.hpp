@@ -37,4 +37,9 @@ template <class T>
 int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVectors<T>& vectors, double target,
                      const Deliver<T>& deliver);
 
+/// Whether a step of refinement shrinks every error severalfold, as far as a few steps from a random one can tell.
+/// If so, the inverse of the factors is near that of the matrix. It never is for a singular matrix.
+template <class T>
+bool refinement_contracts(const System<T>& system);
+
 }  // namespace sluice

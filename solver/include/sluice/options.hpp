@@ -24,6 +24,12 @@ enum class Placement {
   gpu,  ///< On the GPU, however small they are.
 };
 
+/// In which precision the factors are computed and stored.
+enum class Precision {
+  full,   ///< That of the matrix.
+  mixed,  ///< Single, with solutions refined to the same tolerance. Full takes over by itself where that fails.
+};
+
 /// How far a factorization has come.
 struct Progress {
   double flops_done = 0;
@@ -39,6 +45,7 @@ struct Options {
   std::vector<std::int64_t> permutation;  ///< For `Ordering::given`: the columns in order of elimination, from 0.
   int expected_factorizations = 1;        ///< More of them pay for a better ordering.
 
+  Precision precision = Precision::full;
   /// A pivot's magnitude is at least this share of the largest in its column.
   double pivot_threshold = 0.01;
   /// The largest componentwise backward error that counts as solved. Left out: 1e-12, or 5e-4 in single precision.

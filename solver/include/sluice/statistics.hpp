@@ -26,7 +26,8 @@ struct Statistics {
   std::int64_t entries = 0;  ///< After duplicates are summed.
   std::string method;        ///< "multifrontal" or "column".
   std::string ordering;
-  bool matched = false;  ///< Whether a weak diagonal called for a matching.
+  bool matched = false;          ///< Whether a weak diagonal called for a matching.
+  bool mixed_precision = false;  ///< Whether the factors have less precision than the matrix.
   int threads = 0;
   int gpus = 0;  ///< Those that the factorization uses.
   std::vector<TimedStep> analysis_steps;

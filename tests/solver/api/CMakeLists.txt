@@ -2,7 +2,7 @@ add_library(sluice_test_systems STATIC any_solver.cpp systems.cpp)
 target_link_libraries(sluice_test_systems PUBLIC sluice_solver_internals sluice_test_emulator GTest::gtest PRIVATE Eigen3::Eigen)
 sluice_configure_test(sluice_test_systems)
 
-sluice_test(api SOURCES hard_systems_test.cpp interface_test.cpp memory_test.cpp property_test.cpp
+sluice_test(api SOURCES hard_systems_test.cpp interface_test.cpp memory_test.cpp mixed_test.cpp property_test.cpp
   LIBRARIES sluice_test_systems)
 sluice_test(allocation SOURCES allocation_test.cpp LIBRARIES sluice_test_systems)
 target_compile_definitions(test_api PRIVATE SLUICE_SANITIZED=$<BOOL:${SLUICE_SANITIZE}>)

@@ -23,7 +23,8 @@ template <class T>
 class TypedSolver final : public AnySolver {
  public:
   TypedSolver(Hardware hardware, std::shared_ptr<runtime::Runtime> runtime, Options options)
-      : solver_(std::move(runtime), std::move(options), emulator::kernel_factory<T>(hardware)) {}
+      : solver_(std::move(runtime), std::move(options),
+                {emulator::kernel_factory<T>(hardware), emulator::kernel_factory<Single<T>>(hardware)}) {}
 
   void analyze(const Matrix& a) override { solver_.analyze(a.pattern(), narrowed<T>(a.values)); }
   void factor(const Matrix& a) override { solver_.factor(narrowed<T>(a.values), false); }
