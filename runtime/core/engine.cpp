@@ -103,6 +103,10 @@ void Engine::run_on_cpu(Job* job, int worker, std::atomic<std::int64_t>& tasks_r
     try {
       const RoleScope scope;
       this_role.in_task = true;
+      if (trace_.enabled()) {
+        job->extend_path();
+        this_role.path_flops = job->path_flops;
+      }
       job->bind_to_host(*memory_);
       TaskContext context(*job, {.worker = worker});
       job->task.cpu(context);

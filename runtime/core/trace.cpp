@@ -76,9 +76,9 @@ std::string Trace::text() const {
     json += fmt::format(
         ",\n"
         R"({{"ph":"X","pid":1,"tid":{},"name":"{}","ts":{:.3f},"dur":{:.3f},)"
-        R"("args":{{"task":{},"after":{},"flops":{},"bytes":{}}}}})",
+        R"("args":{{"task":{},"after":{},"flops":{},"bytes":{},"path_flops":{}}}}})",
         row.number, escaped(span.name), 1e6 * seconds(begin - origin_), 1e6 * seconds(row.busy_until - begin),
-        span.task, span.after, finite(span.flops), finite(span.bytes));
+        span.task, span.after, finite(span.flops), finite(span.bytes), finite(span.path_flops));
   }
   return json + "\n]}\n";
 }

@@ -27,6 +27,7 @@ struct Span {
   std::uint64_t after = 0;  ///< the number of the task that it had to wait for last, or 0
   double flops = 0;
   double bytes = 0;
+  double path_flops = 0;  ///< of the heaviest chain of tasks that ends with this one
 };
 
 class Trace {

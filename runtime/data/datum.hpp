@@ -42,6 +42,10 @@ struct Datum {
   /// The unfinished uses in submission order, guarded by Dependencies.
   Use* first_use = nullptr;
   Use* last_use = nullptr;
+
+  /// While tracing: the largest `Job::path_flops` of the tasks that have written it, and of all that have used it.
+  std::atomic<double> path_of_writers{0};
+  std::atomic<double> path_of_users{0};
 };
 
 [[noreturn]] void throw_no_value(const char* task);

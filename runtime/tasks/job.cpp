@@ -57,6 +57,21 @@ Use* Job::find(const Datum* datum) const {
   return found != uses_.end() && found->datum == datum ? &*found : nullptr;
 }
 
+void Job::extend_path() {
+  const auto raise = [this](std::atomic<double>& longest) {
+    for (double seen = longest; seen < path_flops && !longest.compare_exchange_weak(seen, path_flops);) continue;
+  };
+  for (const Use& use : uses()) {
+    if (use.mode == Mode::scratch) continue;
+    path_flops = std::max<double>(path_flops, writes(use.mode) ? use.datum->path_of_users : use.datum->path_of_writers);
+  }
+  path_flops += task.cost.flops;
+  for (const Use& use : uses()) {
+    if (use.mode != Mode::scratch) raise(use.datum->path_of_users);
+    if (writes(use.mode)) raise(use.datum->path_of_writers);
+  }
+}
+
 void Job::bind_to_host(Memory& memory) {
   for (const Use& use : uses_) {
     if (use.is_stored() && reads(use.mode) && !use.datum->host_has_value) throw_no_value(task.name);

@@ -10,6 +10,7 @@
 
 #include "core/trace.hpp"
 #include "data/datum.hpp"
+#include "workers/role.hpp"
 
 namespace sluice::runtime::detail {
 
@@ -58,8 +59,10 @@ struct Job {
   void bind_to_host(Memory& memory);
   void release_scratch(Memory& memory) noexcept;
   Span span(Track track, Clock::time_point begin, Clock::time_point end) const {
-    return {task.name, track, begin, end, number, after, task.cost.flops, task.cost.bytes};
+    return {task.name, track, begin, end, number, after, task.cost.flops, task.cost.bytes, path_flops};
   }
+  /// Sets `path_flops` as the task starts, and leaves it with the data for the tasks that follow.
+  void extend_path();
 
   Task task;
   Kind kind;
@@ -71,8 +74,11 @@ struct Job {
   Group* group = nullptr;
   std::uint64_t number = 0;  ///< in submission order, from 1
   std::uint64_t after = 0;   ///< the number of the task whose end made it ready
-  Job* next = nullptr;       ///< in a JobList, or among siblings in a JobHeap
-  Job* child = nullptr;      ///< in a JobHeap
+  /// While tracing: the flops of the heaviest chain of CPU tasks that ends with it. A task follows the one that
+  /// submitted it and those that its data make it follow, whether or not it had to wait for them.
+  double path_flops = this_role.path_flops;
+  Job* next = nullptr;   ///< in a JobList, or among siblings in a JobHeap
+  Job* child = nullptr;  ///< in a JobHeap
   std::vector<Block> scratch;
   std::shared_ptr<Segment> segment;  ///< runs in place of task.cuda
 

@@ -12,6 +12,7 @@ struct Role {
   int worker = 0;                 ///< its number among them
   const Loop* loop = nullptr;     ///< the innermost loop that it is running a piece of
   const Gpu* gpu = nullptr;       ///< the GPU that it launches for
+  double path_flops = 0;          ///< see Job; of the task that it is running
   bool in_task = false;
   bool in_recorded_task = false;
   bool serves_gpu = false;  ///< it launches or copies for a GPU, and so must never wait for a task

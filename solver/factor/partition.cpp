@@ -29,11 +29,29 @@ class Partitioner {
   }
 
  private:
+  /// Wide tiles are the quickest, but each panel waits for the one before and for one update, so that the critical path
+  /// grows with their width. This is the widest that leaves a few times more parallelism than there are threads.
+  Index tile_width_for_cores() const {
+    constexpr double slack = 3.5;
+    Array<double> chain(fronts_.size(), 0);  // the longest path through each subtree, in flops for a width of 1
+    double longest = 1;
+    double total = 0;
+    for (Index f = 0; f < count(fronts_); ++f) {
+      const Front& front = fronts_[f];
+      chain[f] += 3.0 * front.pivots * (front.pivots / 2.0 + front.border);
+      double& above = front.parent == none ? longest : chain[front.parent];
+      above = std::max(above, chain[f]);
+      total += flops_of(front);
+    }
+    if (target_.threads == 1) return 256;
+    return 32 * static_cast<Index>(std::clamp(total / longest / (slack * target_.threads) / 32, 2.0, 8.0));
+  }
+
   /// Subtrees small enough to balance the load stay whole. Above them, large fronts are tiled, and small ones are
   /// strung together so that a long chain does not become a task for each front.
   void cut_for_cores() {
     const bool chosen = target_.block_size != none;
-    result_.panel_width = result_.border_width = chosen ? target_.block_size : target_.threads > 4 ? 192 : 256;
+    result_.panel_width = result_.border_width = chosen ? target_.block_size : tile_width_for_cores();
     const Index widest_whole = chosen ? target_.block_size : 2 * result_.panel_width;
 
     Array<double> below(fronts_.size(), 0);  // the work of each subtree

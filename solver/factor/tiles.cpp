@@ -41,7 +41,7 @@ std::vector<Tile<T>> make_tiles(const FactorInputs<T>& inputs, const Part& part,
     return Block<T>{inputs.devices.create(stride * cols), 0, stride, rows, cols};
   };
   const auto cut = [&](Index first, Index columns, Index most, Index top_rows) {
-    const Index unit = most % 64 == 0 ? 64 : 1;
+    const Index unit = most % 64 == 0 ? 64 : most % 8 == 0 ? 8 : 1;
     const Index pieces = (columns + most - 1) / most;
     const Index even = pieces == 0 ? 0 : ((columns + pieces - 1) / pieces + unit - 1) / unit * unit;
     for (Index col = 0; col < columns; col += even) {
