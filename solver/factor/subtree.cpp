@@ -20,6 +20,8 @@ constexpr Index largest_cached = sizeof(T) == 4   ? 256
 
 template <class T>
 class SubtreeTask {
+  using Addend = kernels::Addend<T>;
+
  public:
   SubtreeTask(FactorRun<T>& run, Index p, const BlockLayout& layout, const Data<T>& output, const TaskContext& context)
       : run_(run),
@@ -86,14 +88,36 @@ class SubtreeTask {
     return cpu::factor_on_diagonal(whole.data, run_.threshold, front);
   }
 
-  /// Returns how many it found.
+  /// Returns how many it found. The contribution block is assembled after the product, which then needs no zeros to
+  /// start from. None of its rows or columns is ever exchanged.
   Index search_pivots(Index f, const FrontView<T>& front, kernels::Growth growth) {
-    assemble(f, front, growth);
+    const FrontView<T> summed{front.panel, front.upper, nullptr, front.pivots, front.border};
+    std::fill_n(front.panel, factor_entries(front.pivots, front.border), T{});
+    const auto add_entries = [&](bool in_border) {  // Only a settled tree has any there.
+      for (const Entry& entry : tree_.entries_of(f)) {
+        if ((std::min(entry.row, entry.col) >= growth.own) != in_border) continue;
+        front(growth(entry.row), growth(entry.col)) += value_of(entry);
+      }
+    };
+    add_entries(false);
+    list_addends(f, growth);
+    for (const Addend& addend : addends_) cpu::extend_add(addend.block, addend.row_map, addend.col_map, summed);
+
     numbers_.resize(std::max<std::size_t>(numbers_.size(), kernels::PivotRecord<Index>::size(front.pivots)));
     const kernels::PivotRecord<Index> record{numbers_.data(), front.pivots};
-    record.eliminated() = cpu::factor_front(front, run_.threshold, record.row_swaps(), record.column_order());
+    const Index found = cpu::factor_front(summed, run_.threshold, record.row_swaps(), record.column_order());
+    record.eliminated() = found;
     if (!kept_diagonal({record.data, front.pivots})) run_.log.note(f, Pivoting({record.data, front.pivots}));
-    return record.eliminated();
+
+    const View<T> block = front.contribution_view();
+    cpu::negated_product(front.panel_view().block(front.pivots, 0, front.border, found),
+                         front.upper_view().row_range(0, found), block);
+    add_entries(true);
+    for (const Addend& addend : addends_) {
+      cpu::extend_add(addend.block, addend.row_map, addend.col_map, front.pivots, block, front.pivots);
+    }
+    for (const Index child : tree_.children_of(f)) grown_blocks_.erase(child);
+    return found;
   }
 
   T value_of(const Entry& entry) const {
@@ -111,25 +135,29 @@ class SubtreeTask {
     return free_.data();
   }
 
-  void assemble(Index f, const FrontView<T>& front, kernels::Growth growth) {
-    std::fill_n(front.panel, factor_entries(front.pivots, front.border), T{});
-    std::fill_n(front.contribution, square(front.border), T{});
-    for (const Entry& entry : tree_.entries_of(f)) front(growth(entry.row), growth(entry.col)) = value_of(entry);
-    const auto add = [&](View<const T> piece, const Index* rows, const Index* cols) {
-      cpu::extend_add(piece, rows, cols, front);
-    };
+  /// The blocks of the children's contributions, with their places in the grown front.
+  void list_addends(Index f, kernels::Growth growth) {
+    maps_.clear();
     Index first_delayed = 0;
     for (const Index child : tree_.children_of(f)) {
-      maps_.clear();
       run_.log.append_map(child, tree_.row_map(child), growth, first_delayed, maps_);
       run_.log.append_map(child, tree_.col_map(child), growth, first_delayed, maps_);
-      const Index order = count(maps_) / 2;
-      if (const auto grown = grown_blocks_.extract(child)) {
-        add(packed(grown.mapped().data(), order, order), maps_.data(), maps_.data() + order);
-      } else {
-        for_each_piece(child, maps_.data(), maps_.data() + order, add);
-      }
       first_delayed += run_.log.delayed_by(child);
+    }
+    addends_.clear();
+    const auto add = [&](View<const T> piece, const Index* rows, const Index* cols) {
+      addends_.push_back({piece, rows, cols});
+    };
+    const Index* rows = maps_.data();
+    for (const Index child : tree_.children_of(f)) {
+      const Index order = run_.log.delayed_by(child) + tree_.fronts[child].border;
+      const Index* cols = rows + order;
+      if (const auto grown = grown_blocks_.find(child); grown != grown_blocks_.end()) {
+        add(packed(grown->second.data(), order, order), rows, cols);
+      } else {
+        for_each_piece(child, rows, cols, add);
+      }
+      rows = cols + order;
     }
   }
 
@@ -186,6 +214,7 @@ class SubtreeTask {
   std::unordered_map<Index, std::vector<T>> grown_blocks_;
   std::vector<Index> numbers_;
   std::vector<Index> maps_;
+  std::vector<Addend> addends_;
 };
 
 }  // namespace

@@ -37,12 +37,23 @@ class RowMoves {
 
   bool empty() const { return vector_count_ + single_count_ == 0; }
 
-  SLUICE_INLINE void add(const T* source, T* target) const {
-    for (const VectorMove *move = vectors_, *end = vectors_ + vector_count_; move != end; ++move) {
-      T* to = target + move->to;
-      store(to, load(to) + move->chosen.get(source + move->from));
+  /// Several columns at a time share the loads of the moves, and keep more cache misses in flight.
+  template <int Cols>
+  SLUICE_INLINE void add(const T* const* source_columns, T* const* target_columns) const {
+    const T* sources[Cols];
+    T* targets[Cols];
+    SLUICE_UNROLL for (int j = 0; j < Cols; ++j) sources[j] = source_columns[j], targets[j] = target_columns[j];
+    for (const VectorMove *next = vectors_, *end = vectors_ + vector_count_; next != end; ++next) {
+      const VectorMove move = *next;
+      Vector<T> sums[Cols];
+      SLUICE_UNROLL for (int j = 0; j < Cols; ++j) sums[j] =
+          load(targets[j] + move.to) + move.chosen.get(sources[j] + move.from);
+      SLUICE_UNROLL for (int j = 0; j < Cols; ++j) store(targets[j] + move.to, sums[j]);
     }
-    for (Index k = 0; k < single_count_; ++k) target[singles_[k].to] += source[singles_[k].from];
+    for (Index k = 0; k < single_count_; ++k) {
+      const SingleMove move = singles_[k];
+      SLUICE_UNROLL for (int j = 0; j < Cols; ++j) targets[j][move.to] += sources[j][move.from];
+    }
   }
 
  private:
@@ -69,14 +80,24 @@ void extend_add(const ConstView<T>& source, const Index* row_map, const Index* c
   if (target.empty()) return;
   const View<const T> from = {source.data, source.rows, source.cols, source.stride};
   const View<T> to = {target.data, target.rows, target.cols, target.stride};
+  constexpr int together = 4;
   RowMoves<T> moves;
   for (Index i = 0; i < from.rows;) {
     i = moves.gather(row_map, i, from.rows, first_row, to.rows);
     if (moves.empty()) continue;
+    const T* sources[together];
+    T* targets[together];
+    int waiting = 0;
     for (Index j = 0; j < from.cols; ++j) {
       const Index col = col_map[j] - first_col;
-      if (col >= 0 && col < to.cols) moves.add(from.column(j), to.column(col));
+      if (col < 0 || col >= to.cols) continue;
+      sources[waiting] = from.column(j);
+      targets[waiting] = to.column(col);
+      if (++waiting < together) continue;
+      moves.template add<together>(sources, targets);
+      waiting = 0;
     }
+    for (int j = 0; j < waiting; ++j) moves.template add<1>(sources + j, targets + j);
   }
 }
 
@@ -84,6 +105,7 @@ template <class T>
 void extend_add_front(ConstView<T> source, const Index* row_map, const Index* col_map, FrontView<T> target) {
   extend_add(source, row_map, col_map, 0, target.panel_view(), 0);
   extend_add(source, row_map, col_map, target.pivots, target.upper_view(), 0);
+  if (target.contribution == nullptr) return;
   extend_add(source, row_map, col_map, target.pivots, target.contribution_view(), target.pivots);
 }
 

@@ -159,7 +159,7 @@ Index factor_front(FrontView<T> front, Real<T> threshold, Index* row_swaps, Inde
   solve_square<Triangle::lower, T>(l.row_range(0, p), u);
   if (p < front.pivots)
     subtract_product(l.row_range(p, front.pivots), u, front.upper_view().row_range(p, front.pivots));
-  subtract_product(l.row_range(front.pivots, l.rows), u, front.contribution_view());
+  if (front.contribution != nullptr) subtract_product(l.row_range(front.pivots, l.rows), u, front.contribution_view());
   return p;
 }
 

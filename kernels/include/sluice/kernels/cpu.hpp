@@ -52,12 +52,13 @@ template <class T>
 void extend_add(const ConstView<T>& source, const Index* row_map, const Index* col_map, Index first_col,
                 const View<T>& target, Index first_row);
 
-/// target(row_map[i], col_map[j]) += source(i, j).
+/// target(row_map[i], col_map[j]) += source(i, j). A contribution block that is null is left out.
 template <class T>
 void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map, FrontView<T> target);
 
 /// Does `factor_panel` on the front's panel, with its first `pivots` rows as candidates, and applies the p eliminations
-/// to the other two blocks. The rows and columns from p on then hold the Schur complement. Returns p.
+/// to the other two blocks. The rows and columns from p on then hold the Schur complement. Returns p. A contribution
+/// block that is null is left out.
 template <class T>
 Index factor_front(FrontView<T> front, Real<T> threshold, Index* row_swaps, Index* column_order);
 
