@@ -3,6 +3,7 @@
 #include "column/column_lu.hpp"
 #include "column/method.hpp"
 #include "core/stopwatch.hpp"
+#include "factor/footprint.hpp"
 #include "factor/mixed.hpp"
 #include "factor/multifrontal.hpp"
 #include "sluice/error.hpp"
@@ -84,6 +85,7 @@ Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& opti
   std::ranges::move(std::exchange(method.elimination.steps, {}), std::back_inserter(s.analysis_steps));
   clock.lap();
 
+  Offset for_pivoting = 0;  // which a weak diagonal is likely to need
   if (method.by_columns) {
     plan.factors = make_column_lu<T>(rt, matrix.pattern, std::move(matching.scaling), std::move(method.elimination));
   } else {
@@ -98,6 +100,7 @@ Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& opti
     std::ranges::move(analysis.steps, std::back_inserter(s.analysis_steps));
     clock.lap();
     work = workload_of(analysis.tree, is_complex<T>);
+    if (s.matched) for_pivoting = tree_bytes(analysis.tree);
     const auto fronts_on = [&]<class U>(Devices<U>& chosen) {
       return make_multifrontal(chosen, std::move(analysis.tree), std::move(matching.scaling),
                                target_for(rt, options, s.gpus, sizeof(U)));
@@ -111,7 +114,7 @@ Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& opti
   }
 
   const Offset system = system_bytes(matrix.pattern, sizeof(T));
-  s.forecast = {work.entries, work.flops, plan.factors->peak_host_bytes() + system,
+  s.forecast = {work.entries, work.flops, plan.factors->peak_host_bytes() + system + for_pivoting,
                 s.gpus > 0 ? plan.factors->peak_device_bytes() + system : 0,
                 method.by_columns ? predicted_column_seconds(work) : predicted_factor_seconds(work, machine)};
   s.order = matrix.pattern.order();

@@ -12,6 +12,17 @@
 #include "sluice/kernels/blas.hpp"
 
 namespace sluice::cli {
+namespace {
+
+std::int64_t status_bytes(const char* key) {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(key)) return 1024 * std::atoll(line.c_str() + line.find(':') + 1);
+  }
+  return 0;
+}
+
+}  // namespace
 
 std::string version_text() {
   return fmt::format("sluice {}\nback ends: CPU yes (OpenBLAS, {} kernels), CUDA {}, MPI no", SLUICE_VERSION,
@@ -34,14 +45,13 @@ std::string host_name() {
 
 std::int64_t peak_resident_bytes() {
   // getrusage is the second choice: its peak starts from that of the parent process.
-  std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("VmHWM:")) return 1024 * std::atoll(line.c_str() + line.find(':') + 1);
-  }
+  if (const std::int64_t bytes = status_bytes("VmHWM:")) return bytes;
   rusage usage = {};
   getrusage(RUSAGE_SELF, &usage);
   return 1024 * usage.ru_maxrss;
 }
+
+std::int64_t resident_bytes() { return status_bytes("VmRSS:"); }
 
 bool exists(const std::string& path) {
   struct stat status = {};

@@ -19,6 +19,8 @@ std::string host_name();
 
 /// The most memory that the process has had resident.
 std::int64_t peak_resident_bytes();
+/// What it has resident now; 0 if the system does not say.
+std::int64_t resident_bytes();
 
 bool exists(const std::string& path);
 /// 0 unless it is a regular file.

@@ -64,7 +64,8 @@ std::string symmetry_lines(const io::Csr& a) {
          labelled("diagonal", counted(zero_diagonal, "zero"));
 }
 
-std::string forecast_lines(const Statistics& statistics) {
+/// `held` is the memory of the program and its copy of the matrix, which the solver does not count.
+std::string forecast_lines(const Statistics& statistics, std::int64_t held) {
   const Forecast& forecast = statistics.forecast;
   const double fill = static_cast<double>(forecast.factor_entries) / std::max<double>(statistics.entries, 1);
   const std::string on_gpu =
@@ -72,7 +73,7 @@ std::string forecast_lines(const Statistics& statistics) {
   return labelled("method", method_of(statistics)) +
          labelled("forecast", fmt::format("{} entries in the factors (fill {:.1f}), {}",
                                           grouped(forecast.factor_entries), fill, flops(forecast.factor_flops))) +
-         labelled("", fmt::format("peak memory {} on the host{}", memory(forecast.peak_host_bytes), on_gpu)) +
+         labelled("", fmt::format("peak memory {} on the host{}", memory(held + forecast.peak_host_bytes), on_gpu)) +
          labelled("", fmt::format("about {} to factor on {}{}", duration(forecast.factor_seconds),
                                   counted(statistics.threads, "thread"), statistics.gpus > 0 ? " and a GPU" : ""));
 }
@@ -90,6 +91,7 @@ void describe_entries(Session& session, const io::Csr& matrix, Output& spy) {
     return decline_forecast(session, spy, {Failure::bad_input, "the matrix is not square"});
   session.console().print(symmetry_lines<T>(matrix));
   session.console().begin_phase("analyzing");
+  const std::int64_t held = resident_bytes();
   Solver<T> solver(session.runtime(), session.options(matrix.rows));
   try {
     solver.analyze(pattern_of(matrix), matrix.view<T>());
@@ -97,7 +99,7 @@ void describe_entries(Session& session, const io::Csr& matrix, Output& spy) {
     if (error.failure() != Failure::singular) throw;
     return decline_forecast(session, spy, error);
   }
-  session.console().print(forecast_lines(solver.statistics()));
+  session.console().print(forecast_lines(solver.statistics(), held));
   write_spy(spy, session.arguments().matrices.front(), matrix, solver);
 }
 

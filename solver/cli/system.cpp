@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "host.hpp"
 #include "sluice/kernels/scalar.hpp"
 #include "sluice/runtime/parallel.hpp"
 #include "spy.hpp"
@@ -65,7 +66,10 @@ void keep_least(std::optional<double>& least, double seconds) { least = std::min
 
 template <class T>
 SystemSolver<T>::SystemSolver(Session& session, Stopwatch& clock, io::Index order)
-    : session_(session), clock_(clock), solver_(session.runtime(), session.options(order)) {}
+    : session_(session),
+      clock_(clock),
+      held_bytes_(resident_bytes()),
+      solver_(session.runtime(), session.options(order)) {}
 
 template <class T>
 template <class Work>
@@ -103,6 +107,7 @@ void SystemSolver<T>::solve(System& system, Output& spy) {
     record.accuracy = error.failure() == Failure::inaccurate ? std::optional(solver_.accuracy()) : std::nullopt;
   }
   record.statistics = solver_.statistics();
+  record.statistics.forecast.peak_host_bytes += held_bytes_;
 }
 
 template <class T>

@@ -42,12 +42,17 @@ Offset peak_entries(const AssemblyTree& tree, const Partition& partition, const 
 
 }  // namespace
 
+Offset tree_bytes(const AssemblyTree& tree) {
+  return bytes_of(tree.entries) + bytes_of(tree.row_maps) + bytes_of(tree.col_maps) + 2 * bytes_of(tree.row_order) +
+         bytes_of(tree.fronts) + bytes_of(tree.child_starts) + bytes_of(tree.children);
+}
+
 Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target,
                              Offset scalar_bytes) {
   constexpr Offset bookkeeping_per_front = 48;
-  const Offset indices = bytes_of(tree.entries) + bytes_of(tree.row_maps) + bytes_of(tree.col_maps) +
-                         2 * bytes_of(tree.row_order) + bytes_of(tree.fronts) +
-                         bookkeeping_per_front * count(tree.fronts);
+  // The solves on the CPU keep the rows of each border.
+  const Offset indices =
+      tree_bytes(tree) + (target.gpus == 0 ? bytes_of(tree.row_maps) : 0) + bookkeeping_per_front * count(tree.fronts);
   const Offset all = indices + peak_entries(tree, partition, target) * scalar_bytes;
   if (target.gpus == 0) return {all, 0};
   const Offset capacity = target.gpus * target.gpu_entries * scalar_bytes;

@@ -10,6 +10,9 @@ struct Footprint {
   Offset device = 0;  ///< On all GPUs together.
 };
 
+/// The size of the tree itself. Pivots off the diagonal give the factors a second one of their own.
+Offset tree_bytes(const AssemblyTree& tree);
+
 Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target,
                              Offset scalar_bytes);
 
