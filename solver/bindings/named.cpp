@@ -33,6 +33,25 @@ struct Number {
   }
 };
 
+void set_ordering(Options& options, std::string_view choice) {
+  options.ordering = look_up<Ordering>("orderings", choice,
+                                       {{"auto", Ordering::automatic},
+                                        {"dissection", Ordering::dissection},
+                                        {"metis", Ordering::metis},
+                                        {"amd", Ordering::amd},
+                                        {"natural", Ordering::natural}});
+}
+
+void set_placement(Options& options, std::string_view choice) {
+  options.placement = look_up<Placement>(
+      "placements", choice, {{"auto", Placement::automatic}, {"cpu", Placement::cpu}, {"gpu", Placement::gpu}});
+}
+
+void set_precision(Options& options, std::string_view choice) {
+  options.precision =
+      look_up<Precision>("precisions", choice, {{"full", Precision::full}, {"mixed", Precision::mixed}});
+}
+
 }  // namespace
 
 void set_option(Options& options, std::string_view name, double value) {
@@ -52,17 +71,10 @@ void set_option(Options& options, std::string_view name, double value) {
 }
 
 void set_choice(Options& options, std::string_view name, std::string_view choice) {
-  if (look_up<bool>("options that take a word", name, {{"ordering", true}, {"placement", false}})) {
-    options.ordering = look_up<Ordering>("orderings", choice,
-                                         {{"auto", Ordering::automatic},
-                                          {"dissection", Ordering::dissection},
-                                          {"metis", Ordering::metis},
-                                          {"amd", Ordering::amd},
-                                          {"natural", Ordering::natural}});
-  } else {
-    options.placement = look_up<Placement>(
-        "placements", choice, {{"auto", Placement::automatic}, {"cpu", Placement::cpu}, {"gpu", Placement::gpu}});
-  }
+  const auto set = look_up<void (*)(Options&, std::string_view)>(
+      "options that take a word", name,
+      {{"ordering", set_ordering}, {"placement", set_placement}, {"precision", set_precision}});
+  set(options, choice);
 }
 
 Figures figures_of(const Statistics& statistics, const Accuracy& accuracy) {
@@ -70,6 +82,7 @@ Figures figures_of(const Statistics& statistics, const Accuracy& accuracy) {
           {"entries", statistics.entries},
           {"threads", statistics.threads},
           {"gpus", statistics.gpus},
+          {"mixed_precision", statistics.mixed_precision ? 1 : 0},
           {"forecast_factor_entries", statistics.forecast.factor_entries},
           {"forecast_factor_flops", statistics.forecast.factor_flops},
           {"forecast_peak_host_bytes", statistics.forecast.peak_host_bytes},

@@ -136,7 +136,7 @@ def splu(A: _Matrix, permc_spec: str | None = None, diag_pivot_thresh: float | N
 
     `permc_spec` "NATURAL" keeps the order of the unknowns, and SciPy's other names leave the choice to sluice.
     The options are threads, gpus, placement, ordering, permutation, expected_factorizations, pivot_threshold,
-    tolerance, deterministic, block_size, memory_limit and gpu_memory_limit.
+    precision, tolerance, deterministic, block_size, memory_limit and gpu_memory_limit.
     """
     if permc_spec is not None:
         options.setdefault("ordering", _SCIPY_ORDERINGS.get(permc_spec.upper(), permc_spec))
