@@ -4,17 +4,29 @@ sluice_library(runtime
   gpu/copier.cpp gpu/fleet.cpp gpu/gpu.cpp gpu/lane.cpp gpu/mover.cpp gpu/segment.cpp
   memory/device_pool.cpp memory/host_pool.cpp memory/ledger.cpp memory/mapping.cpp memory/memory.cpp
   memory/pinned_pool.cpp memory/slab_pool.cpp
+  mpi/binding.cpp mpi/communicator.cpp mpi/launch.cpp mpi/transfers.cpp
   tasks/dependencies.cpp tasks/group.cpp tasks/job.cpp tasks/job_pool.cpp tasks/placement.cpp
   tasks/recording.cpp tasks/task.cpp
   workers/loops.cpp workers/ready_queues.cpp workers/workers.cpp)
-target_link_libraries(sluice_runtime PUBLIC Threads::Threads PRIVATE PkgConfig::hwloc fmt::fmt)
+target_link_libraries(sluice_runtime PUBLIC Threads::Threads PRIVATE PkgConfig::hwloc fmt::fmt ${CMAKE_DL_LIBS})
 
 if(SLUICE_HAS_CUDA)
   target_sources(sluice_runtime PRIVATE gpu/cuda_backend.cpp)
-  target_link_libraries(sluice_runtime PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_link_libraries(sluice_runtime PRIVATE CUDA::cudart_static)
   set_source_files_properties(gpu/cuda_backend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 else()
   target_sources(sluice_runtime PRIVATE gpu/no_cuda.cpp)
+endif()
+
+# The only part that links MPI. It is shared, so that a program can load it when it finds itself among several ranks.
+if(SLUICE_HAS_MPI)
+  add_library(sluice_mpi SHARED mpi/mpi_transport.cpp)
+  add_library(sluice::mpi ALIAS sluice_mpi)
+  target_include_directories(sluice_mpi PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  target_compile_definitions(sluice_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(sluice_mpi PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>)  # A package's users find their own.
+  set_target_properties(sluice_mpi PROPERTIES EXPORT_NAME mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  sluice_configure(sluice_mpi)
 endif()
 
 # The files are small and share their headers, so compiling them together is several times quicker.

@@ -10,7 +10,7 @@ if(SLUICE_SANITIZE)
     -*AMillionDeep* *StayNearLinear* *.ScalesLargeHardCases *.FindsTheRankWhenManyRows* *.IsAboutAsGoodAsMetis*
     *.LosesNothingOnUnconnectedParts *.BeatsAmdOnMeshes *Past32Bits* *.EliminatesTheCentreOfAStarLast
     *.ASaddlePointDelaysThousands* *.GivesTheSameOrderOnAnyNumberOfWorkers *.KeepsTheWeightsAndTheEdges*
-    Analysis.DoesNotDependOnTheNumberOfWorkers)
+    Analysis.DoesNotDependOnTheNumberOfWorkers *.MoreMessagesThanTags* *.AllRanksShareTheWork*)
 endif()
 
 # A test program, bin/test_<name>. Its files are compiled several at a time, because GoogleTest's headers cost more
@@ -28,6 +28,25 @@ function(sluice_test name)
   add_dependencies(test_programs test_${name})
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER ${test_filter}
     PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+# Lets Open MPI run in a container, with more ranks than cores.
+set(mpi_environment SLUICE_TEST_MPI=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1)
+
+# Also runs all of test_<name> under mpirun, on each of these numbers of ranks.
+function(sluice_mpi_test name)
+  if(NOT SLUICE_HAS_MPI)
+    return()
+  endif()
+  add_dependencies(test_${name} sluice_mpi)
+  set_target_properties(test_${name} PROPERTIES BUILD_RPATH $ORIGIN/../lib)
+  foreach(ranks IN LISTS ARGN)
+    add_test(NAME mpi.${name}.${ranks}
+      COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_${name}> --gtest_brief=1)
+    set_tests_properties(mpi.${name}.${ranks}
+      PROPERTIES LABELS mpi TIMEOUT 300 PROCESSORS ${ranks} ENVIRONMENT "${mpi_environment}")
+  endforeach()
 endfunction()
 
 add_subdirectory(support)

@@ -79,7 +79,9 @@ class CudaGraph : public DeviceGraph {
 GpuDescription describe_device(int id) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, id), "describe a GPU");
-  return {.id = id, .name = properties.name, .memory = properties.totalGlobalMem};
+  std::string uuid;
+  for (const char byte : properties.uuid.bytes) uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return {.id = id, .name = properties.name, .memory = properties.totalGlobalMem, .uuid = uuid};
 }
 
 /// The context is never reset, since the application may be using it too.

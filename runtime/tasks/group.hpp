@@ -28,6 +28,8 @@ class Group {
   void cancel() noexcept { stopped_ = true; }
   bool stopped() const { return stopped_.load(std::memory_order_acquire); }
 
+  bool idle() const { return pending_ == 0; }
+
   /// `poll` may be null.
   void wait(const std::function<void()>* poll);
   /// Cancels, waits, and forgets any failure.

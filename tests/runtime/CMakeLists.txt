@@ -24,3 +24,5 @@ sluice_configure(runtime_example)
 add_dependencies(test_programs runtime_example)
 add_test(NAME Manual.TheRuntimeExampleRuns COMMAND runtime_example)
 set_tests_properties(Manual.TheRuntimeExampleRuns PROPERTIES LABELS runtime PASS_REGULAR_EXPRESSION "^sum 8002000\n$")
+
+add_subdirectory(mpi)

@@ -1,4 +1,4 @@
-add_library(sluice_test_support STATIC simulated_gpus.cpp simulated_streams.cpp)
+add_library(sluice_test_support STATIC simulated_gpus.cpp simulated_streams.cpp thread_transport.cpp)
 target_include_directories(sluice_test_support PUBLIC ..)
 target_link_libraries(sluice_test_support PUBLIC sluice::runtime)
 set_target_properties(sluice_test_support PROPERTIES UNITY_BUILD ON)

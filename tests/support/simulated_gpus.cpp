@@ -156,7 +156,7 @@ const SimulatedGpus::Range* SimulatedGpus::find(const void* address, std::size_t
 }
 
 runtime::GpuDescription SimulatedGpus::describe(int id) {
-  return {.id = id, .name = "simulated GPU", .memory = options_.memory};
+  return {.id = id, .name = "simulated GPU", .memory = options_.memory, .uuid = std::to_string(id)};
 }
 
 std::unique_ptr<runtime::Device> SimulatedGpus::open(int id) {

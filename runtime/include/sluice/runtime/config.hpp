@@ -43,6 +43,7 @@ struct GpuDescription {
   std::string name;
   std::size_t memory = 0;  ///< bytes in all
   bool used = false;
+  std::string uuid{};  ///< the same in every process, whichever devices that is shown
 };
 
 /// What was found on the machine, and what a runtime would use of it.

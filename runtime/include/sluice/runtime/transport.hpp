@@ -1,0 +1,61 @@
+// The seam between the runtime and a library that passes messages.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <sluice/runtime/error.hpp>
+
+namespace sluice::runtime {
+
+/// MPI failed, or cannot be loaded. The ranks can no longer agree on anything, so the job has to end.
+class TransportError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// One rank's end of the links between some processes. It serves one thread at a time.
+///
+/// Messages are shorter than 2^31 bytes. Those with the same sender, receiver and tag match in order. An operation that
+/// takes `pending` adds 1 to it, and `progress` takes that off again when the operation is complete.
+class Transport {
+ public:
+  static constexpr int largest_tag = 32767;
+
+  virtual ~Transport() = default;
+
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+  /// Whether the process may run other threads beside the one that calls the transport.
+  virtual bool allows_threads() const = 0;
+
+  /// Is complete only once the receiver has asked for the message.
+  virtual void send(std::span<const std::byte> bytes, int to, int tag, int& pending) = 0;
+  virtual void receive(std::span<std::byte> bytes, int from, int tag, int& pending) = 0;
+  /// Takes a short message from any rank, if one has arrived, and returns its sender.
+  virtual std::optional<int> try_receive(std::span<std::byte> bytes, int tag) = 0;
+  /// Is complete once all ranks have called it.
+  virtual void barrier(int& pending) = 0;
+  /// Returns whether an operation was completed.
+  virtual bool progress() = 0;
+
+  /// Every rank's bytes, for every rank. It waits for the others.
+  virtual std::vector<std::string> gather_all(const std::string& own) = 0;
+};
+
+/// A process's place among those that mpirun or srun started, as its environment tells it.
+struct Launch {
+  int rank = 0;
+  int ranks = 1;
+};
+Launch launch();
+
+/// Loads the MPI back end, libsluice_mpi.so, and connects all ranks of the job. A program that starts MPI only in this
+/// way does not link it, and pays nothing for it when it runs alone.
+std::unique_ptr<Transport> connect_launched_ranks();
+
+}  // namespace sluice::runtime

@@ -1,0 +1,36 @@
+// One test for both kinds of ranks. A body must not leave early, with ASSERT, since the other ranks would wait for it.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "support/thread_transport.hpp"
+
+namespace sluice::support {
+
+/// Keeps MPI initialized from the first test to the last.
+class MpiEnvironment : public testing::Environment {
+ public:
+  static bool wanted() { return std::getenv("SLUICE_TEST_MPI") != nullptr; }
+  void SetUp() override { world_ = wanted() ? runtime::connect_launched_ranks() : nullptr; }
+  void TearDown() override { world_.reset(); }
+
+ private:
+  std::unique_ptr<runtime::Transport> world_;
+};
+
+inline const testing::Environment* const mpi_environment = testing::AddGlobalTestEnvironment(new MpiEnvironment);
+
+/// Runs `body` on each rank of teams of these sizes, made of threads; with SLUICE_TEST_MPI, on mpirun's ranks instead.
+inline void on_ranks(std::initializer_list<int> sizes, const std::function<void(const Connect&)>& body) {
+  if (MpiEnvironment::wanted()) return body(runtime::connect_launched_ranks);
+  for (const int size : sizes) {
+    on_threads(size, [&](const Connect& connect) {
+      SCOPED_TRACE(testing::Message() << size << " ranks");
+      body(connect);
+    });
+  }
+}
+
+}  // namespace sluice::support
