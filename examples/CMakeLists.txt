@@ -27,3 +27,12 @@ if(CMAKE_Fortran_COMPILER)
   enable_language(Fortran)
   add_example(fortran bridge.f90)
 endif()
+
+find_package(MPI QUIET COMPONENTS C)
+if(TARGET sluice::mpi AND MPI_C_FOUND)
+  add_executable(example_mpi row_blocks.cpp)
+  target_link_libraries(example_mpi PRIVATE sluice::sluice sluice::mpi MPI::MPI_C)
+  add_test(NAME example.mpi COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:example_mpi>)
+  set_tests_properties(example.mpi PROPERTIES ENVIRONMENT
+    "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1")
+endif()

@@ -12,6 +12,7 @@ add_subdirectory(symbolic)
 add_subdirectory(column)
 add_subdirectory(factor)
 add_subdirectory(solve)
+add_subdirectory(distributed)
 add_subdirectory(api)
 add_subdirectory(bindings)
 

@@ -7,6 +7,7 @@
 #include "api/settings.hpp"
 #include "core/array_memory.hpp"
 #include "core/stopwatch.hpp"
+#include "distributed/distribute.hpp"
 #include "sluice/kernels/blas.hpp"
 #include "solve/estimates.hpp"
 
@@ -49,11 +50,13 @@ void rethrow_as_error() {
 }
 
 template <class T>
-CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels)
+CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels,
+                                distributed::Team* team)
     : runtime_(std::move(runtime)),
       options_(validated(std::move(options))),
       devices_(*runtime_, kernels),
-      arrays_(devices_, options_) {}
+      arrays_(devices_, options_),
+      team_(team) {}
 
 template <class T>
 void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values) {
@@ -62,9 +65,12 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
   statistics_ = {};
   Stopwatch clock;
   guarded([&] {
-    if (starts_gpus_early(*runtime_, options_, std::ssize(values))) devices_.start_gpus(std::ssize(values));
+    if (starts_gpus_early(*runtime_, options_, std::ssize(values))) {
+      distributed::start_gpus(team_, devices_, std::ssize(values));
+    }
     const ArrayRecycling recycling;
-    arrays_.with_values(values, [&](std::span<const T> given) { matrix_.emplace(devices_, options_, pattern, given); });
+    arrays_.with_values(values,
+                        [&](std::span<const T> given) { matrix_.emplace(devices_, team_, options_, pattern, given); });
     ladder_.emplace(*matrix_, arrays_, options_);
     statistics_ = matrix_->statistics();
     std::vector<TimedStep>& steps = statistics_.analysis_steps;

@@ -10,7 +10,9 @@ namespace sluice {
 template <class T>
 class CheckedSolver {
  public:
-  CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels);
+  /// With a `team`, it is the leader's, and is used while the other ranks follow.
+  CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels,
+                distributed::Team* team = nullptr);
 
   void analyze(const Pattern& pattern, std::span<const T> values);
   void factor(std::span<const T> values, bool reuse_pivots);
@@ -33,6 +35,7 @@ class CheckedSolver {
   const Options options_;
   Devices<T> devices_;
   const CallerArrays<T> arrays_;
+  distributed::Team* team_;
   std::optional<FactoredMatrix<T>> matrix_;
   std::optional<Ladder<T>> ladder_;
   Statistics statistics_;

@@ -20,9 +20,10 @@ bool has_gone_stale(double flops, double first_flops) { return flops > 3 * first
 }  // namespace
 
 template <class T>
-FactoredMatrix<T>::FactoredMatrix(Devices<T>& devices, const Options& options, const Pattern& pattern,
-                                  std::span<const T> values)
+FactoredMatrix<T>::FactoredMatrix(Devices<T>& devices, distributed::Team* team, const Options& options,
+                                  const Pattern& pattern, std::span<const T> values)
     : devices_(devices),
+      team_(team),
       rt_(devices.runtime()),
       options_(options),
       import_(rt_, pattern, options.index_base),
@@ -37,7 +38,7 @@ FactoredMatrix<T>::FactoredMatrix(Devices<T>& devices, const Options& options, c
 template <class T>
 Plan<T> FactoredMatrix<T>::plan_again() {
   const auto values = runtime::acquire(matrix_.values);
-  return make_plan<T>(devices_, {import_.pattern(), values.span()}, options_, caution_);
+  return make_plan<T>(devices_, team_, {import_.pattern(), values.span()}, options_, caution_);
 }
 
 template <class T>

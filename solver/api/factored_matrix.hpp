@@ -13,8 +13,9 @@ namespace sluice {
 template <class T>
 class FactoredMatrix {
  public:
-  /// Analyzes the matrix. Keeps references to `devices` and `options`.
-  FactoredMatrix(Devices<T>& devices, const Options& options, const Pattern& pattern, std::span<const T> values);
+  /// Analyzes the matrix. Keeps references to `devices`, `team` and `options`.
+  FactoredMatrix(Devices<T>& devices, distributed::Team* team, const Options& options, const Pattern& pattern,
+                 std::span<const T> values);
 
   Index order() const { return import_.pattern().order(); }
   const Statistics& statistics() const { return plan_.statistics; }
@@ -50,6 +51,7 @@ class FactoredMatrix {
   void check_memory(const Forecast& forecast) const;
 
   Devices<T>& devices_;
+  distributed::Team* team_;
   runtime::Runtime& rt_;
   const Options& options_;
   Import import_;

@@ -3,9 +3,9 @@
 #include "column/column_lu.hpp"
 #include "column/method.hpp"
 #include "core/stopwatch.hpp"
+#include "distributed/distribute.hpp"
 #include "factor/footprint.hpp"
 #include "factor/mixed.hpp"
-#include "factor/multifrontal.hpp"
 #include "sluice/error.hpp"
 #include "symbolic/density.hpp"
 
@@ -67,7 +67,8 @@ bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offse
 }
 
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& options, Caution caution) {
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, const Options& options,
+                  Caution caution) {
   runtime::Runtime& rt = devices.runtime();
   Plan<T> plan;
   Statistics& s = plan.statistics;
@@ -102,8 +103,8 @@ Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& opti
     work = workload_of(analysis.tree, is_complex<T>);
     if (s.matched) for_pivoting = tree_bytes(analysis.tree);
     const auto fronts_on = [&]<class U>(Devices<U>& chosen) {
-      return make_multifrontal(chosen, std::move(analysis.tree), std::move(matching.scaling),
-                               target_for(rt, options, s.gpus, sizeof(U)));
+      return distributed::distribute(team, chosen, std::move(analysis.tree), std::move(matching.scaling),
+                                     target_for(rt, options, s.gpus, sizeof(U)));
     };
     if (!s.mixed_precision) {
       plan.factors = fronts_on(devices);
@@ -131,8 +132,8 @@ std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, c
   return factor_density(analyze(rt, matrix, matching, options, machine).tree, cells);
 }
 
-#define SLUICE_INSTANTIATE(T)                                                      \
-  template Plan<T> make_plan(Devices<T>&, SparseView<T>, const Options&, Caution); \
+#define SLUICE_INSTANTIATE(T)                                                                          \
+  template Plan<T> make_plan(Devices<T>&, distributed::Team*, SparseView<T>, const Options&, Caution); \
   template std::vector<float> planned_density(runtime::Runtime&, SparseView<T>, const Options&, int);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

@@ -7,6 +7,10 @@
 
 namespace sluice {
 
+namespace distributed {
+class Team;
+}
+
 /// What earlier factorizations have taught about a matrix.
 struct Caution {
   bool matching = false;        ///< Match and scale even if the diagonal looks strong.
@@ -26,8 +30,10 @@ struct Plan {
 /// Whether a matrix is so large that the GPUs should start before the analysis knows if they pay.
 bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries);
 
+/// With a `team`, of which this rank is the leader, large fronts and subtrees are spread over its ranks.
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, SparseView<T> matrix, const Options& options, Caution caution);
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, const Options& options,
+                  Caution caution);
 
 /// See `Solver::factor_density`.
 template <class T>

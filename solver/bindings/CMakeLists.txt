@@ -5,8 +5,8 @@ target_link_libraries(sluice_untyped PUBLIC sluice::solver)
 sluice_configure(sluice_untyped)
 sluice_compile_by_folder(sluice_untyped)
 
-# libsluice, the library that users link. The runtime's objects are named so that all of its interface is there too.
-add_library(sluice SHARED c_interface.cpp $<TARGET_OBJECTS:sluice_runtime>)
+# libsluice, the library that users link. The objects are named so that it has all the C++ interfaces too.
+add_library(sluice SHARED c_interface.cpp $<TARGET_OBJECTS:sluice_runtime> $<TARGET_OBJECTS:sluice_solver>)
 add_library(sluice::sluice ALIAS sluice)
 target_include_directories(sluice PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

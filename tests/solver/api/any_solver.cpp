@@ -22,9 +22,9 @@ std::vector<T> narrowed(const Vector& numbers) {
 template <class T>
 class TypedSolver final : public AnySolver {
  public:
-  TypedSolver(Hardware hardware, std::shared_ptr<runtime::Runtime> runtime, Options options)
+  TypedSolver(Hardware hardware, std::shared_ptr<runtime::Runtime> runtime, Options options, distributed::Team* team)
       : solver_(std::move(runtime), std::move(options),
-                {emulator::kernel_factory<T>(hardware), emulator::kernel_factory<Single<T>>(hardware)}) {}
+                {emulator::kernel_factory<T>(hardware), emulator::kernel_factory<Single<T>>(hardware)}, team) {}
 
   void analyze(const Matrix& a) override { solver_.analyze(a.pattern(), narrowed<T>(a.values)); }
   void factor(const Matrix& a) override { solver_.factor(narrowed<T>(a.values), false); }
@@ -63,10 +63,10 @@ auto with_type(Scalar scalar, Use use) {
 }  // namespace
 
 std::unique_ptr<AnySolver> make_solver(Hardware hardware, std::shared_ptr<runtime::Runtime> runtime, Scalar scalar,
-                                       Options options) {
+                                       Options options, distributed::Team* team) {
   options.placement = hardware == Hardware::cpu ? Placement::cpu : Placement::gpu;
   return with_type(scalar, [&]<class T>(T) -> std::unique_ptr<AnySolver> {
-    return std::make_unique<TypedSolver<T>>(hardware, std::move(runtime), std::move(options));
+    return std::make_unique<TypedSolver<T>>(hardware, std::move(runtime), std::move(options), team);
   });
 }
 

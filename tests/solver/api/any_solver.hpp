@@ -4,6 +4,10 @@
 #include "emulator/hardware.hpp"
 #include "systems.hpp"
 
+namespace sluice::distributed {
+class Team;
+}
+
 namespace sluice::trial {
 
 using emulator::Hardware;
@@ -25,7 +29,8 @@ class AnySolver {
 
 /// On a GPU, every front is placed there.
 std::unique_ptr<AnySolver> make_solver(Hardware hardware, std::shared_ptr<runtime::Runtime> runtime,
-                                       Scalar scalar = Scalar::real64, Options options = {});
+                                       Scalar scalar = Scalar::real64, Options options = {},
+                                       distributed::Team* team = nullptr);
 
 /// Solves for a random right-hand side, and returns the backward error that the judge finds.
 double error_of_a_solve(AnySolver& solver, const Matrix& a, int columns = 1);

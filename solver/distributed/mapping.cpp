@@ -1,0 +1,151 @@
+// Proportional mapping by halves. A group of ranks shares the roots of its heaviest subtrees until the subtrees that
+// are left can be dealt to its two halves in proportion to their sizes, and each half goes on in the same way.
+#include "distributed/mapping.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace sluice::distributed {
+namespace {
+
+/// What sharing a front costs beyond its arithmetic: some rounds of messages, and a share of its time in waiting.
+constexpr double sharing_seconds = 100e-6;
+constexpr double sharing_slowdown = 1.15;
+/// How many more fronts are tried, after sharing has stopped paying.
+constexpr int patience = 24;
+
+/// The panel of a step is factored on one rank, and more rows of ranks mean gathering it: grids are kept wide.
+Grid grid_for(int first, int size, const Cluster& cluster) {
+  const std::int64_t chosen = cluster.grid_rows;
+  const auto wide_enough = [&](std::int64_t rows) {
+    return chosen > 0 ? rows * rows * cluster.ranks <= chosen * chosen * size : 2 * rows * rows <= size;
+  };
+  int rows = 1;
+  for (int more = 2; more <= size && wide_enough(more); ++more) rows = size % more == 0 ? more : rows;
+  return {first, rows, size / rows};
+}
+
+Sharing sharing_of(const AssemblyTree& tree, Index f, Grid grid, const Cluster& cluster) {
+  if (cluster.block_size != none) return {f, grid, cluster.block_size, cluster.block_size};
+  const Index several_each = tree.fronts[f].order() / (8 * std::max(grid.rows, grid.cols));
+  if (cluster.machine.gpu) return {f, grid, std::clamp(several_each / 64 * 64, 256, 512), 4096};
+  return {f, grid, std::clamp(several_each / 16 * 16, 48, 192), 192};
+}
+
+class Mapper {
+  using Subtrees = std::set<std::pair<double, Index>, std::greater<>>;  ///< Seconds and roots, the heaviest first.
+  using Halves = std::array<std::vector<Index>, 2>;
+
+ public:
+  Mapper(const AssemblyTree& tree, const Cluster& cluster)
+      : tree_(tree), cluster_(cluster), below_(tree.fronts.size(), 0) {
+    result_.owner.assign(tree.fronts.size(), none);
+  }
+
+  Mapping run() && {
+    std::vector<Index> roots;
+    for (Index f = 0; f < count(tree_.fronts); ++f) {
+      below_[f] += front_seconds(tree_.fronts[f], cluster_);
+      const Index parent = tree_.fronts[f].parent;
+      parent == none ? roots.push_back(f) : void(below_[parent] += below_[f]);
+    }
+    map(roots, 0, cluster_.ranks);
+    for (Index f = count(tree_.fronts) - 1; f >= 0; --f) {
+      const Index parent = tree_.fronts[f].parent;
+      if (parent != none && result_.owner[parent] != none) result_.owner[f] = result_.owner[parent];
+    }
+    // Small groups go first, so that they work side by side.
+    std::ranges::sort(result_.shared, {}, [](const Sharing& s) { return std::pair(s.grid.size(), s.front); });
+    return std::move(result_);
+  }
+
+ private:
+  void map(const std::vector<Index>& roots, int first, int ranks) {
+    if (ranks == 1 || roots.empty()) {
+      for (const Index f : roots) result_.owner[f] = first;
+      return;
+    }
+    Subtrees subtrees = subtrees_of(roots);
+    for (Index left = fronts_worth_sharing(subtrees, ranks); left > 0; --left) {
+      result_.shared.push_back(sharing_of(tree_, split_heaviest(subtrees), grid_for(first, ranks, cluster_), cluster_));
+    }
+    Halves halves;
+    deal(subtrees, ranks, &halves);
+    map(halves[0], first, ranks - ranks / 2);
+    map(halves[1], first + ranks - ranks / 2, ranks / 2);
+  }
+
+  Subtrees subtrees_of(std::span<const Index> roots) const {
+    Subtrees subtrees;
+    for (const Index f : roots) subtrees.emplace(below_[f], f);
+    return subtrees;
+  }
+
+  /// Replaces it by its children, and returns its root.
+  Index split_heaviest(Subtrees& subtrees) const {
+    const Index f = subtrees.extract(subtrees.begin()).value().second;
+    subtrees.merge(subtrees_of(tree_.children_of(f)));
+    return f;
+  }
+
+  /// The number of splits after which the predicted time is least.
+  Index fronts_worth_sharing(Subtrees subtrees, int ranks) const {
+    const int larger_half = ranks - ranks / 2;
+    double unshared = 0;
+    for (const auto& subtree : subtrees) unshared += subtree.first;
+    double shared = 0;
+    std::pair<double, Index> best{HUGE_VAL, 0};
+    for (Index splits = 0; splits <= best.second + patience; ++splits) {
+      const double heaviest = subtrees.empty() ? 0 : subtrees.begin()->first / larger_half;
+      best =
+          std::min(best, {shared + (heaviest > unshared / ranks ? heaviest : deal(subtrees, ranks, nullptr)), splits});
+      if (subtrees.empty() || best.first <= shared + unshared / ranks) break;
+      const Front& front = tree_.fronts[split_heaviest(subtrees)];
+      const double seconds = front_seconds(front, cluster_);
+      const bool wanted = cluster_.block_size != none && front.order() > cluster_.block_size;
+      unshared -= seconds;
+      shared += sharing_slowdown * seconds / ranks + (wanted ? 0 : sharing_seconds);
+    }
+    return best.second;
+  }
+
+  /// Gives each subtree to the half that would end it sooner. Returns when the later half ends.
+  static double deal(const Subtrees& subtrees, int ranks, Halves* halves) {
+    const std::array<int, 2> sizes = {ranks - ranks / 2, ranks / 2};
+    std::array<double, 2> ends = {0, 0};
+    for (const auto& [seconds, root] : subtrees) {
+      const int half = ends[0] + seconds / sizes[0] <= ends[1] + seconds / sizes[1] ? 0 : 1;
+      ends[half] += seconds / sizes[half];
+      if (halves != nullptr) (*halves)[half].push_back(root);
+    }
+    return std::max(ends[0], ends[1]);
+  }
+
+  const AssemblyTree& tree_;
+  const Cluster& cluster_;
+  Array<double> below_;  ///< The seconds of each subtree.
+  Mapping result_;
+};
+
+}  // namespace
+
+double front_seconds(const Front& front, const Cluster& cluster) {
+  const FrontCosts costs = front_costs(cluster.complex, cluster.machine);
+  const double seconds = costs.front + costs.contribution * static_cast<double>(square(front.border)) +
+                         costs.entry * static_cast<double>(factor_entries(front.pivots, front.border)) +
+                         costs.flop * factor_flops(front.pivots, front.border);
+  return cluster.machine.gpu ? seconds : seconds / cluster.machine.threads;
+}
+
+int ranks_worth_using(const AssemblyTree& tree, const Cluster& cluster) {
+  constexpr double least_seconds_each = 5e-3;
+  if (cluster.block_size != none || cluster.grid_rows > 0) return cluster.ranks;
+  double seconds = 0;
+  for (const Front& front : tree.fronts) seconds += front_seconds(front, cluster);
+  return static_cast<int>(std::clamp<double>(seconds / least_seconds_each, 1, cluster.ranks));
+}
+
+Mapping map_tree(const AssemblyTree& tree, const Cluster& cluster) { return Mapper(tree, cluster).run(); }
+
+}  // namespace sluice::distributed

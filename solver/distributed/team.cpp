@@ -1,0 +1,138 @@
+#include "distributed/team.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "api/checked_solver.hpp"
+#include "sluice/kernels/blas.hpp"
+
+namespace sluice::distributed {
+namespace {
+
+/// An exception of the caller's own, from its progress callback, is a cancellation to the other ranks.
+int failure_code(const std::exception_ptr& failure) {
+  try {
+    guarded([&] { std::rethrow_exception(failure); });
+  } catch (const Error& error) {
+    return static_cast<int>(error.failure());
+  } catch (...) {
+    return static_cast<int>(Failure::cancelled);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Team::Team(runtime::Transport& transport, const runtime::Config& config, TeamSettings settings)
+    : settings_(std::move(settings)),
+      bindings_(runtime::bind_ranks(transport, config)),
+      runtime_(runtime::make_runtime(bindings_.ranks[transport.rank()], config)),
+      comm_(*runtime_, transport, settings_.chunk_bytes) {}
+
+void Team::together(const std::function<void()>& body) {
+  try {
+    comm_.run(body, failure_code);
+  } catch (const runtime::RankError& error) {
+    const auto failure = static_cast<Failure>(error.code());
+    const bool names_rank = error.rank() != leader && failure != Failure::singular;
+    throw Error(failure, names_rank ? fmt::format("rank {}: {}", error.rank(), error.what()) : error.what());
+  }
+}
+
+void Team::lead(const std::function<void()>& work) {
+  std::exception_ptr failure;
+  if (comm_.rank() == leader) {
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    dismiss();
+  } else {
+    follow();
+  }
+  together([&] {
+    if (failure) std::rethrow_exception(failure);
+  });
+}
+
+void Team::follow() {
+  for (Command command = announce({}); command.kind != Command::Kind::dismiss; command = announce({})) {
+    const kernels::cpu::SingleThreadedBlas blas;
+    try {
+      together([&] { perform(command, {}); });
+    } catch (const runtime::TransportError&) {
+      throw;
+    } catch (const std::exception&) {
+      continue;  // the leader has it too, and decides what follows
+    }
+  }
+}
+
+Command Team::announce(const Command& command) {
+  std::string message;
+  if (comm_.rank() == leader) {
+    const auto append = [&](const auto& value) { message.append(reinterpret_cast<const char*>(&value), sizeof value); };
+    append(command);
+    for (const auto& share : shares_) append(share.first);
+  }
+  message = comm_.gather_all(message)[leader];
+  Command announced;
+  std::memcpy(&announced, message.data(), sizeof announced);
+  std::vector<int> kept((message.size() - sizeof announced) / sizeof(int));
+  std::ranges::copy(message.substr(sizeof announced), reinterpret_cast<char*>(kept.data()));
+  std::erase_if(shares_, [&](const auto& share) { return std::ranges::count(kept, share.first) == 0; });
+  if (shares_.empty()) figures_ = {};
+  sent_before_command_ = comm_.bytes_sent();
+  return announced;
+}
+
+void Team::command(const Command& command, const std::function<void()>& before, const std::function<void()>& after,
+                   const ProgressReport& report) {
+  announce(command);
+  together([&] {
+    if (before) before();
+    perform(command, report);
+    if (after) after();
+  });
+}
+
+template <class T>
+void Team::prepare(const Command& command) {
+  if (command.scalar != scalar_number<T>) return;
+  auto& devices = std::get<scalar_number<T>>(devices_);
+  Devices<T>& kernels = devices ? *devices : devices.emplace(*runtime_, kernels::make_cuda_kernels<T>);
+  if (command.kind == Command::Kind::start_gpus) return kernels.start_gpus(command.entries);
+  shares_[command.share] = make_share<T>(comm_, kernels, command);
+}
+
+void Team::perform(const Command& command, const ProgressReport& report) {
+  if (comm_.rank() >= command.ranks) return;
+  if (command.kind == Command::Kind::create || command.kind == Command::Kind::start_gpus) {
+#define SLUICE_PREPARE(T) prepare<T>(command);
+    SLUICE_FOR_EACH_SCALAR(SLUICE_PREPARE)
+  } else if (command.kind == Command::Kind::census) {
+    const runtime::Counters counters = runtime_->counters();
+    figures_.peak_host_bytes = settings_.peak_host_bytes ? settings_.peak_host_bytes() : counters.peak_host_bytes;
+    figures_.peak_device_bytes = counters.peak_device_bytes;
+    comm_.post(std::vector{figures_}, leader);
+  } else {
+    Share& share = *shares_.at(command.share);
+    share.perform(command, report);
+    const std::int64_t sent = comm_.bytes_sent() - sent_before_command_;
+    if (command.kind == Command::Kind::factor) figures_ = {share.flops(), sent};
+    if (command.kind == Command::Kind::solve) figures_.solve_bytes_sent = sent;
+  }
+}
+
+std::vector<RankFigures> Team::census() {
+  std::vector<RankFigures> figures;
+  command({.kind = Command::Kind::census, .ranks = comm_.size()}, {}, [&] {
+    for (int rank = 0; rank < comm_.size(); ++rank) figures.push_back(comm_.take<RankFigures>(rank).front());
+  });
+  return figures;
+}
+
+}  // namespace sluice::distributed

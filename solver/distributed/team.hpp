@@ -1,0 +1,75 @@
+// The ranks of a distributed solver. Rank 0 leads: it has the matrix, analyzes it and checks every solution, just as a
+// solver on one rank does, so all decisions are made in one place. The others hold shares of its factors.
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "distributed/figures.hpp"
+#include "distributed/share.hpp"
+#include "sluice/runtime/binding.hpp"
+
+namespace sluice::distributed {
+
+struct TeamSettings {
+  int grid_rows = 0;  ///< Of the grid of all ranks; 0 leaves it to the mapping.
+  std::size_t chunk_bytes = runtime::Communicator::default_chunk_bytes;
+  std::function<std::int64_t()> peak_host_bytes{};  ///< Left out: those of the runtime's pools.
+};
+
+class Team {
+ public:
+  /// All ranks make it. Each gets a runtime on its share of its host, within `config`.
+  Team(runtime::Transport& transport, const runtime::Config& config, TeamSettings settings = {});
+
+  const std::shared_ptr<runtime::Runtime>& runtime() const { return runtime_; }
+  runtime::Communicator& comm() { return comm_; }
+  const runtime::Bindings& bindings() const { return bindings_; }
+  const TeamSettings& settings() const { return settings_; }
+
+  /// The tests bring their own kernels, for the simulated device.
+  template <class T>
+  void use_kernels(KernelFactory<T> factory) {
+    std::get<scalar_number<T>>(devices_).emplace(*runtime_, factory);
+  }
+
+  /// All ranks call it. It is a run of the communicator, in which a failure on one rank is an `Error` on all.
+  void together(const std::function<void()>& body);
+
+  /// All ranks call it. The leader does `work`, and the others follow its commands meanwhile. If the work throws, the
+  /// others throw an `Error` with its message.
+  void lead(const std::function<void()>& work);
+  /// Its two ends: the others follow until the leader dismisses them.
+  void follow();
+  void dismiss() { announce({}); }
+
+  /// The rest is for the leader's work. All ranks perform the command; the leader calls `before` and `after` around it.
+  void command(const Command& command, const std::function<void()>& before, const std::function<void()>& after,
+               const ProgressReport& report = {});
+  /// A number for a new share. Its parts on the other ranks are dropped with the next command after `retire`.
+  int enlist() { return ++enlisted_; }
+  void retire(int share) noexcept { shares_.erase(share); }
+  std::vector<RankFigures> census();
+
+ private:
+  /// The leader's, on all ranks. Drops the shares that the leader no longer has.
+  Command announce(const Command& command);
+  void perform(const Command& command, const ProgressReport& report);
+  template <class T>
+  void prepare(const Command& command);
+
+  template <class... Scalars>
+  using DevicesFor = std::tuple<std::optional<Devices<Scalars>>...>;
+
+  const TeamSettings settings_;
+  const runtime::Bindings bindings_;
+  const std::shared_ptr<runtime::Runtime> runtime_;
+  DevicesFor<float, double, std::complex<float>, std::complex<double>> devices_;
+  runtime::Communicator comm_;
+  std::map<int, std::unique_ptr<Share>> shares_;
+  int enlisted_ = 0;
+  std::int64_t sent_before_command_ = 0;
+  RankFigures figures_;
+};
+
+}  // namespace sluice::distributed
