@@ -8,6 +8,7 @@
 
 #include "host.hpp"
 #include "sluice/matrices/generate.hpp"
+#include "sluice/runtime/transport.hpp"
 #include "text.hpp"
 
 namespace sluice::cli {
@@ -165,7 +166,8 @@ class Parser {
     constexpr int most_threads = 4096;
     Options& options = arguments_.options;
     app.option_defaults()->group("Resources");
-    add(app, "--threads", "N", "CPU threads (all cores)", count(options.threads, 1, most_threads));
+    add(app, "--threads", "N", "CPU threads of each rank (its share of the cores)",
+        count(options.threads, 1, most_threads));
     add(app, "--gpus", "N", "GPUs; 0 is CPU only (one, if it pays)", count(options.gpus, 0));
     add(app, "--place", "WHERE", "auto, cpu, or gpu for every front however small",
         [&options](const std::string& word) {
@@ -213,16 +215,23 @@ class Parser {
     if (options.placement == Placement::gpu && options.gpus == 0) throw UsageError("--place gpu contradicts --gpus 0");
     if (arguments_.command == Command::info && matrices > 1) throw UsageError("info takes one matrix");
     if (!arguments_.spy.empty() && matrices != 1) throw UsageError("--spy pictures exactly one matrix");
-    if (grid_rows_ && grid_cols_ && std::int64_t{*grid_rows_} * *grid_cols_ != launch().ranks) {
-      throw UsageError(fmt::format("-P {} times -Q {} must equal the number of ranks, which is {}", *grid_rows_,
-                                   *grid_cols_, launch().ranks));
-    }
+    if (grid_rows_ || grid_cols_) complete_grid();
     options.index_base = 1;
     options.expected_factorizations = factorizations_.value_or(std::max(matrices, 1));
     arguments_.runtime.workers = options.threads;
     arguments_.runtime.gpus = options.placement == Placement::cpu ? 0 : options.gpus;
     arguments_.runtime.memory_limit = options.memory_limit;
     arguments_.runtime.gpu_memory_limit = options.gpu_memory_limit;
+  }
+
+  void complete_grid() {
+    const int ranks = runtime::launch().ranks;
+    const int rows = grid_rows_ ? *grid_rows_ : std::max(ranks / grid_cols_.value_or(1), 1);
+    const int cols = grid_cols_.value_or(std::max(ranks / rows, 1));
+    if (std::int64_t{rows} * cols != ranks) {
+      throw UsageError(fmt::format("-P {} times -Q {} must equal the number of ranks, which is {}", rows, cols, ranks));
+    }
+    arguments_.grid_rows = rows;
   }
 
   CLI::App app_{"Sluice solves sparse linear systems by LU factorization, and checks every answer.", "sluice"};

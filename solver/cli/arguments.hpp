@@ -35,6 +35,7 @@ struct Arguments {
   Options options;
   runtime::Config runtime;
   Operation operation = Operation::plain;
+  int grid_rows = 0;  ///< Of the process grid; 0 if it was not given.
   int repeats = 0;
   bool estimate = true;
   bool quiet = false;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "arguments.hpp"
+#include "ranks.hpp"
 
 namespace sluice::cli {
 
 /// A singular system, or an accuracy not reached, is thrown as an `Error` after the report has been written.
-void run_solve(const Arguments& arguments);
-void run_info(const Arguments& arguments);
+void run_solve(const Arguments& arguments, Ranks& ranks);
+void run_info(const Arguments& arguments, Ranks& ranks);
 
 }  // namespace sluice::cli

@@ -7,7 +7,6 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <utility>
 
 #include "sluice/kernels/blas.hpp"
 
@@ -25,16 +24,8 @@ std::int64_t status_bytes(const char* key) {
 }  // namespace
 
 std::string version_text() {
-  return fmt::format("sluice {}\nback ends: CPU yes (OpenBLAS, {} kernels), CUDA {}, MPI no", SLUICE_VERSION,
-                     kernels::cpu::blas_kernel().name, SLUICE_HAS_CUDA ? "yes" : "no");
-}
-
-Launch launch() {
-  for (const auto& [rank, ranks] :
-       {std::pair("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"), std::pair("PMI_RANK", "PMI_SIZE")}) {
-    if (std::getenv(rank) && std::getenv(ranks)) return {std::atoi(std::getenv(rank)), std::atoi(std::getenv(ranks))};
-  }
-  return {};
+  return fmt::format("sluice {}\nback ends: CPU yes (OpenBLAS, {} kernels), CUDA {}, MPI {}", SLUICE_VERSION,
+                     kernels::cpu::blas_kernel().name, SLUICE_HAS_CUDA ? "yes" : "no", SLUICE_HAS_MPI ? "yes" : "no");
 }
 
 std::string host_name() {

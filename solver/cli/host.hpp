@@ -8,13 +8,6 @@ namespace sluice::cli {
 
 std::string version_text();
 
-/// This process's place among those that an MPI launcher started.
-struct Launch {
-  int rank = 0;
-  int ranks = 1;
-};
-Launch launch();
-
 std::string host_name();
 
 /// The most memory that the process has had resident.

@@ -92,7 +92,7 @@ void describe_entries(Session& session, const io::Csr& matrix, Output& spy) {
   session.console().print(symmetry_lines<T>(matrix));
   session.console().begin_phase("analyzing");
   const std::int64_t held = resident_bytes();
-  Solver<T> solver(session.runtime(), session.options(matrix.rows));
+  CheckedSolver<T> solver = session.make_solver<T>(matrix.rows);
   try {
     solver.analyze(pattern_of(matrix), matrix.view<T>());
   } catch (const Error& error) {
@@ -123,9 +123,9 @@ void describe_matrix(Session& session, const std::string& name, Output& spy) {
 
 }  // namespace
 
-void run_info(const Arguments& arguments) {
+void run_info(const Arguments& arguments, Ranks& ranks) {
   Output spy(arguments.spy);
-  Session session(arguments);
+  Session session(arguments, ranks);
   if (arguments.matrices.empty()) return describe_machine(session);
   describe_matrix(session, arguments.matrices.front(), spy);
 }

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <cstdlib>
 
 #include "commands.hpp"
@@ -21,21 +19,14 @@ void run_generate(const Arguments& arguments) {
   });
 }
 
-void run(std::vector<std::string> words) {
-  const auto [rank, ranks] = launch();
-  if (rank > 0) return complain("note", fmt::format("rank {} does nothing: rank 0 works alone", rank));
+void run(std::vector<std::string> words, Ranks& ranks) {
   const std::optional<Arguments> arguments = parse_arguments(std::move(words));
   if (!arguments) return;
-  if (ranks > 1) {
-    complain("warning", fmt::format("the solver is not distributed: of {} ranks, all but rank 0 idle; run it without "
-                                    "a launcher to use all cores of this host",
-                                    ranks));
-  }
   check_paths(*arguments);
   switch (arguments->command) {
-    case Command::solve: return run_solve(*arguments);
+    case Command::solve: return run_solve(*arguments, ranks);
     case Command::generate: return run_generate(*arguments);
-    case Command::info: return run_info(*arguments);
+    case Command::info: return run_info(*arguments, ranks);
   }
 }
 
@@ -53,6 +44,22 @@ Status status_of(const std::exception& error) {
   return bad_input ? Status::bad_input : Status::failed;
 }
 
+Status report(const std::exception& error) {
+  complain("error", is_one_of<std::bad_alloc, std::length_error>(error) ? "out of memory" : error.what());
+  return status_of(error);
+}
+
+Status lead(std::vector<std::string> words, Ranks& ranks) {
+  Status status = Status::solved;
+  try {
+    run(std::move(words), ranks);
+  } catch (const std::exception& error) {
+    status = report(error);
+  }
+  ranks.end(status);
+  return status;
+}
+
 }  // namespace
 }  // namespace sluice::cli
 
@@ -62,11 +69,12 @@ int main(int argc, char** argv) {
   handle_signals();
   // We use a handful of cuBLAS's kernels, and to load them all takes the driver three seconds.
   setenv("CUDA_MODULE_LOADING", "LAZY", 1);
+  std::optional<Ranks> ranks;
   try {
-    run({argv + 1, argv + argc});
-    return static_cast<int>(Status::solved);
+    ranks.emplace();
+    return static_cast<int>(ranks->leads() ? lead({argv + 1, argv + argc}, *ranks) : ranks->follow());
   } catch (const std::exception& error) {
-    complain("error", is_one_of<std::bad_alloc, std::length_error>(error) ? "out of memory" : error.what());
-    return static_cast<int>(status_of(error));
+    // The ranks are out of step. Finalizing MPI would wait for the others; without, the launcher ends them.
+    std::_Exit(static_cast<int>(report(error)));
   }
 }

@@ -120,7 +120,7 @@ std::string MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", de
 
 void MemoryFile::copy_to(io::OutputFile& file) const {
   std::array<char, 1 << 16> buffer;
-  for (ssize_t size = 0; (size = read(descriptor_, buffer.data(), buffer.size())) > 0;) {
+  for (ssize_t size = 0; (size = ::read(descriptor_, buffer.data(), buffer.size())) > 0;) {
     file.write({buffer.data(), static_cast<std::size_t>(size)});
   }
 }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "arguments.hpp"
+#include "distributed/figures.hpp"
 #include "sluice/runtime/counters.hpp"
 
 namespace sluice::cli {
@@ -17,6 +18,13 @@ struct Times {
   std::optional<double> refactor, solve;  ///< The least of each: they lie within the phases.
 
   double total() const;
+};
+
+struct RankRecord {
+  std::string host;
+  int threads = 0;
+  std::string gpu;  ///< Its name, if one was used.
+  distributed::RankFigures figures;
 };
 
 struct Record {
@@ -36,11 +44,12 @@ struct Record {
   std::optional<Determinant<std::complex<double>>> determinant;
   std::optional<double> condition, forward_error, forward_error_bound;
 
-  int threads = 0;
   std::string scheduler;
-  std::string gpu;  ///< Its name, if one was used.
-  runtime::Counters counters;
-  std::int64_t peak_host_bytes = 0;
+  runtime::Counters counters;  ///< Of rank 0.
+  std::vector<RankRecord> ranks;
+
+  /// The largest of that figure on any rank.
+  std::int64_t most(std::int64_t distributed::RankFigures::*figure) const;
 };
 
 /// One JSON object, which describes the last system and lists those before it.

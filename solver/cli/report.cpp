@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "host.hpp"
 #include "record.hpp"
 
 namespace sluice::cli {
@@ -77,17 +76,22 @@ void add_accuracy(Json& json, const Record& record) {
 }
 
 void add_resources(Json& json, const Record& record) {
-  json["peak_host_mib"] = mebibytes(record.peak_host_bytes);
-  json["peak_device_mib"] = mebibytes(record.counters.peak_device_bytes);
+  json["peak_host_mib"] = mebibytes(record.most(&distributed::RankFigures::peak_host_bytes));
+  json["peak_device_mib"] = mebibytes(record.most(&distributed::RankFigures::peak_device_bytes));
   json["scheduler"] = record.scheduler;
   for (const auto& [name, count] : runtime::named(record.counters)) json["counters"][name] = count;
-  Json rank;
-  rank["host"] = host_name();
-  rank["cores"] = record.threads;
-  rank["gpu"] = record.gpu.empty() ? Json() : Json(record.gpu);
-  rank["factor_flops"] = record.statistics.factor_flops;
-  rank["peak_host_mib"] = mebibytes(record.peak_host_bytes);
-  json["ranks"].push_back(rank);
+  for (const RankRecord& each : record.ranks) {
+    Json rank;
+    rank["host"] = each.host;
+    rank["cores"] = each.threads;
+    rank["gpu"] = each.gpu.empty() ? Json() : Json(each.gpu);
+    rank["factor_flops"] = each.figures.factor_flops;
+    rank["factor_bytes_sent"] = each.figures.factor_bytes_sent;
+    rank["solve_bytes_sent"] = each.figures.solve_bytes_sent;
+    rank["peak_host_mib"] = mebibytes(each.figures.peak_host_bytes);
+    rank["peak_device_mib"] = mebibytes(each.figures.peak_device_bytes);
+    json["ranks"].push_back(rank);
+  }
 }
 
 Json describe(const Record& record) {
@@ -102,6 +106,12 @@ Json describe(const Record& record) {
 }
 
 }  // namespace
+
+std::int64_t Record::most(std::int64_t distributed::RankFigures::*figure) const {
+  std::int64_t largest = 0;
+  for (const RankRecord& rank : ranks) largest = std::max(largest, rank.figures.*figure);
+  return largest;
+}
 
 double Times::total() const {
   double sum = 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "distributed/team.hpp"
 #include "host.hpp"
 #include "sluice/matrices/generate.hpp"
 #include "sluice/runtime/parallel.hpp"
@@ -34,16 +35,49 @@ std::vector<std::int64_t> to_permutation(const io::Dense& numbers, const std::st
 
 }  // namespace
 
-Session::Session(const Arguments& arguments)
+Session::Session(const Arguments& arguments, Ranks& ranks)
     : arguments_(arguments), options_(arguments.options), trace_(arguments.trace), console_(arguments) {
   runtime::Config config = arguments.runtime;
   if (trace_.wanted()) config.trace_file = trace_buffer_.emplace().path();
-  runtime_ = std::make_shared<runtime::Runtime>(config);
+  team_ = ranks.form_team(config, arguments.grid_rows);
+  runtime_ = team_ ? team_->runtime() : std::make_shared<runtime::Runtime>(config);
+  if (team_) introduce_ranks();
   if (!console_.shows_progress()) return;
   options_.progress = [this](const Progress& progress) {
     console_.advance(progress.flops_done / progress.flops_total);
     return true;
   };
+}
+
+void Session::introduce_ranks() {
+  const runtime::Bindings& bindings = team_->bindings();
+  for (std::size_t rank = 0; rank < bindings.ranks.size(); ++rank) {
+    console_.print(labelled(fmt::format("rank {}", rank), runtime::to_string(bindings.ranks[rank])));
+  }
+  for (const std::string& warning : bindings.warnings) console_.warn(warning);
+}
+
+void Session::note_resources(Record& record) {
+  record.scheduler = runtime::to_string(runtime_->scheduler());
+  record.counters = runtime_->counters();
+  record.ranks = {
+      {.host = host_name(),
+       .threads = runtime_->workers(),
+       .gpu = record.statistics.gpus > 0 ? runtime_->gpu_name(0) : "",
+       .figures = {.peak_host_bytes = peak_resident_bytes(), .peak_device_bytes = record.counters.peak_device_bytes}}};
+  double others = 0;
+  if (team_) {
+    const std::vector<distributed::RankFigures> census = team_->census();
+    record.ranks.front().figures = census.front();
+    for (std::size_t rank = 1; rank < census.size(); ++rank) {
+      const runtime::Binding& binding = team_->bindings().ranks[rank];
+      const bool used_gpu = binding.gpu && census[rank].peak_device_bytes > 0;
+      record.ranks.push_back({binding.host, binding.workers, used_gpu ? binding.gpu->name : "", census[rank]});
+      others += census[rank].factor_flops;
+    }
+  }
+  // The leader keeps a small matrix to itself, and then has no share to count.
+  record.ranks.front().figures.factor_flops = std::max(record.statistics.factor_flops - others, 0.0);
 }
 
 io::ParallelFor Session::parallel_for() const {

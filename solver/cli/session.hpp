@@ -3,8 +3,11 @@
 #include <memory>
 #include <optional>
 
+#include "api/checked_solver.hpp"
 #include "console.hpp"
 #include "output.hpp"
+#include "ranks.hpp"
+#include "record.hpp"
 #include "sluice/io/read.hpp"
 #include "sluice/runtime/runtime.hpp"
 
@@ -13,14 +16,19 @@ namespace sluice::cli {
 /// What `solve` and `info` share: the runtime, the console, and the way from a name to a matrix.
 class Session {
  public:
-  explicit Session(const Arguments& arguments);
+  Session(const Arguments& arguments, Ranks& ranks);
 
   /// Reads the file, or generates the model problem if there is no file of that name, and prints the reader's notes.
   io::MatrixFile load(const std::string& name);
   io::Csr compress(io::Triplets matrix);
   io::Dense read_vectors(const std::string& path, io::Index length);
-  /// The solver's options for a matrix of this order.
-  const Options& options(io::Index order);
+  /// A solver on all ranks, for matrices of this order.
+  template <class T>
+  CheckedSolver<T> make_solver(io::Index order) {
+    return {runtime_, options(order), kernels::make_cuda_kernels<T>, team_.get()};
+  }
+  /// Fills in what the ranks have used, given the record's statistics.
+  void note_resources(Record& record);
   /// Writes the trace, if one was asked for.
   void write_trace();
 
@@ -29,6 +37,8 @@ class Session {
   const std::shared_ptr<runtime::Runtime>& runtime() const { return runtime_; }
 
  private:
+  const Options& options(io::Index order);
+  void introduce_ranks();
   io::ParallelFor parallel_for() const;
   void start_gpus_for(std::int64_t entries);
 
@@ -37,6 +47,7 @@ class Session {
   Output trace_;
   std::optional<MemoryFile> trace_buffer_;
   Console console_;
+  std::shared_ptr<distributed::Team> team_;  ///< Null without other ranks.
   std::shared_ptr<runtime::Runtime> runtime_;
 };
 

@@ -5,7 +5,6 @@
 #include <variant>
 
 #include "commands.hpp"
-#include "host.hpp"
 #include "system.hpp"
 #include "text.hpp"
 
@@ -31,12 +30,13 @@ void match_fields(io::Values& a, io::Values& b) {
 
 class SolveCommand {
  public:
-  explicit SolveCommand(const Arguments& arguments)
+  SolveCommand(const Arguments& arguments, Ranks& ranks)
       : arguments_(arguments),
+        clock_(ranks.clock()),
         solution_file_(arguments.output),
         report_file_(arguments.report),
         spy_file_(arguments.spy),
-        session_(arguments) {}
+        session_(arguments, ranks) {}
 
   void run() {
     for (const std::string& name : arguments_.matrices) {
@@ -67,7 +67,7 @@ class SolveCommand {
     }
     write(system);
     record.times.write = clock_.lap();
-    note_resources(record);
+    session_.note_resources(record);
     tell(record);
     records_.push_back(std::move(record));
   }
@@ -137,15 +137,6 @@ class SolveCommand {
     if (system.last) solution_file_.write([&](io::OutputFile& file) { io::write_matrix(file, solutions_); });
   }
 
-  void note_resources(Record& record) {
-    runtime::Runtime& runtime = *session_.runtime();
-    record.threads = runtime.workers();
-    record.scheduler = runtime::to_string(runtime.scheduler());
-    if (record.statistics.gpus > 0) record.gpu = runtime.gpu_name(0);
-    record.counters = runtime.counters();
-    record.peak_host_bytes = peak_resident_bytes();
-  }
-
   void tell(const Record& record) {
     Console& console = session_.console();
     console.begin_phase(nullptr);
@@ -170,6 +161,6 @@ class SolveCommand {
 
 }  // namespace
 
-void run_solve(const Arguments& arguments) { SolveCommand(arguments).run(); }
+void run_solve(const Arguments& arguments, Ranks& ranks) { SolveCommand(arguments, ranks).run(); }
 
 }  // namespace sluice::cli

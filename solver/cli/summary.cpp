@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "console.hpp"
@@ -33,22 +34,36 @@ std::string system_lines(const Record& record) {
                                         grouped(record.entries), source));
 }
 
+std::string machine_line(const Record& record) {
+  using distributed::RankFigures;
+  const RankRecord& first = record.ranks.front();
+  const bool alone = record.ranks.size() == 1;
+  List machine;
+  if (alone) {
+    machine.add(counted(first.threads, "thread"));
+  } else {
+    const auto works = [](const RankRecord& rank) { return rank.figures.factor_flops > 0; };
+    machine.add(fmt::format("{} of {} ranks", std::ranges::count_if(record.ranks, works), record.ranks.size()));
+  }
+  machine.add(fmt::format("{} of memory{}", memory(record.most(&RankFigures::peak_host_bytes)),
+                          alone ? "" : " on the fullest"));
+  if (!first.gpu.empty()) {
+    machine.add(fmt::format("{} with {:.0f}% of the flops in {}", first.gpu, 100 * record.statistics.gpu_flop_share,
+                            memory(record.most(&RankFigures::peak_device_bytes))));
+  }
+  return machine.line("ran on");
+}
+
 std::string factor_lines(const Record& record) {
   const Statistics& statistics = record.statistics;
-  List method, factors, machine;
+  List method, factors;
   method.add(method_of(statistics));
   if (record.analysis_reused) method.add("analysis reused");
   factors.add(fmt::format("{} entries", grouped(statistics.factor_entries)));
   factors.add(fmt::format("{} at {}/s", flops(statistics.factor_flops),
                           flops(statistics.factor_flops / record.times.refactor.value_or(*record.times.factor))));
   if (statistics.delayed_pivots > 0) factors.add(counted(statistics.delayed_pivots, "delayed pivot"));
-  machine.add(counted(record.threads, "thread"));
-  machine.add(fmt::format("{} of memory", memory(record.peak_host_bytes)));
-  if (!record.gpu.empty()) {
-    machine.add(fmt::format("{} with {:.0f}% of the flops in {}", record.gpu, 100 * statistics.gpu_flop_share,
-                            memory(record.counters.peak_device_bytes)));
-  }
-  return method.line("method") + factors.line("factors") + machine.line("ran on");
+  return method.line("method") + factors.line("factors") + machine_line(record);
 }
 
 std::string time_lines(const Times& times) {

@@ -66,10 +66,7 @@ void keep_least(std::optional<double>& least, double seconds) { least = std::min
 
 template <class T>
 SystemSolver<T>::SystemSolver(Session& session, Stopwatch& clock, io::Index order)
-    : session_(session),
-      clock_(clock),
-      held_bytes_(resident_bytes()),
-      solver_(session.runtime(), session.options(order)) {}
+    : session_(session), clock_(clock), held_bytes_(resident_bytes()), solver_(session.make_solver<T>(order)) {}
 
 template <class T>
 template <class Work>
@@ -95,8 +92,7 @@ void SystemSolver<T>::solve(System& system, Output& spy) {
   times.read = clock_.lap();
   try {
     if (!record.analysis_reused) phase("analyzing", times.analyze, [&] { analyze(system, spy); });
-    phase("factoring", times.factor,
-          [&] { record.analysis_reused ? solver_.refactor(values) : solver_.factor(values); });
+    phase("factoring", times.factor, [&] { solver_.factor(values, record.analysis_reused); });
     phase("solving", times.first_solve, [&] { solve_once(system); });
     times.solve = times.first_solve;
     if (session_.arguments().repeats > 0) phase("repeating", times.repeats, [&] { repeat(system); });
@@ -138,7 +134,7 @@ void SystemSolver<T>::repeat(System& system) {
     perturb(*session_.runtime(), system.matrix.values, done, (done + 1) % repeats);
     session_.console().begin_phase("refactoring");
     Stopwatch watch;
-    solver_.refactor(system.matrix.view<T>());
+    solver_.factor(system.matrix.view<T>(), true);
     keep_least(system.record.times.refactor, watch.lap());
     solve_once(system);
     keep_least(system.record.times.solve, watch.lap());

@@ -37,7 +37,7 @@ class SystemSolver {
   Session& session_;
   Stopwatch& clock_;
   std::int64_t held_bytes_;  ///< By the program and its copy of the matrix, before the solver takes any.
-  Solver<T> solver_;
+  CheckedSolver<T> solver_;
   std::vector<std::int64_t> analyzed_starts_;  ///< The analyzed pattern, while other matrices follow.
   std::vector<io::Index> analyzed_cols_;
 };

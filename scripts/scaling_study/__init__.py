@@ -1,0 +1,1 @@
+"""Scaling studies of sluice: scripts/scaling runs this package."""
