@@ -29,3 +29,5 @@ if(SLUICE_CUDSS AND SLUICE_HAS_CUDA)
   target_link_libraries(bench_cudss PRIVATE sluice::matrices fmt::fmt ${cudss_library} CUDA::cublas CUDA::nvrtc CUDA::cudart)
   sluice_configure(bench_cudss)
 endif()
+
+add_subdirectory(mpi)

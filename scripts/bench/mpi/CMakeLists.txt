@@ -1,0 +1,16 @@
+sluice_benchmark(predict sluice_solver_internals sluice::matrices)
+target_sources(bench_predict PRIVATE replay.cpp)
+
+# The peers' drivers, where Debian's libmumps-dev and libsuperlu-dist-dev are installed.
+function(sluice_peer name header)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES superlu-dist)
+  list(GET ARGN 0 library)
+  find_library(${name}_LIBRARY ${library})
+  if(SLUICE_HAS_MPI AND ${name}_INCLUDE_DIR AND ${name}_LIBRARY)
+    sluice_benchmark(${name} sluice::matrices MPI::MPI_C ${ARGN})
+    target_include_directories(bench_${name} SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
+    target_compile_definitions(bench_${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  endif()
+endfunction()
+sluice_peer(mumps dmumps_c.h dmumps zmumps)
+sluice_peer(superlu_dist superlu_ddefs.h superlu_dist)
