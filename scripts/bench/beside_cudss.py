@@ -77,7 +77,9 @@ def main() -> int:
             cells.append(f"{seconds(ours, measure):.3g} ({found[-1]:.2f})")
         memory = f"{ours['peak_device_mib']:.0f} ({min(peer['peak_device_mib'] for peer in peers)})"
         print(f"| {name} |", " | ".join(cells), f"| {memory} |", flush=True)
-    print("| geometric mean |", *(f"{statistics.geometric_mean(found):.2f} |" for found in ratios.values() if found), "|")
+    print(
+        "| geometric mean |", *(f"{statistics.geometric_mean(found):.2f} |" for found in ratios.values() if found), "|"
+    )
     return int(failures > 0)
 
 
