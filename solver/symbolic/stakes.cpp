@@ -4,6 +4,7 @@
 
 #include "core/loops.hpp"
 #include "ordering/dissection/landmarks.hpp"
+#include "ordering/dissection/random.hpp"
 
 namespace sluice {
 namespace {
@@ -11,6 +12,8 @@ namespace {
 /// For each vertex and edge end of a graph, on one core.
 constexpr double minimum_degree_step = 50e-9;
 constexpr double dissection_step = 280e-9;
+/// On a large regular grid level sets win, which leaves dissection this share of its time.
+constexpr double grid_share = 0.57;
 /// The share of the dissection that runs on one thread.
 constexpr double serial_share = 0.06;
 /// The share of a factorization's time that dissection is hoped to save over minimum degree.
@@ -24,6 +27,15 @@ bool has_even_degrees(runtime::Runtime& rt, const Graph& graph) {
   const double mean = static_cast<double>(graph.starts.back()) / graph.vertices();
   const auto is_hub = [&](Index v) { return graph.degree(v) > 4 * mean; };
   return mean > 3.5 && first_where(rt, graph.vertices(), is_hub) == none;
+}
+
+/// In a regular grid all vertices but those on the boundary have the same degree.
+bool is_regular(const Graph& graph) {
+  constexpr Index samples = 101;
+  std::array<Index, samples> degrees;
+  for (Index k = 0; k < samples; ++k)
+    degrees[k] = graph.degree(dissection::pick(dissection::branch(0, k), graph.vertices()));
+  return 4 * std::ranges::count(degrees, std::ranges::max(degrees)) > 3 * samples;
 }
 
 }  // namespace
@@ -52,12 +64,15 @@ double Stakes::dissection_seconds() const {
 bool Stakes::dissection_is_quicker() const { return dissection_seconds() < minimum_degree_seconds(); }
 
 bool Stakes::dissection_pays_on_mesh(runtime::Runtime& rt) const {
-  constexpr Index least_vertices = 1000;
+  constexpr Index least_vertices = 1000, least_grid = 100'000;
   if (graph_.vertices() < least_vertices || !has_even_degrees(rt, graph_)) return false;
   // Minimum degree leaves about this much on meshes of two and of three dimensions.
   const auto separator = static_cast<double>(dissection::middle_level_weight(graph_));
-  const Workload work{15 * std::pow(separator, 3), static_cast<Offset>(15 * separator * separator), 0, complex_};
-  return hoped_saving * seconds(work) > dissection_seconds() - minimum_degree_seconds();
+  const double lower_levels = std::max(0.0, std::log2(graph_.vertices() / 1e4));
+  const auto entries = static_cast<Offset>(15 * separator * separator + 6 * lower_levels * graph_.vertices());
+  const Workload work{15 * std::pow(separator, 3), entries, 0, complex_};
+  const double share = graph_.vertices() >= least_grid && is_regular(graph_) ? grid_share : 1;
+  return hoped_saving * seconds(work) > share * dissection_seconds() - minimum_degree_seconds();
 }
 
 bool Stakes::dissection_pays_after(const Workload& work) const {

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "ordering/reduced_graph.hpp"
 #include "solver/core/sample.hpp"
 
 namespace sluice {
@@ -196,6 +197,22 @@ TEST(Analysis, EliminatesTheCentreOfAStarLast) {
     EXPECT_EQ(planned(rt, matrix, with_ordering(ordering)).work.entries, 3 * order - 2);
     EXPECT_EQ(checked_tree(rt, matrix, with_ordering(ordering), {}).col_order.back(), 0);
   }
+}
+
+// Each hub is too small to be dense, but minimum degree would scan its list for each of its neighbours.
+TEST(Analysis, SetsManyLesserHubsAside) {
+  runtime::Runtime rt({.workers = 2});
+  constexpr Index hubs = 200, order = hubs * 300;
+  io::Triplets net = sample::zero(order);
+  for (Index i = 0; i < order; ++i) net.add(i, i, 4);
+  for (Index i = hubs; i < order; ++i) {
+    net.add(i, i % hubs, -1);
+    if (i > hubs) net.add(i, i - 1, -1);
+  }
+  const sample::Matrix matrix(net);
+  const SparseRows columns = transpose(rt, matrix.pattern).pattern;
+  const Graph graph = symmetric_graph(rt, matrix.pattern, columns, {});
+  EXPECT_EQ(ReducedGraph(rt, graph, {}).graph().vertices(), order - hubs);
 }
 
 TEST(Analysis, CountsPast32Bits) {
