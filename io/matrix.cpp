@@ -1,5 +1,7 @@
 #include "sluice/io/matrix.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <atomic>
 #include <new>
@@ -8,21 +10,42 @@
 namespace sluice::io {
 namespace {
 
+/// One thread fills these arrays, and the faults of small pages would take it longer than the others need to parse.
+template <class T>
+void reserve_huge_pages(std::vector<T>& array, std::size_t size) {
+  constexpr std::uintptr_t huge_page = 2 << 20;
+  array.reserve(size);
+  const auto address = reinterpret_cast<std::uintptr_t>(array.data());
+  const std::uintptr_t begin = (address + huge_page - 1) / huge_page * huge_page;
+  const std::uintptr_t end = (address + size * sizeof(T)) / huge_page * huge_page;
+  if (begin < end) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
+}
+
 /// Moves the entries into their rows, keeping their order within each.
 template <class T>
 void group_by_rows(Triplets& from, Csr& to) {
+  to.starts.assign(std::size_t{1} + from.rows, 0);
   if (std::is_sorted(from.row.begin(), from.row.end())) {
+    auto end = from.row.begin();
+    for (Index i = 0; i < from.rows; ++i) {
+      end = std::find_if(end, from.row.end(), [i](Index row) { return row != i; });
+      to.starts[i + 1] = end - from.row.begin();
+    }
     to.col = std::move(from.col);
     to.values = std::move(from.values);
     return;
   }
+  for (const Index i : from.row) ++to.starts[i + 1];
+  std::partial_sum(to.starts.begin(), to.starts.end(), to.starts.begin());
   const auto scatter = [&](auto source, auto target) {
     std::vector<std::int64_t> next = to.starts;
     for (std::size_t k = 0; k < source.size(); ++k) target[next[from.row[k]]++] = source[k];
   };
+  reserve_huge_pages(to.col, from.col.size());
   to.col.resize(from.col.size());
   scatter(std::span(from.col), std::span(to.col));
   from.col = std::vector<Index>();
+  reserve_huge_pages(to.values, from.values.size());
   to.values.resize(from.values.size());
   scatter(from.view<T>(), to.view<T>());
 }
@@ -73,9 +96,6 @@ void sum_duplicates(Csr& a) {
 
 template <class T>
 void compress(Triplets& from, Csr& to, const ParallelFor& parallel_for) {
-  to.starts.assign(std::size_t{1} + from.rows, 0);
-  for (const Index i : from.row) ++to.starts[i + 1];
-  std::partial_sum(to.starts.begin(), to.starts.end(), to.starts.begin());
   group_by_rows<T>(from, to);
 
   constexpr std::int64_t entries_a_part = 1 << 16;
@@ -117,9 +137,9 @@ void Values::make_complex() {
 }
 
 void Triplets::reserve(std::size_t entries) {
-  row.reserve(entries);
-  col.reserve(entries);
-  values.reserve(entries * width());
+  reserve_huge_pages(row, entries);
+  reserve_huge_pages(col, entries);
+  reserve_huge_pages(values, entries * width());
 }
 
 Csr to_csr(Triplets matrix, const ParallelFor& parallel_for) {
