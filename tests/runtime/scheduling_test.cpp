@@ -94,6 +94,28 @@ TEST_P(Scheduling, TheTraceHasALaneForEachWorkerStreamAndDirection) {
   }
 }
 
+TEST(Trace, APathFollowsDataAndSubmittersEvenWithoutWaiting) {
+  const std::string file = testing::TempDir() + "sluice_path_" + std::to_string(getpid());
+  Runtime rt({.gpus = 0, .trace_file = file});
+  const Data<int> x = rt.create<int>(1);
+  TaskGroup group(rt);
+  const auto run = [&](std::vector<Access> data, double flops, const std::function<void()>& body) {
+    group.submit(
+        {.name = "step", .data = std::move(data), .cost = {.flops = flops}, .cpu = [body](TaskContext&) { body(); }});
+    group.wait();
+  };
+  run({write(x)}, 1, [] {});
+  run({read(x)}, 20, [] {});
+  run({read(x)}, 10, [] {});
+  run({write(x)}, 300, [&] { group.submit({.name = "child", .cost = {.flops = 4000}, .cpu = [](TaskContext&) {}}); });
+  rt.write_trace();
+  const std::string trace = text_of(file);
+  std::filesystem::remove(file);
+  for (const char* path : {"11}", "21}", "321}", "4321}"}) {
+    EXPECT_THAT(trace, testing::HasSubstr(std::string(R"("path_flops":)") + path));
+  }
+}
+
 TEST(Trace, AFileThatCannotBeWrittenIsNamed) {
   Runtime rt({.gpus = 0, .trace_file = "/dev/null/trace.json"});
   EXPECT_THAT([&] { rt.write_trace(); }, throws<Error>("/dev/null/trace.json"));
