@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <set>
 
 namespace sluice::distributed {
@@ -143,7 +144,9 @@ int ranks_worth_using(const AssemblyTree& tree, const Cluster& cluster) {
   if (cluster.block_size != none || cluster.grid_rows > 0) return cluster.ranks;
   double seconds = 0;
   for (const Front& front : tree.fronts) seconds += front_seconds(front, cluster);
-  return static_cast<int>(std::clamp<double>(seconds / least_seconds_each, 1, cluster.ranks));
+  const auto worth = static_cast<unsigned>(std::clamp<double>(seconds / least_seconds_each, 1, cluster.ranks));
+  // A large prime would make a grid of one long row.
+  return static_cast<int>(worth < 8 || static_cast<int>(worth) == cluster.ranks ? worth : std::bit_floor(worth));
 }
 
 Mapping map_tree(const AssemblyTree& tree, const Cluster& cluster) { return Mapper(tree, cluster).run(); }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <optional>
 
@@ -57,7 +58,9 @@ TEST(Mapping, TheUsersGridHoldsTheRoot) {
 }
 
 TEST(Mapping, SmallProblemsUseFewerRanks) {
-  AssemblyTree tiny, small;
+  AssemblyTree tiny, small, medium;
+  grow_tree(medium, 2000, 0, 0.5);
+  EXPECT_TRUE(std::has_single_bit<unsigned>(ranks_worth_using(medium, {.ranks = 1000})));
   grow_tree(tiny, 100, 0, 0.5);
   grow_tree(small, 600, 0, 0.5);
   EXPECT_EQ(ranks_worth_using(tiny, {.ranks = 64}), 1);
