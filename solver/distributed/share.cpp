@@ -140,7 +140,8 @@ class RankShare final : public Share {
 
   /// Makes the child's map, and turns the rows and columns of its leftover into positions in the parent.
   Leftover<T> take_leftover(const Link& link, std::span<const Delay> delays, kernels::Growth growth) {
-    const auto own = std::ranges::equal_range(delays, link.name, {}, &Delay::child);
+    const std::span<const Delay> own(std::ranges::lower_bound(delays, link.name, {}, &Delay::child),
+                                     std::ranges::upper_bound(delays, link.name, {}, &Delay::child));
     Leftover<T> leftover =
         link.shared ? std::exchange(fronts_[link.index].leftover, {}) : subtrees_->take_leftover(link.index);
     const auto lead_up = [&](const Array<Index>& planned, std::vector<Index>& map, std::vector<Index>& held) {

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <numeric>
 #include <random>
-#include <ranges>
 #include <sluice/runtime/communicator.hpp>
 
 #include "support/on_ranks.hpp"
@@ -154,7 +154,9 @@ TEST(Communicator, DISABLED_AMessagePassesTwoToThe31Bytes) {
       if (comm.rank() == 0) comm.post(ascending(size, 0), comm.size() - 1);
       if (comm.rank() + 1 < comm.size()) return;
       const Acquired<int> got = comm.await(comm.receive<int>(0));
-      EXPECT_TRUE(std::ranges::equal(got, std::views::iota(0, size)));
+      int next = 0;
+      EXPECT_TRUE(std::all_of(got.begin(), got.end(), [&](int value) { return value == next++; }));
+      EXPECT_EQ(next, int{size});
     });
   });
 }
