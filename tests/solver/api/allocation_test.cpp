@@ -43,7 +43,8 @@ class Allocations : public testing::TestWithParam<Setting> {
   bool run_with_failure_after(std::int64_t successes) {
     Options options;
     options.block_size = GetParam().block_size;
-    CheckedSolver<Number> solver(emulator::make_runtime(Hardware::cpu, {.workers = GetParam().workers}), options, {});
+    CheckedSolver<Number> solver(emulator::make_runtime(Hardware::cpu, {.workers = GetParam().workers}), options,
+                                 emulator::kernel_factory<Number>(Hardware::cpu));
     Vector x(b_.size());
     const auto run = [&] {
       solver.analyze(a_.pattern(), planned_.values);
