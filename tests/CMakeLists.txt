@@ -3,14 +3,16 @@ include(GoogleTest)
 
 add_custom_target(test_programs)
 
-# These tests are about size or the quality of an ordering. Under sanitizers they would take minutes.
+# These tests are about size or the quality of an ordering, or try very many cases. Under sanitizers they would take minutes.
 set(test_filter *)
 if(SLUICE_SANITIZE)
   string(JOIN : test_filter
     -*AMillionDeep* *StayNearLinear* *.ScalesLargeHardCases *.FindsTheRankWhenManyRows* *.IsAboutAsGoodAsMetis*
     *.LosesNothingOnUnconnectedParts *.BeatsAmdOnMeshes *Past32Bits* *.EliminatesTheCentreOfAStarLast
     *.ASaddlePointDelaysThousands* *.GivesTheSameOrderOnAnyNumberOfWorkers *.KeepsTheWeightsAndTheEdges*
-    Analysis.DoesNotDependOnTheNumberOfWorkers *.MoreMessagesThanTags* *.AllRanksShareTheWork*)
+    Analysis.DoesNotDependOnTheNumberOfWorkers *.MoreMessagesThanTags* *.AllRanksShareTheWork*
+    On/Property.ForcedDelays*cpu OnTeam.ForcedDelays* *.MayHaveAnySizes *.ABroadcastReachesAllFromAnyOwner
+    *.NeedsLessMemory* *.MinimumDegreePeelsALargeCircuit* *.AStaggeredGridNeedsNoPivoting*)
 endif()
 
 # A test program, bin/test_<name>. Its files are compiled several at a time, because GoogleTest's headers cost more
