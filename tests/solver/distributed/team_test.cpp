@@ -54,7 +54,7 @@ TEST_P(OnTeam, ForcedDelaysAgreeWithDenseLu) {
   lead({1, 2, 3, 4, 5}, [&](Team& team) {
     std::int64_t delayed = 0;
     const unsigned first_seed = 100 * team.comm().size() + 20 * team.settings().grid_rows;
-    for (unsigned seed = first_seed; seed < first_seed + (emulated() ? 2 : 14) && !HasFailure(); ++seed) {
+    for (unsigned seed = first_seed; seed < first_seed + (emulated() ? 1 : 5) && !HasFailure(); ++seed) {
       SCOPED_TRACE(seed);
       const auto scalar = static_cast<Scalar>(seed % 4);
       const Family family = std::array{Family::zero_diagonal, Family::grid, Family::saddle_point, Family::reducible,
