@@ -110,6 +110,8 @@ class Recycler {
     for (Slab& slab : slabs_) {
       if (const Address address = slab.take(bytes)) return reinterpret_cast<void*>(address);
     }
+    // What is free is in pieces too small for this stage's arrays, and would only add to the peak.
+    for (const Slab& slab : slabs_) slab.give_back_free_pages();
     return reinterpret_cast<void*>(slabs_.emplace_back(std::max(least_slab, 4 * bytes)).take(bytes));
   }
 
