@@ -28,8 +28,13 @@ function(sluice_test name)
     return()
   endif()
   add_dependencies(test_programs test_${name})
+  # Ranks on threads yield while they wait, which takes a hundred times as long beside a busy process.
+  set(alone OFF)
+  if(name MATCHES "^(runtime_ranks|distributed)$")
+    set(alone ON)
+  endif()
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER ${test_filter}
-    PROPERTIES LABELS ${name} TIMEOUT 300)
+    PROPERTIES LABELS ${name} TIMEOUT 300 RUN_SERIAL ${alone})
 endfunction()
 
 # Lets Open MPI run in a container, with more ranks than cores.
