@@ -1,6 +1,7 @@
 sluice_library(runtime
   core/counters.cpp core/describe.cpp core/engine.cpp core/machine.cpp core/runtime.cpp core/settings.cpp core/trace.cpp
-  data/acquire.cpp data/datum.cpp data/directory.cpp data/directory_gpu.cpp data/residents.cpp
+  data/acquire.cpp data/datum.cpp data/directory.cpp data/directory_gpu.cpp data/directory_loans.cpp
+  data/residents.cpp
   gpu/copier.cpp gpu/fleet.cpp gpu/gpu.cpp gpu/lane.cpp gpu/mover.cpp gpu/segment.cpp
   memory/device_pool.cpp memory/host_pool.cpp memory/ledger.cpp memory/mapping.cpp memory/memory.cpp
   memory/pinned_pool.cpp memory/slab_pool.cpp

@@ -22,6 +22,7 @@ Acquisition acquire(const Handle& handle, Mode mode) {
 
 void EndAcquisition::operator()(Job* job) const noexcept {
   Engine& engine = job->uses()[0].datum->engine;
+  if (job->has_loan) engine.directory().end_loan(*job);
   engine.count_acquisition(-1);
   engine.finish(job);
 }

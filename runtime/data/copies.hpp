@@ -18,6 +18,7 @@ struct Replica {
   bool ordered = false;    ///< an upload is under way, and ends at `arrival`
   Fence arrival{};
   int holds = 0;           ///< jobs that have reserved it and are not launched yet
+  int loans = 0;           ///< messages that are read from it or written to it
   int flights = 0;         ///< launched jobs and transfers that use it
   bool unwanted = false;   ///< after wont_use
   bool leaving = false;    ///< being evicted: dropped when it is idle
@@ -27,7 +28,7 @@ struct Replica {
   std::list<Replica*>* shelf = nullptr;
   std::list<Replica*>::iterator position{};
 
-  bool is_idle() const { return holds == 0 && flights == 0; }
+  bool is_idle() const { return holds == 0 && flights == 0 && loans == 0; }
 };
 
 struct Copies {

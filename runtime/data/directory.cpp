@@ -193,7 +193,7 @@ Datum* Directory::host_obstacle(Job& job) {
   for (const Use& use : job.uses()) {
     const Copies* copies = use.datum->copies;
     if (copies == nullptr || use.mode == Mode::scratch) continue;
-    bool ready = !reads(use.mode) || bring_to_host(*use.datum);
+    bool ready = !reads(use.mode) || lend_value(job) || bring_to_host(*use.datum);
     if (writes(use.mode)) ready = ready && copies->transfers == 0;
     // Dropping a value touches no memory, so it need not wait for the GPU.
     if (!drops_value(job))

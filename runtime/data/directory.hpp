@@ -66,6 +66,11 @@ class Directory {
   void launched(Job& job, int gpu, Fence fence);
   void completed(Job& job, int gpu) noexcept;
 
+  // A message is an acquisition. If its place is a GPU, it may be lent the copy there (directory_loans.cpp).
+  /// For one that writes, once it is granted. Without a loan it goes to the host.
+  void lend_storage(Job& message);
+  void end_loan(Job& message) noexcept;
+
   /// A block outside any job; empty if the caller should wait and ask again. Throws OutOfMemory if that cannot help.
   Block allocate(int gpu, std::size_t bytes, bool in_cuda_body);
 
@@ -87,6 +92,7 @@ class Directory {
     std::atomic<bool> has_requests{false};
     int reserved = 0;   ///< jobs that hold storage and are not launched yet
     int in_flight = 0;  ///< launched jobs and transfers
+    std::size_t lent_bytes = 0;
     std::exception_ptr failure;
   };
 
@@ -102,6 +108,11 @@ class Directory {
   Datum* host_obstacle(Job& job);
   void carry_out_on_host(Job& job);
   void mark_unwanted(Datum& datum);
+
+  /// For a message that reads. True if it has a loan.
+  bool lend_value(Job& message);
+  bool may_lend(const Job& message) const;
+  void lend(Job& message, Replica& replica);
 
   void release_holds(Job& job, int gpu) noexcept;
   bool house(Job& job, int gpu);

@@ -1,5 +1,7 @@
 #include "data/residents.hpp"
 
+#include <algorithm>
+
 namespace sluice::runtime::detail {
 
 void Residents::drop(Replica& replica) noexcept {
@@ -38,7 +40,8 @@ std::size_t Residents::bytes_about_to_go() const {
   std::size_t bytes = scratch_in_flight;
   for (const Replica* replica : busy_) {
     const bool abandoned = replica->datum->references <= replica->flights;
-    if (replica->holds == 0 && (abandoned || replica->leaving || !replica->has_value)) bytes += replica->block.bytes;
+    const bool kept = replica->holds > 0 || replica->loans > 0;
+    if (!kept && (abandoned || replica->leaving || !replica->has_value)) bytes += replica->block.bytes;
   }
   return bytes;
 }
@@ -80,7 +83,8 @@ bool Residents::evict_all() {
   for (Shelf* shelf : {&stale_, &unwanted_, &cached_}) {
     while (!shelf->empty()) evict(*shelf->front());
   }
-  return busy_.empty();
+  // A message may be waiting for a rank that waits for the job, so the job must not wait for the message.
+  return std::ranges::all_of(busy_, [](const Replica* replica) { return replica->holds + replica->flights == 0; });
 }
 
 }  // namespace sluice::runtime::detail

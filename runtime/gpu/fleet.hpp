@@ -37,6 +37,8 @@ class Fleet {
   /// Hands a ready job to the GPU that it was placed on.
   void push(Job* job);
   void wake(int gpu);
+  /// Makes a running GPU the calling thread's current device.
+  void attach_thread(int gpu) { devices_[gpu]->attach_thread(); }
   Block allocate(int gpu, std::size_t bytes);
   std::string name(int gpu);
   /// Where an address lies. Before the GPUs have started, everything counts as host memory.

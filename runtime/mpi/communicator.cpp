@@ -104,25 +104,25 @@ void Communicator::submit_to_owner(Task task) {
   if (rank() == *owner) submit(std::move(task));
 }
 
-void Communicator::send(const Handle& data, int to) {
+void Communicator::send(const Handle& data, int to, Place place) {
   if (!data) throw UsageError("an empty handle cannot be sent");
-  transfers_->send(data, to);
+  transfers_->send(data, to, place);
 }
 
-void Communicator::receive(const Handle& data, int from) {
+void Communicator::receive(const Handle& data, int from, Place place) {
   if (!data) throw UsageError("an empty handle cannot be received");
-  transfers_->receive(data, from);
+  transfers_->receive(data, from, place);
 }
 
-void Communicator::broadcast(const Handle& data, std::span<const int> ranks) {
+void Communicator::broadcast(const Handle& data, std::span<const int> ranks, Place place) {
   const std::ptrdiff_t count = std::ssize(ranks);
   const std::ptrdiff_t root = std::ranges::find(ranks, data.owner()) - ranks.begin();
   const std::ptrdiff_t own = std::ranges::find(ranks, rank()) - ranks.begin();
   if (root == count || own == count) throw UsageError("the ranks of a broadcast include its owner and its callers");
-  const std::ptrdiff_t place = (own - root + count) % count;
+  const std::ptrdiff_t seat = (own - root + count) % count;
   for (std::ptrdiff_t reach = 1; reach < count; reach *= 2) {
-    if (place < reach && place + reach < count) send(data, ranks[(own + reach) % count]);
-    if (place >= reach && place < 2 * reach) receive(data, ranks[(own - reach + count) % count]);
+    if (seat < reach && seat + reach < count) send(data, ranks[(own + reach) % count], place);
+    if (seat >= reach && seat < 2 * reach) receive(data, ranks[(own - reach + count) % count], place);
   }
 }
 

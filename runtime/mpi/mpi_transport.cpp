@@ -1,7 +1,11 @@
 // The only file that calls MPI. It is a shared library of its own, and needs no symbol from the rest of the runtime.
 #include <sluice/runtime/mpi.hpp>
 
+#include <dlfcn.h>
+
+#include <cstdlib>
 #include <mutex>
+#include <string_view>
 #include <utility>
 
 namespace sluice::runtime {
@@ -24,6 +28,31 @@ bool holds(int (*query)(int*)) {
   int answer = 0;
   check(query(&answer));
   return answer != 0;
+}
+
+/// Whether a control variable of the tool interface is known, and off.
+bool is_switched_off(const char* variable) {
+  int granted = 0;
+  if (MPI_T_init_thread(MPI_THREAD_SERIALIZED, &granted) != MPI_SUCCESS) return false;
+  int index = 0;
+  int count = 0;
+  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+  bool off = false;
+  if (MPI_T_cvar_get_index(variable, &index) == MPI_SUCCESS &&
+      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
+    long long value = 0;  // room for a bool or any integer
+    off = count == 1 && MPI_T_cvar_read(handle, &value) == MPI_SUCCESS && value == 0;
+    MPI_T_cvar_handle_free(&handle);
+  }
+  MPI_T_finalize();
+  return off;
+}
+
+/// Open MPI 4 answers the query by how it was built, also where its support has been switched off.
+bool is_cuda_aware() {
+  if (const char* chosen = std::getenv("SLUICE_MPI_GPUDIRECT")) return std::string_view(chosen) == "1";
+  const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+  return query != nullptr && query() == 1 && !is_switched_off("opal_cuda_support");
 }
 
 /// MPI, where it was we who initialized it.
@@ -79,6 +108,10 @@ class MpiTransport final : public Transport {
   int rank() const override { return rank_; }
   int size() const override { return size_; }
   bool allows_threads() const override { return thread_level_ >= MPI_THREAD_FUNNELED; }
+  bool reaches_gpus() const override {
+    static const bool aware = is_cuda_aware();
+    return aware;
+  }
 
   void send(std::span<const std::byte> bytes, int to, int tag, int& pending) override {
     note(MPI_Issend(bytes.data(), narrow(bytes.size()), MPI_BYTE, to, tag, comm_, new_request(pending)));

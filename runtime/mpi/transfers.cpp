@@ -40,15 +40,20 @@ Transfers::Peer& Transfers::peer_at(int rank) {
   throw UsageError(fmt::format("there is no rank {} among {}", rank, transport_.size()));
 }
 
-void Transfers::send(const Handle& data, int to) {
+Place Transfers::reachable(Place wanted) const {
+  const bool runs = wanted.kind == Place::Kind::gpu && wanted.index >= 0 && wanted.index < engine_.fleet().running();
+  return runs && transport_.reaches_gpus() ? wanted : Place::cpu();
+}
+
+void Transfers::send(const Handle& data, int to, Place place) {
   Peer& peer = peer_at(to);
   if (to != transport_.rank()) bytes_sent_ += static_cast<std::int64_t>(data.bytes());
   peer.unfinished_sends.insert(peer.sends);
-  transfers_.emplace_back(engine_, data, Transfer::Kind::send, to, peer.sends++);
+  transfers_.emplace_back(engine_, data, reachable(place), Transfer::Kind::send, to, peer.sends++);
 }
 
-void Transfers::receive(const Handle& data, int from) {
-  transfers_.emplace_back(engine_, data, Transfer::Kind::receive, from, peer_at(from).receives++);
+void Transfers::receive(const Handle& data, int from, Place place) {
+  transfers_.emplace_back(engine_, data, reachable(place), Transfer::Kind::receive, from, peer_at(from).receives++);
 }
 
 std::optional<std::size_t> Transfers::next_size(int from) const {
@@ -59,7 +64,7 @@ std::optional<std::size_t> Transfers::next_size(int from) const {
 
 const bool& Transfers::watch(const Handle& data) {
   watched_ = false;
-  transfers_.emplace_back(engine_, data, Transfer::Kind::watch, transport_.rank(), 0);
+  transfers_.emplace_back(engine_, data, Place::cpu(), Transfer::Kind::watch, transport_.rank(), 0);
   return watched_;
 }
 

@@ -24,8 +24,8 @@ class Transfers {
   Group& tasks() { return tasks_; }
   std::int64_t bytes_sent() const { return bytes_sent_; }
 
-  void send(const Handle& data, int to);
-  void receive(const Handle& data, int from);
+  void send(const Handle& data, int to, Place place);
+  void receive(const Handle& data, int from, Place place);
   /// That of the message that `receive` would take next, if its envelope is here.
   std::optional<std::size_t> next_size(int from) const;
   /// The flag is set when the tasks and messages so far have written the data. It is good until the next call.
@@ -50,8 +50,8 @@ class Transfers {
 
   struct Transfer {
     enum class Kind { send, receive, watch };
-    Transfer(Engine& engine, const Handle& data, Kind its_kind, int its_peer, std::int64_t number)
-        : turn(engine, data, its_kind == Kind::receive ? Mode::write : Mode::read),
+    Transfer(Engine& engine, const Handle& data, Place place, Kind its_kind, int its_peer, std::int64_t number)
+        : turn(engine, data, its_kind == Kind::receive ? Mode::write : Mode::read, place),
           kind(its_kind),
           peer(its_peer),
           envelope{number, data.bytes()} {}
@@ -72,6 +72,8 @@ class Transfers {
   };
 
   Peer& peer_at(int rank);
+  /// The host, unless `wanted` is a running GPU that the transport reaches.
+  Place reachable(Place wanted) const;
   /// Two runs in a row use different tags for their envelopes: a rank may start the next before we have left this one.
   int envelope_tag() const { return runs_ % 2; }
   bool read_envelopes();

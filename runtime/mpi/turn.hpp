@@ -9,17 +9,19 @@ namespace sluice::runtime::detail {
 /// come. It must have come before it is destroyed.
 class Turn {
  public:
-  Turn(Engine& engine, const Handle& data, Mode mode) : group_(engine), bytes_(data.bytes()) {
-    job_.reset(group_.add({.name = "message", .data = {{data, mode}}}, Job::Kind::acquisition));
+  Turn(Engine& engine, const Handle& data, Mode mode, Place place) : group_(engine), bytes_(data.bytes()) {
+    job_.reset(group_.add({.name = "message", .data = {{data, mode}}, .place = place}, Job::Kind::acquisition));
     engine.count_acquisition(+1);
   }
 
   bool has_come() const { return group_.idle(); }
 
-  /// The host copy. Throws if it could not be had.
+  /// The copy on the GPU of its place if that can be lent, and otherwise the host's. Throws if neither could be had.
   std::span<std::byte> bytes() {
+    Engine& engine = group_.engine();
     group_.wait(nullptr);
-    job_->bind_to_host(group_.engine().memory());
+    if (writes(job_->uses()[0].mode)) engine.directory().lend_storage(*job_);
+    job_->has_loan ? engine.fleet().attach_thread(job_->task.place.index) : job_->bind_to_host(engine.memory());
     return {static_cast<std::byte*>(job_->uses()[0].address), bytes_};
   }
 

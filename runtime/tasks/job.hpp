@@ -68,6 +68,7 @@ struct Job {
   Kind kind;
   bool is_recorded = false;  ///< a step of a Segment
   bool compacting = false;   ///< waits for an empty GPU, since its data did not fit between the rest
+  bool has_loan = false;     ///< a message that holds its datum's copy on a GPU
   int ungranted = 0;         ///< uses that it still waits for
   int unit = unplaced;       ///< the Placement's account that it is charged to
   double predicted = 0;      ///< seconds charged to that account

@@ -172,7 +172,7 @@ class Assembly {
         size += Offset{next->rows.size} * next->cols.size;
       const Data<T> values = message_of(size);
       pack({first, next}, values);
-      to == site_.comm.rank() ? own_messages_.push(values) : site_.comm.send(values, to);
+      to == site_.comm.rank() ? own_messages_.push(values) : site_.comm.send(values, to, site_.place());
     }
   }
 
@@ -205,7 +205,7 @@ class Assembly {
       }
       const bool own = from == site_.comm.rank();
       const Data<T> values = own ? own_messages_.front() : message_of(size);
-      own ? own_messages_.pop() : site_.comm.receive(values, from);
+      own ? own_messages_.pop() : site_.comm.receive(values, from, site_.place());
       for (Addend& addend : blocks) {
         addend.block.data = values;
         add(addend);

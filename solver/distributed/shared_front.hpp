@@ -16,6 +16,7 @@ struct Site {
   int gpu;  ///< `none` for the CPU.
 
   runtime::Runtime& runtime() const { return comm.runtime(); }
+  runtime::Place place() const { return place_of(gpu); }
 
   /// Packed columns, in a handle that will travel from `owner`.
   Block<T> parcel(Index rows, Index cols, int owner) const {
@@ -25,7 +26,7 @@ struct Site {
   /// Submits `body(context, kernels)` on the rank's device. The body must own what it uses.
   template <class Body>
   void submit(Task task, Body body) const {
-    task.place = place_of(gpu);
+    task.place = place();
     comm.submit(devices.with_body(std::move(task), std::move(body)));
   }
 };

@@ -34,7 +34,7 @@ class SharedLu {
         site_.parcel(layout_.open_rows(front_.row), panel.width, grid_.rank_at(front_.row, panel.col));
     if (front_.col == panel.col) front_.row == panel.row ? factor_panel(s, lower, record) : lend_panel(s, lower);
     comm_.broadcast(record, grid_.ranks());
-    if (!lower.empty()) comm_.broadcast(lower.data, grid_.ranks_in_row(front_.row));
+    if (!lower.empty()) comm_.broadcast(lower.data, grid_.ranks_in_row(front_.row), site_.place());
 
     const runtime::Acquired<Index> numbers = comm_.await(record);
     const PivotRecord<const Index> outcome{numbers.data(), panel.width};
@@ -91,8 +91,8 @@ class SharedLu {
     const int to = layout_.rank_of(layout_.panels()[s]);
     const Block<T> lent = site_.parcel(lower.rows, lower.cols, comm_.rank());
     copy("lend panel", open_part(s), lent, runtime::Mode::write);
-    comm_.send(lent.data, to);
-    comm_.receive(lower.data, to);
+    comm_.send(lent.data, to, site_.place());
+    comm_.receive(lower.data, to, site_.place());
   }
 
   void factor_panel(Index s, const Block<T>& lower, const Data<Index>& record) {
@@ -102,7 +102,7 @@ class SharedLu {
       if (row == front_.row || layout_.open_rows(row) == 0) continue;
       const Block<T>& part =
           parts.emplace_back(site_.parcel(layout_.open_rows(row), lower.cols, grid_.rank_at(row, front_.col)));
-      comm_.receive(part.data, part.data.owner());
+      comm_.receive(part.data, part.data.owner(), site_.place());
       rows += part.rows;
     }
     const Block<T> whole = parts.size() == 1 ? lower : site_.parcel(rows, lower.cols, comm_.rank());
@@ -122,7 +122,7 @@ class SharedLu {
     if (parts.size() == 1) return;
     for_each_part([&](Index k, const Block<T>& place) {
       copy("return panel", place, k == 0 ? lower : parts[k], runtime::Mode::write);
-      if (k > 0) comm_.send(parts[k].data, parts[k].data.owner());
+      if (k > 0) comm_.send(parts[k].data, parts[k].data.owner(), site_.place());
     });
   }
 
@@ -132,7 +132,7 @@ class SharedLu {
     Task task{.name = "speculate panel",
               .data = {read_write(panel.data), write(failed)},
               .priority = before_all,
-              .place = place_of(site_.gpu),
+              .place = site_.place(),
               .urgent = true};
     comm_.submit(site_.devices.with_gpu_body(std::move(task),
                                              [=, threshold = threshold_](TaskContext& c, GpuKernels<T>& kernels) {
@@ -198,7 +198,7 @@ class SharedLu {
       });
       lower = lower.block(found, 0, lower.rows - found, found);
     }
-    if (travels) comm_.broadcast(upper.data, grid_.ranks_in_col(front_.col));
+    if (travels) comm_.broadcast(upper.data, grid_.ranks_in_col(front_.col), site_.place());
     if (open == 0 || lower.empty()) return;
 
     const Block<T> top = tile.top.block(done, tile.eliminated, tile.top.rows - done, open);

@@ -23,13 +23,18 @@ class MpiEnvironment : public testing::Environment {
 inline const testing::Environment* const mpi_environment = testing::AddGlobalTestEnvironment(new MpiEnvironment);
 
 /// Runs `body` on each rank of teams of these sizes, made of threads; with SLUICE_TEST_MPI, on mpirun's ranks instead.
-inline void on_ranks(std::initializer_list<int> sizes, const std::function<void(const Connect&)>& body) {
+/// With `simulated_gpus`, the threads of every other team reach them.
+inline void on_ranks(std::initializer_list<int> sizes, const std::function<void(const Connect&)>& body,
+                     bool simulated_gpus = false) {
   if (MpiEnvironment::wanted()) return body(runtime::connect_launched_ranks);
+  bool reach_gpus = false;
   for (const int size : sizes) {
-    on_threads(size, [&](const Connect& connect) {
+    const auto traced = [&](const Connect& connect) {
       SCOPED_TRACE(testing::Message() << size << " ranks");
       body(connect);
-    });
+    };
+    reach_gpus = simulated_gpus && !reach_gpus;
+    on_threads(size, traced, reach_gpus);
   }
 }
 

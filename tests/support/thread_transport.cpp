@@ -31,11 +31,13 @@ struct Switchboard {
 
 class ThreadTransport final : public runtime::Transport {
  public:
-  ThreadTransport(Switchboard& board, int rank, int size) : board_(board), rank_(rank), size_(size) {}
+  ThreadTransport(Switchboard& board, int rank, int size, bool reach_gpus)
+      : board_(board), rank_(rank), size_(size), reach_gpus_(reach_gpus) {}
 
   int rank() const override { return rank_; }
   int size() const override { return size_; }
   bool allows_threads() const override { return true; }
+  bool reaches_gpus() const override { return reach_gpus_; }
 
   void send(std::span<const std::byte> bytes, int to, int tag, int& pending) override {
     post({rank_, to, tag, {const_cast<std::byte*>(bytes.data()), bytes.size()}, &++pending}, true);
@@ -111,12 +113,13 @@ class ThreadTransport final : public runtime::Transport {
   Switchboard& board_;
   int rank_;
   int size_;
+  bool reach_gpus_;
   int gatherings_ = 0;
 };
 
 }  // namespace
 
-void on_threads(int ranks, const std::function<void(const Connect&)>& body) {
+void on_threads(int ranks, const std::function<void(const Connect&)>& body, bool reach_gpus) {
   std::mutex mutex;
   std::deque<Switchboard> boards;
   const auto run = [&](int rank) {
@@ -124,7 +127,7 @@ void on_threads(int ranks, const std::function<void(const Connect&)>& body) {
     body([&] {
       const std::scoped_lock lock(mutex);
       if (connections == boards.size()) boards.emplace_back();
-      return std::make_unique<ThreadTransport>(boards[connections++], rank, ranks);
+      return std::make_unique<ThreadTransport>(boards[connections++], rank, ranks, reach_gpus);
     });
   };
   std::vector<std::jthread> threads;

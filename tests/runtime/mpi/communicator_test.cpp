@@ -102,6 +102,49 @@ TEST(Communicator, RandomTasksOnOwnedDataGiveTheSequentialResult) {
   });
 }
 
+/// Passes arrays round a ring of GPUs, each of which adds 1, and returns the bytes that a rank copied to or from its
+/// own.
+std::int64_t bytes_staged_in_a_ring(bool reach_gpus, std::size_t gpu_memory, int size) {
+  std::atomic<std::int64_t> staged = 0;
+  const auto on_each_rank = [&](const support::Connect& connect) {
+    const auto transport = connect();
+    const auto gpus = std::make_shared<support::SimulatedGpus>(support::SimulatedGpus::Options{.memory = gpu_memory});
+    Runtime rt({.workers = 1, .backend = gpus});
+    Communicator comm(rt, *transport, 1000);
+    const auto on_gpu = [&](const Data<int>& data, Mode mode, auto change) {
+      comm.submit(
+          {.data = {{data, mode}}, .place = Place::gpu(), .cuda = [=](TaskContext& c) {
+             support::simulated_stream(c.stream()).enqueue([=, x = c[data]] { std::for_each_n(x, size, change); });
+           }});
+    };
+    EXPECT_EQ(rt.gpus(), 1);
+    std::vector<Data<int>> arrays = {rt.create<int>(size)};
+    comm.run([&] {
+      on_gpu(arrays[0], Mode::write, [rank = comm.rank()](int& x) { x = 100 * rank; });
+      for (int step = 0; step < 12; ++step) {
+        comm.send(arrays.back(), next_of(comm), Place::gpu());
+        comm.receive(arrays.emplace_back(rt.create<int>(size)), previous_of(comm), Place::gpu());
+        on_gpu(arrays.back(), Mode::read_write, [](int& x) { ++x; });
+      }
+    });
+    if (comm.rank() == 0) staged = rt.counters().bytes_to_device + rt.counters().bytes_to_host;
+    for (int step = 0; step <= 12; ++step) {
+      EXPECT_THAT(acquire(arrays[step]).span(), testing::Each(100 * ((comm.rank() + 12 - step) % 3) + step));
+    }
+  };
+  support::on_threads(3, on_each_rank, reach_gpus);
+  return staged;
+}
+
+TEST(Communicator, MessagesSkipTheHostWhereTheTransportReachesTheGpu) {
+  EXPECT_EQ(bytes_staged_in_a_ring(true, 64 << 20, 1024), 0);
+  EXPECT_EQ(bytes_staged_in_a_ring(false, 64 << 20, 1024), 2 * 12 * 4096);
+}
+
+TEST(Communicator, AGpuThatRunsShortOfRoomGoesBackToStaging) {
+  EXPECT_GT(bytes_staged_in_a_ring(true, 128 << 10, 4096), 0);
+}
+
 TEST(Communicator, AFailureAnywhereEndsTheRunEverywhere) {
   with_communicator([](Communicator& comm) {
     for (int trial = 0; trial < 6 * comm.size(); ++trial) {

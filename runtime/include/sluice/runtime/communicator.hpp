@@ -62,9 +62,11 @@ class Communicator {
   /// it writes, to which the owners of the other data send theirs.
   void submit_to_owner(Task task);
 
-  void send(const Handle& data, int to);
+  /// With a GPU as `place`, the message goes straight from or to that GPU's memory if the transport reaches it and the
+  /// GPU has room to spare. That GPU then becomes the thread's current device. Other messages pass through the host.
+  void send(const Handle& data, int to, Place place = Place::cpu());
   /// The message must have the size of the data.
-  void receive(const Handle& data, int from);
+  void receive(const Handle& data, int from, Place place = Place::cpu());
   /// Waits until the sender has the message ready, and returns data of its size, into which it is on its way.
   template <class T>
   Data<T> receive(int from) {
@@ -73,7 +75,7 @@ class Communicator {
     return data;
   }
   /// Brings the value from its owner to the others of `ranks`, along a binomial tree. All of these call it.
-  void broadcast(const Handle& data, std::span<const int> ranks);
+  void broadcast(const Handle& data, std::span<const int> ranks, Place place = Place::cpu());
 
   /// `acquire` for reading, with the messages moving meanwhile.
   template <class T>

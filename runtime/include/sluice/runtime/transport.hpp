@@ -32,6 +32,8 @@ class Transport {
   virtual int size() const = 0;
   /// Whether the process may run other threads beside the one that calls the transport.
   virtual bool allows_threads() const = 0;
+  /// Whether the bytes of `send` and `receive` may lie on the calling thread's current GPU.
+  virtual bool reaches_gpus() const { return false; }
 
   /// Is complete only once the receiver has asked for the message.
   virtual void send(std::span<const std::byte> bytes, int to, int tag, int& pending) = 0;
