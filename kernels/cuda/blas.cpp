@@ -73,8 +73,8 @@ void Blas<T>::solve_triangle(Triangle triangle, View<const T> lu, View<T> b) {
   static Trsm* const trsm = find<Trsm>(routine<T>("trsm"));
   open();
   alignas(16) const T one = 1;
-  const bool lower = triangle == Triangle::lower || triangle == Triangle::lower_transposed;
-  const bool plain = triangle == Triangle::lower || triangle == Triangle::upper;
+  const bool lower = is_lower(triangle);
+  const bool plain = !is_transposed(triangle);
   check(trsm(handle_, CUBLAS_SIDE_LEFT, lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
              plain ? CUBLAS_OP_N : CUBLAS_OP_T, lower ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, b.rows, b.cols, &one,
              lu.data, lu.stride, b.data, b.stride),

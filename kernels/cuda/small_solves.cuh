@@ -41,10 +41,10 @@ struct SmallFactor {
   /// only the panel's top rows.
   __device__ void prefetch_by(Team team) const {
     constexpr int line = 128 / sizeof(T);
-    const int begin = is_unit(triangle) ? 0 : order * width;
-    const int end = is_unit(triangle) ? order * width : (2 * order - width) * width;
+    const int begin = is_lower(triangle) ? 0 : order * width;
+    const int end = is_lower(triangle) ? order * width : (2 * order - width) * width;
     for (int e = begin + team.member() * line; e < end; e += team.size() * line) prefetch(data + e);
-    for (int j = team.member(); j < width && !is_unit(triangle); j += team.size()) {
+    for (int j = team.member(); j < width && !is_lower(triangle); j += team.size()) {
       for (int i = 0; i <= j; i += line) prefetch(data + i + j * order);
     }
   }
@@ -83,7 +83,7 @@ __device__ T substitute(const SmallFactor<T>& factor, Range out, T value) {
   constexpr int depth = sizeof(T) > 8 ? 4 : 8;
   const bool has_row = lane() < out.size();
   const Weights<T> weights = factor.weights(out.begin + lane(), out.begin);
-  const T inverse = has_row && !is_unit(factor.triangle) ? reciprocal(weights[lane()]) : one<T>();
+  const T inverse = has_row && !is_lower(factor.triangle) ? reciprocal(weights[lane()]) : one<T>();
   const int own_step = !has_row ? 0 : Forward ? lane() : out.size() - 1 - lane();
   const auto column = [&](int step) { return Forward ? step : out.size() - 1 - step; };
   value = value * inverse;

@@ -18,10 +18,6 @@ Grid sweep_grid(Offset blocks, Index known, Index columns) {
   return {blocks, known > 1024 && blocks < 256 ? most_sweep_threads<T> : 256, 0, columns};
 }
 
-SLUICE_ANYWHERE inline bool is_transposed(Triangle t) { return t != Triangle::lower && t != Triangle::upper; }
-SLUICE_ANYWHERE inline bool is_forward(Triangle t) { return t == Triangle::lower || t == Triangle::upper_transposed; }
-SLUICE_ANYWHERE inline bool is_unit(Triangle t) { return t == Triangle::lower || t == Triangle::lower_transposed; }
-
 /// The matrix that a triangle is part of, in two blocks of columns.
 template <class T>
 struct TwoStrips {
@@ -125,7 +121,7 @@ struct RowsInRegisters {
     T diagonal = one<T>();
 #pragma unroll
     for (int j = 0; j < warp_size; ++j) {
-      if (j == lane() && j < size && !is_unit(triangle)) diagonal = row[j];
+      if (j == lane() && j < size && !is_lower(triangle)) diagonal = row[j];
     }
     const T inverse = reciprocal(diagonal);
 #pragma unroll

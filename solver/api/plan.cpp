@@ -1,5 +1,6 @@
 #include "api/plan.hpp"
 
+#include "api/settings.hpp"
 #include "column/column_lu.hpp"
 #include "column/method.hpp"
 #include "core/stopwatch.hpp"
@@ -62,8 +63,7 @@ Offset system_bytes(const SparseRows& pattern, Offset scalar_bytes) {
 }  // namespace
 
 bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries) {
-  constexpr Offset entries_that_pay = 2'000'000;
-  return may_use_gpus(rt, options) && (entries >= entries_that_pay || options.placement == Placement::gpu);
+  return may_use_gpus(rt, options) && is_worth_starting_gpus(options, entries);
 }
 
 template <class T>
@@ -103,8 +103,8 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
     work = workload_of(analysis.tree, is_complex<T>);
     if (s.matched) for_pivoting = tree_bytes(analysis.tree);
     const auto fronts_on = [&]<class U>(Devices<U>& chosen) {
-      return distributed::distribute(team, chosen, std::move(analysis.tree), std::move(matching.scaling),
-                                     target_for(rt, options, s.gpus, sizeof(U)));
+      return distributed::distribute(team, chosen, matrix.pattern, std::move(analysis.tree),
+                                     std::move(matching.scaling), target_for(rt, options, s.gpus, sizeof(U)));
     };
     if (!s.mixed_precision) {
       plan.factors = fronts_on(devices);

@@ -27,7 +27,7 @@ struct Plan {
   int gpu() const { return statistics.gpus > 0 ? 0 : none; }
 };
 
-/// Whether a matrix is so large that the GPUs should start before the analysis knows if they pay.
+/// `is_worth_starting_gpus`, if there may be any.
 bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries);
 
 /// With a `team`, of which this rank is the leader, large fronts and subtrees are spread over its ranks.

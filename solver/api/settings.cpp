@@ -28,6 +28,10 @@ Options validated(Options options) {
   return options;
 }
 
+bool is_worth_starting_gpus(const Options& options, std::int64_t entries) {
+  return entries >= 2'000'000 || options.placement == Placement::gpu;
+}
+
 runtime::Config runtime_config(const Options& options) {
   return {.workers = options.threads,
           .gpus = options.placement == Placement::cpu ? 0 : options.gpus,

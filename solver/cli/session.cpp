@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/settings.hpp"
 #include "distributed/team.hpp"
 #include "host.hpp"
 #include "sluice/matrices/generate.hpp"
@@ -88,8 +89,7 @@ io::ParallelFor Session::parallel_for() const {
 
 /// Starting a GPU takes some tenths of a second, which reading hides. For a smaller matrix the solver decides later.
 void Session::start_gpus_for(std::int64_t entries) {
-  constexpr std::int64_t entries_that_pay = 2'000'000;
-  if (entries >= entries_that_pay || options_.placement == Placement::gpu) runtime_->start_gpus();
+  if (is_worth_starting_gpus(options_, entries)) runtime_->start_gpus();
 }
 
 io::MatrixFile Session::load(const std::string& name) {

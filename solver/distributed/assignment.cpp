@@ -5,7 +5,10 @@
 namespace sluice::distributed {
 namespace {
 
-void append(Array<Index>& array, std::span<const Index> more) { array.insert(array.end(), more.begin(), more.end()); }
+template <class U>
+void append(Array<U>& array, std::span<const U> more) {
+  array.insert(array.end(), more.begin(), more.end());
+}
 
 }  // namespace
 
@@ -17,35 +20,26 @@ Assigner::Assigner(const AssemblyTree& tree, const Mapping& mapping, int ranks)
   for (Index s = 0; s < count(mapping.shared); ++s) sharing_of_[mapping.shared[s].front] = s;
 }
 
-Assignment Assigner::next(Directory& directory) {
-  const int rank = count(directory.ranks);
-  Directory::Range& range = directory.ranks.emplace_back();
-  range.first_value = std::ssize(directory.sources);
-  range.first_unknown = count(directory.rows);
-
+Assignment Assigner::of(int rank) {
   Assignment own;
   own.tree.child_starts = {0};
-  for (const Index f : fronts_of_[rank]) add_own(f, own, directory);
-  range.own_unknowns = count(directory.rows) - range.first_unknown;
-  own.tree.row_order.resize(range.own_unknowns);
+  for (const Index f : fronts_of_[rank]) add_own(f, own);
+  own.tree.row_order.resize(own.names.size());
   std::iota(own.tree.row_order.begin(), own.tree.row_order.end(), 0);
   own.tree.col_order = own.tree.row_order;
 
   for (const Sharing& sharing : mapping_.shared) {
-    if (sharing.grid.contains(rank)) add_shared(sharing, rank, own, directory);
+    if (sharing.grid.contains(rank)) add_shared(sharing, rank, own);
   }
-  range.values = std::ssize(directory.sources) - range.first_value;
-  range.unknowns = count(directory.rows) - range.first_unknown;
-  own.names.assign(directory.cols.begin() + range.first_unknown, directory.cols.end());
   return own;
 }
 
-void Assigner::add_own(Index f, Assignment& own, Directory& directory) {
+void Assigner::add_own(Index f, Assignment& own) {
   AssemblyTree& tree = own.tree;
   index_[f] = count(tree.fronts);
   Front& front = tree.fronts.emplace_back(tree_.fronts[f]);
   front.parent = none;
-  front.first_pivot = count(directory.rows) - directory.ranks.back().first_unknown;
+  front.first_pivot = count(own.names);
   front.first_map = std::ssize(tree.row_maps);
   front.first_entry = std::ssize(tree.entries);
   for (const Index child : tree_.children_of(f)) {
@@ -55,28 +49,27 @@ void Assigner::add_own(Index f, Assignment& own, Directory& directory) {
   tree.child_starts.push_back(count(tree.children));
   append(tree.row_maps, tree_.row_map(f));
   if (!tree_.col_maps.empty()) append(tree.col_maps, tree_.col_map(f));
-  add_entries(f, tree.entries, directory);
-  add_unknowns(f, directory);
+  append(tree.entries, tree_.entries_of(f));
+  add_unknowns(f, own);
 }
 
-void Assigner::add_shared(const Sharing& sharing, int rank, Assignment& own, Directory& directory) {
+void Assigner::add_shared(const Sharing& sharing, int rank, Assignment& own) {
   const Index f = sharing.front;
   const Front& front = tree_.fronts[f];
   const Grid& grid = sharing.grid;
   const bool first = rank == grid.first;
   index_[f] = count(own.fronts);
-  SharedFront& shared = own.fronts.emplace_back(
-      SharedFront{.sharing = sharing,
-                  .pivots = front.pivots,
-                  .border = front.border,
-                  .is_root = front.parent == none && grid.rows == 1,
-                  .first_unknown = first ? count(directory.rows) - directory.ranks.back().first_unknown : none,
-                  .first_link = count(own.links),
-                  .links = 0,
-                  .first_entry = std::ssize(own.entries),
-                  .entries = std::ssize(tree_.entries_of(f))});
-  add_entries(f, own.entries, directory);
-  if (first) add_unknowns(f, directory);
+  SharedFront& shared = own.fronts.emplace_back(SharedFront{.sharing = sharing,
+                                                            .pivots = front.pivots,
+                                                            .border = front.border,
+                                                            .is_root = front.parent == none && grid.rows == 1,
+                                                            .first_unknown = first ? count(own.names) : none,
+                                                            .first_link = count(own.links),
+                                                            .links = 0,
+                                                            .first_entry = std::ssize(own.entries),
+                                                            .entries = std::ssize(tree_.entries_of(f))});
+  append(own.entries, tree_.entries_of(f));
+  if (first) add_unknowns(f, own);
   for (const Index child : tree_.children_of(f)) {
     const int owner = mapping_.owner[child];
     if (owner == none ? !mapping_.shared[sharing_of_[child]].grid.contains(rank) : owner != rank) continue;
@@ -95,18 +88,10 @@ void Assigner::add_shared(const Sharing& sharing, int rank, Assignment& own, Dir
   own.links.push_back({f, true, index_[f], 0, 0});
 }
 
-void Assigner::add_unknowns(Index f, Directory& directory) const {
+void Assigner::add_unknowns(Index f, Assignment& own) const {
   const Front& front = tree_.fronts[f];
-  append(directory.rows, std::span(tree_.row_order).subspan(front.first_pivot, front.pivots));
-  append(directory.cols, std::span(tree_.col_order).subspan(front.first_pivot, front.pivots));
-}
-
-void Assigner::add_entries(Index f, Array<Entry>& entries, Directory& directory) const {
-  for (const Entry& entry : tree_.entries_of(f)) {
-    const Offset value = std::ssize(directory.sources) - directory.ranks.back().first_value;
-    entries.push_back({value, entry.exponent, entry.row, entry.col});
-    directory.sources.push_back(entry.source);
-  }
+  append(own.rows, std::span(tree_.row_order).subspan(front.first_pivot, front.pivots));
+  append(own.names, std::span(tree_.col_order).subspan(front.first_pivot, front.pivots));
 }
 
 }  // namespace sluice::distributed

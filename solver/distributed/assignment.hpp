@@ -33,8 +33,9 @@ struct Assignment {
   Array<Link> links;
   Array<Index> row_maps;
   Array<Index> col_maps;
-  Array<Entry> entries;  ///< Of the shared fronts. Like those of the tree, they count the values that the rank is sent.
+  Array<Entry> entries;  ///< Of the shared fronts.
   Array<Index> names;    ///< The matrix's column for each unknown.
+  Array<Index> rows;     ///< And its row. These stay with the leader.
 
   template <class Visit>
   void for_each_array(Visit visit) {
@@ -44,35 +45,17 @@ struct Assignment {
   }
 };
 
-/// What the leader remembers of the assignments, to hand out values and vectors. The arrays go rank after rank.
-struct Directory {
-  struct Range {
-    Offset first_value;
-    Offset values;
-    Index first_unknown;
-    Index own_unknowns;  ///< Those of its tree.
-    Index unknowns;
-  };
-
-  std::vector<Range> ranks;
-  Array<Offset> sources;  ///< The place of each value among the matrix's.
-  Array<Index> rows;      ///< The matrix's row and column for each unknown.
-  Array<Index> cols;
-};
-
 /// Cuts a mapped tree into assignments.
 class Assigner {
  public:
   Assigner(const AssemblyTree& tree, const Mapping& mapping, int ranks);
 
-  /// That of the first rank that `directory` does not have yet, which is added to it.
-  Assignment next(Directory& directory);
+  Assignment of(int rank);
 
  private:
-  void add_own(Index f, Assignment& own, Directory& directory);
-  void add_shared(const Sharing& sharing, int rank, Assignment& own, Directory& directory);
-  void add_unknowns(Index f, Directory& directory) const;
-  void add_entries(Index f, Array<Entry>& entries, Directory& directory) const;
+  void add_own(Index f, Assignment& own);
+  void add_shared(const Sharing& sharing, int rank, Assignment& own);
+  void add_unknowns(Index f, Assignment& own) const;
 
   const AssemblyTree& tree_;
   const Mapping& mapping_;

@@ -2,7 +2,7 @@
 #include "distributed/distribute.hpp"
 
 #include "core/loops.hpp"
-#include "distributed/assignment.hpp"
+#include "distributed/equations.hpp"
 #include "distributed/team.hpp"
 #include "factor/determinant.hpp"
 
@@ -21,24 +21,35 @@ class DistributedLu final : public Factorization<T> {
   };
 
  public:
-  DistributedLu(Team& team, const AssemblyTree& tree, Scaling scaling, const Cluster& cluster)
+  DistributedLu(Team& team, const SparseRows& pattern, const AssemblyTree& tree, Scaling scaling,
+                const Cluster& cluster)
       : team_(team), comm_(team.comm()), lease_{team}, ranks_(cluster.ranks), scaling_(std::move(scaling)) {
     for (const Front& front : tree.fronts) planned_flops_ += factor_flops(front.pivots, front.border);
     const Mapping mapping = map_tree(tree, cluster);
     Assigner assigner(tree, mapping, ranks_);
+    EquationCutter cutter(comm_.runtime(), pattern, scaling_, tree, mapping, ranks_);
     Command create = command(Kind::create);
+    create.order = pattern.order();
     create.scalar = scalar_number<T>;
     create.on_gpu = cluster.machine.gpu;
     create.block_size = cluster.block_size;
-    const auto hand_out = [&] {
+    const auto assign = [&] {
       for (int rank = 0; rank < ranks_; ++rank) {
-        assigner.next(directory_).for_each_array([&]<class U>(const Array<U>& array) {
+        const auto post = [&]<class U>(Array<U>& array) {
           comm_.post(std::vector<U>(array.begin(), array.end()), rank);
-        });
+        };
+        Assignment assignment = assigner.of(rank);
+        Equations equations = cutter.cut(rank, assignment);
+        assignment.for_each_array(post);
+        comm_.post(std::vector{cutter.portion(rank).values()}, rank);
+        equations.for_each_array(post);
+        rows_.insert(rows_.end(), assignment.rows.begin(), assignment.rows.end());
+        cols_.insert(cols_.end(), assignment.names.begin(), assignment.names.end());
         comm_.poll();
       }
+      portions_ = std::move(cutter).portions();
     };
-    team_.command(create, hand_out, [&] {
+    team_.command(create, assign, [&] {
       for (int rank = 0; rank < ranks_; ++rank) {
         const std::vector<Offset> bytes = comm_.take<Offset>(rank);
         host_bytes_ = std::max(host_bytes_, bytes[0]);
@@ -53,15 +64,16 @@ class DistributedLu final : public Factorization<T> {
     factor.reuse_pivots = request.reuse_pivots;
     factor.index_base = request.index_base;
     const runtime::Acquired<T> all = runtime::acquire(values);
-    const auto hand_out = [&] {
-      send_to_all([](const Directory::Range& range) { return range.values; },
-                  [&](const Directory::Range& range, T* own) {
-                    const Offset* sources = directory_.sources.data() + range.first_value;
-                    for_each_index(comm_.runtime(), range.values, [&](Offset k) { own[k] = all[sources[k]]; });
-                  });
+    const auto hand_out_values = [&] {
+      send_to_all(std::mem_fn(&Portion::values), [&](const Portion& portion, T* own) {
+        const Array<Offset>& starts = portion.run_starts;
+        for_each_row(comm_.runtime(), starts, [&](Index k) {
+          std::copy_n(all.data() + portion.run_sources[k], starts[k + 1] - starts[k], own + starts[k]);
+        });
+      });
     };
     FactorCounts total;
-    const auto collect = [&] {
+    const auto add_up = [&] {
       for (int rank = 0; rank < ranks_; ++rank) {
         const FactorCounts counts = comm_.take<FactorCounts>(rank).front();
         total.entries += counts.entries;
@@ -74,7 +86,7 @@ class DistributedLu final : public Factorization<T> {
       if (!request.progress({share * planned_flops_, planned_flops_})) throw runtime::Cancelled("the caller cancelled");
     };
     if (request.progress) report(0);
-    team_.command(factor, hand_out, collect, request.progress ? report : ProgressReport());
+    team_.command(factor, hand_out_values, add_up, request.progress ? report : ProgressReport());
     return total;
   }
 
@@ -83,34 +95,22 @@ class DistributedLu final : public Factorization<T> {
     Command solve = command(Kind::solve);
     solve.columns = columns;
     solve.transposed = transposed;
-    const Index n = count(directory_.rows);
-    const kernels::Numbering by_rows{directory_.rows.data(), scaling_.rows.data()};
-    const kernels::Numbering by_cols{directory_.cols.data(), scaling_.cols.data()};
-    const auto for_both_parts = [&](const Directory::Range& range, T* vectors, auto move) {
-      move(range.first_unknown, packed(vectors, range.own_unknowns, columns));
-      move(range.first_unknown + range.own_unknowns,
-           packed(vectors + Offset{range.own_unknowns} * columns, range.unknowns - range.own_unknowns, columns));
-    };
-    const runtime::Acquired<T> given = runtime::acquire(b);
-    const runtime::Acquired<T> found = runtime::acquire(x, runtime::Mode::write);
-    const auto hand_out = [&] {
-      send_to_all([&](const Directory::Range& range) { return Offset{range.unknowns} * columns; },
-                  [&](const Directory::Range& range, T* own) {
-                    for_both_parts(range, own, [&](Index first, View<T> part) {
-                      kernels::cpu::load_vectors(packed(given.data(), n, columns),
-                                                 (transposed ? by_cols : by_rows).from(first), part.rows, part);
-                    });
-                  });
-    };
-    team_.command(solve, hand_out, [&] {
-      for (int rank = 0; rank < ranks_; ++rank) {
-        const runtime::Acquired<T> own = comm_.await(comm_.receive<T>(rank));
-        for_both_parts(directory_.ranks[rank], own.data(), [&](Index first, View<T> part) {
-          kernels::cpu::store_vectors(part, (transposed ? by_rows : by_cols).from(first),
-                                      packed(found.data(), n, columns));
+    team_.command(
+        solve, [&] { hand_out(b, solve); }, [&] { collect(x, solve); });
+  }
+
+  std::optional<Refined> refine_on_ranks(const Data<T>& b, const Data<T>& x, Index columns, double target) override {
+    Command refine = command(Kind::refine);
+    refine.columns = columns;
+    refine.target = target;
+    Refined refined;
+    team_.command(
+        refine, [&] { hand_out(b, refine); },
+        [&] {
+          collect(x, refine);
+          refined = {comm_.take<kernels::ResidualNorms>(leader), comm_.take<int>(leader).front()};
         });
-      }
-    });
+    return refined;
   }
 
   Determinant<T> determinant() override {
@@ -124,7 +124,7 @@ class DistributedLu final : public Factorization<T> {
         }
       }
     });
-    Determinant<T> whole = determinant_of<T>(phases, directory_.rows, directory_.cols, scaling_);
+    Determinant<T> whole = determinant_of<T>(phases, rows_, cols_, scaling_);
     whole.log_magnitude += log_magnitude;
     return whole;
   }
@@ -140,10 +140,38 @@ class DistributedLu final : public Factorization<T> {
   template <class Size, class Fill>
   void send_to_all(Size size, Fill fill) {
     for (int rank = ranks_ - 1; rank >= 0; --rank) {
-      const Data<T> own = comm_.runtime().create<T>(size(directory_.ranks[rank]));
-      fill(directory_.ranks[rank], runtime::acquire(own, runtime::Mode::write).data());
+      const Data<T> own = comm_.runtime().create<T>(size(portions_[rank]));
+      fill(portions_[rank], runtime::acquire(own, runtime::Mode::write).data());
       comm_.send(own, rank);
       comm_.poll();
+    }
+  }
+
+  /// Calls `move(whole, own)` with the two places of each element of a rank's vectors.
+  template <class Move>
+  void for_each_element(const Array<Index>& indices, Index columns, Move move) const {
+    for (Offset j = 0; j < columns; ++j) {
+      for_each_index(
+          comm_.runtime(), count(indices),
+          [&, whole = j * count(rows_), own = j * count(indices)](Offset k) { move(whole + indices[k], own + k); });
+    }
+  }
+
+  void hand_out(const Data<T>& b, const Command& solve) {
+    const runtime::Acquired<T> given = runtime::acquire(b);
+    send_to_all([&](const Portion& portion) { return std::ssize(portion.rows) * solve.columns; },
+                [&](const Portion& portion, T* part) {
+                  for_each_element(solve.transposed ? portion.cols : portion.rows, solve.columns,
+                                   [&](Offset whole, Offset own) { part[own] = given[whole]; });
+                });
+  }
+
+  void collect(const Data<T>& x, const Command& solve) {
+    const runtime::Acquired<T> found = runtime::acquire(x, runtime::Mode::write);
+    for (int rank = 0; rank < ranks_; ++rank) {
+      const runtime::Acquired<T> part = comm_.await(comm_.receive<T>(rank));
+      for_each_element(solve.transposed ? portions_[rank].rows : portions_[rank].cols, solve.columns,
+                       [&](Offset whole, Offset own) { found[whole] = part[own]; });
     }
   }
 
@@ -152,7 +180,9 @@ class DistributedLu final : public Factorization<T> {
   const Lease lease_;
   const int ranks_;
   const Scaling scaling_;
-  Directory directory_;
+  std::vector<Portion> portions_;
+  Array<Index> rows_;  ///< The matrix's row and column for each unknown, rank after rank.
+  Array<Index> cols_;
   double planned_flops_ = 0;
   Offset host_bytes_ = 0;
   Offset device_bytes_ = 0;
@@ -161,8 +191,8 @@ class DistributedLu final : public Factorization<T> {
 }  // namespace
 
 template <class T>
-std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, AssemblyTree tree, Scaling scaling,
-                                             const Target& target) {
+std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, const SparseRows& pattern,
+                                             AssemblyTree tree, Scaling scaling, const Target& target) {
   if (team == nullptr) return make_multifrontal(devices, std::move(tree), std::move(scaling), target);
   Cluster cluster{team->comm().size(),
                   {target.threads, target.gpus > 0},
@@ -171,7 +201,7 @@ std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, As
                   team->settings().grid_rows};
   cluster.ranks = ranks_worth_using(tree, cluster);
   if (cluster.ranks == 1) return make_multifrontal(devices, std::move(tree), std::move(scaling), target);
-  return std::make_unique<DistributedLu<T>>(*team, tree, std::move(scaling), cluster);
+  return std::make_unique<DistributedLu<T>>(*team, pattern, tree, std::move(scaling), cluster);
 }
 
 template <class T>
@@ -182,9 +212,10 @@ void start_gpus(Team* team, Devices<T>& devices, Offset entries) {
       {}, {});
 }
 
-#define SLUICE_INSTANTIATE(T)                           \
-  template void start_gpus(Team*, Devices<T>&, Offset); \
-  template std::unique_ptr<Factorization<T>> distribute(Team*, Devices<T>&, AssemblyTree, Scaling, const Target&);
+#define SLUICE_INSTANTIATE(T)                                                                                         \
+  template void start_gpus(Team*, Devices<T>&, Offset);                                                               \
+  template std::unique_ptr<Factorization<T>> distribute(Team*, Devices<T>&, const SparseRows&, AssemblyTree, Scaling, \
+                                                        const Target&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice::distributed

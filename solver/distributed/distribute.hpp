@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/sparse.hpp"
 #include "factor/multifrontal.hpp"
 
 namespace sluice::distributed {
@@ -9,8 +10,8 @@ class Team;
 /// `make_multifrontal` across as many of the team's ranks as have enough to do. It is made and used by the leader,
 /// while the others follow. `target` is that of one rank. Without a team, that rank does it all.
 template <class T>
-std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, AssemblyTree tree, Scaling scaling,
-                                             const Target& target);
+std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, const SparseRows& pattern,
+                                             AssemblyTree tree, Scaling scaling, const Target& target);
 
 /// `Devices::start_gpus`, on the team's other ranks too if there is one.
 template <class T>

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "distributed/rank_system.hpp"
 #include "distributed/rows.hpp"
 #include "distributed/subtrees.hpp"
 #include "factor/determinant.hpp"
@@ -30,13 +31,14 @@ struct Positions {
   const std::vector<Index>& of(bool take_cols) const { return take_cols ? cols : rows; }
 };
 
-Assignment receive_assignment(runtime::Communicator& comm) {
-  Assignment assignment;
-  assignment.for_each_array([&]<class U>(Array<U>& array) {
+template <class Arrays>
+Arrays receive_arrays(runtime::Communicator& comm) {
+  Arrays arrays;
+  arrays.for_each_array([&]<class U>(Array<U>& array) {
     const runtime::Acquired<U> values = comm.await(comm.receive<U>(leader));
     array.assign(values.begin(), values.end());
   });
-  return assignment;
+  return arrays;
 }
 
 template <class T>
@@ -54,11 +56,12 @@ class RankShare final : public Share {
  public:
   RankShare(runtime::Communicator& comm, Devices<T>& devices, const Command& command)
       : comm_(comm),
-        plan_(receive_assignment(comm)),
+        plan_(receive_arrays<Assignment>(comm)),
         site_{comm, devices, command.on_gpu && comm.runtime().gpus() > 0 ? 0 : none},
         own_unknowns_(count(plan_.tree.row_order)),
-        values_(
-            comm.runtime().create<T>(plan_.tree.entries.size() + plan_.entries.size(), {.pinned = site_.gpu != none})),
+        values_(comm.runtime().create<T>(comm.take<Offset>(leader).front(), {.pinned = site_.gpu != none})),
+        system_(comm, {0, 1, command.ranks}, command.order, receive_arrays<Equations>(comm), own_unknowns_,
+                std::bind_front(&RankShare::sweep, this)),
         maps_(plan_.links.size()) {
     for (const Front& front : plan_.tree.fronts) planned_flops_ += factor_flops(front.pivots, front.border);
     Offset kept = 0;
@@ -84,7 +87,8 @@ class RankShare final : public Share {
 
   void perform(const Command& command, const ProgressReport& report) override {
     if (command.kind == Command::Kind::factor) factor(command, report);
-    if (command.kind == Command::Kind::solve) solve(command.columns, command.transposed);
+    if (command.kind == Command::Kind::solve) solve(command);
+    if (command.kind == Command::Kind::refine) refine(command);
     if (command.kind == Command::Kind::determinant) determinant();
   }
 
@@ -187,9 +191,22 @@ class RankShare final : public Share {
     return entries;
   }
 
-  void solve(Index columns, bool transposed) {
+  void solve(const Command& command) {
+    comm_.send(system_.apply_inverse(comm_.receive<T>(leader), command.columns, command.transposed), leader);
+  }
+
+  void refine(const Command& command) {
     const Data<T> b = comm_.receive<T>(leader);
     const Data<T> x = comm_.runtime().create<T>(b.size());
+    Refined refined = system_.refine(values_, b, x, command.columns, command.target);
+    comm_.send(x, leader);
+    if (comm_.rank() != leader) return;
+    comm_.post(std::move(refined.norms), leader);
+    comm_.post(std::vector{refined.steps}, leader);
+  }
+
+  Data<T> sweep(const Data<T>& b, Index columns, bool transposed) {
+    Data<T> x = comm_.runtime().create<T>(b.size());
     comm_.wait();
     const auto rows_for = [&](const SharedFront& front, T* vectors) {
       const View<T> others =
@@ -238,13 +255,13 @@ class RankShare final : public Share {
     }
     comm_.wait();
     if (subtrees_) subtrees_->backward(x, transposed);
-    runtime::Acquired<T> found = runtime::acquire(x, subtrees_ ? runtime::Mode::read_write : runtime::Mode::write);
+    const runtime::Acquired<T> found =
+        runtime::acquire(x, subtrees_ ? runtime::Mode::read_write : runtime::Mode::write);
     for (Index f = 0; f < count(fronts_); ++f) {
       const View<T> own = rows_for(plan_.fronts[f], found.data());
       copy(known(f), own, own);
     }
-    found.release();
-    comm_.send(x, leader);
+    return x;
   }
 
   /// Delayed rows and columns go to their parents in pairs, so the signs of the fronts' own permutations are all.
@@ -264,6 +281,7 @@ class RankShare final : public Share {
   const Site<T> site_;
   const Index own_unknowns_;
   const Data<T> values_;
+  RankSystem<T> system_;
   double planned_flops_ = 0;
   std::unique_ptr<Subtrees<T>> subtrees_;  ///< Null if the rank has none.
   std::vector<Factored> fronts_;

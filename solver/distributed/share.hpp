@@ -15,9 +15,10 @@ inline constexpr int leader = 0;
 struct Command {
   /// What the leader sends with each, and gets back.
   enum class Kind {
-    create,       ///< The arrays of an `Assignment`; the bytes forecast on the host and on the GPU.
+    create,       ///< An `Assignment`, the number of values, and `Equations`; the bytes forecast on host and GPU.
     factor,       ///< The values; `FactorCounts`.
-    solve,        ///< b, as the vectors of the rank's tree and then those of its other unknowns; x in the same way.
+    solve,        ///< The rank's part of b; that of x.
+    refine,       ///< The same, and after x from the leader itself: the `ResidualNorms`, and the number of steps.
     determinant,  ///< Nothing; some factors of it.
     start_gpus,
     census,  ///< Nothing; `RankFigures`.
@@ -30,6 +31,7 @@ struct Command {
 
   int scalar = 0;      ///< For `create` and `start_gpus`; see `scalar_number`.
   Offset entries = 0;  ///< Of the matrix.
+  Index order = 0;
   bool on_gpu = false;
   Index block_size = none;
 
@@ -37,8 +39,9 @@ struct Command {
   bool reuse_pivots = false;
   int index_base = 0;
 
-  Index columns = 0;  ///< For `solve`.
+  Index columns = 0;  ///< For `solve` and `refine`.
   bool transposed = false;
+  double target = 0;
 };
 
 template <class T>

@@ -1,5 +1,6 @@
 // The factors stay where they are, and the vectors come to them. For each panel the ranks add up their sums for its
 // pivots; the rank that has its diagonal block solves, and tells all; and those with the rest of the panel apply that.
+#include "distributed/collectives.hpp"
 #include "distributed/rows.hpp"
 #include "distributed/shared_front.hpp"
 
@@ -26,9 +27,9 @@ class SharedSolve {
         front_(front),
         layout_(front.layout),
         triangle_(triangle),
-        lower_(triangle == Triangle::lower || triangle == Triangle::lower_transposed),
-        transposed_(triangle != Triangle::lower && triangle != Triangle::upper),
-        forward_(lower_ != transposed_),
+        lower_(is_lower(triangle)),
+        transposed_(is_transposed(triangle)),
+        forward_(is_forward(triangle)),
         sums_(sums),
         known_(known) {}
 
@@ -51,7 +52,7 @@ class SharedSolve {
     const std::span<const Index> unknowns = transposed_ ? layout_.pivot_rows(panel) : layout_.pivot_cols(panel);
     const int solver = layout_.rank_of(panel);
     const Block<T> solution = site_.parcel(panel.found, sums_.cols, solver);
-    std::vector<T> total = add_up(rows_of(sums_, equations), solver);
+    std::vector<T> total = reduce(comm_, layout_.grid(), solver, rows_of(sums_, equations), std::plus<T>());
     if (comm_.rank() == solver) solve_diagonal(s, site_.runtime().adopt(std::move(total)), solution);
     comm_.broadcast(solution.data, layout_.grid().ranks());
     apply(std::exchange(postponed_, {}));
@@ -125,23 +126,6 @@ class SharedSolve {
                    kernels.copy(packed(c[total], solution.rows, solution.cols), solution.in(c), nullptr);
                    kernels.solve_triangle(triangle, lu.in(c), solution.in(c), c[mailbox]);
                  });
-  }
-
-  /// Along a binomial tree, so always in the same order. Only `root` gets the total.
-  std::vector<T> add_up(std::vector<T> own, int root) {
-    const Grid& grid = layout_.grid();
-    const int place = (comm_.rank() - root + grid.size()) % grid.size();
-    const auto rank_at = [&](int other) { return grid.first + (root - grid.first + other) % grid.size(); };
-    for (int reach = 1; reach < grid.size(); reach *= 2) {
-      if ((place & reach) != 0) {
-        comm_.post(std::move(own), rank_at(place - reach));
-        return {};
-      }
-      if (place + reach >= grid.size()) continue;
-      const std::vector<T> more = comm_.template take<T>(rank_at(place + reach));
-      for (std::size_t i = 0; i < own.size(); ++i) own[i] += more[i];
-    }
-    return own;
   }
 
   const Site<T>& site_;

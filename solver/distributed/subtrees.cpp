@@ -14,7 +14,7 @@ Subtrees<T>::Subtrees(const Site<T>& site, AssemblyTree tree, std::span<const In
   for (Index f = 0; f < count(tree.fronts); ++f) {
     if (tree.fronts[f].parent == none) roots_.emplace_hint(roots_.end(), f, Root{tree.fronts[f].border});
   }
-  const Array<std::int16_t> unscaled(order_, 0);  // the leader scales the vectors
+  const Array<std::int16_t> unscaled(order_, 0);  // the vectors come scaled
   engine_ = make_multifrontal(site.devices, std::move(tree), {unscaled, unscaled}, target);
 }
 
@@ -68,7 +68,7 @@ View<T> Subtrees<T>::border(Index f) {
 
 template <class T>
 void Subtrees<T>::copy_borders(TaskGroup& group, const Data<T>& borders, bool outward) {
-  Task task{.name = "copy borders", .data = {read_write(borders)}, .place = place_of(site_.gpu)};
+  Task task{.name = "copy borders", .data = {read_write(borders)}, .place = site_.place()};
   std::vector<std::pair<Block<T>, Block<T>>> pairs;
   for (const auto& [f, root] : roots_) {
     if (root.border == 0) continue;

@@ -123,7 +123,7 @@ void Team::perform(const Command& command, const ProgressReport& report) {
     share.perform(command, report);
     const std::int64_t sent = comm_.bytes_sent() - sent_before_command_;
     if (command.kind == Command::Kind::factor) figures_ = {share.flops(), sent};
-    if (command.kind == Command::Kind::solve) figures_.solve_bytes_sent = sent;
+    if (command.columns > 0) figures_.solve_bytes_sent = sent;
   }
 }
 

@@ -1,4 +1,4 @@
-// The ranks of a distributed solver. Rank 0 leads: it has the matrix, analyzes it and checks every solution, just as a
+// The ranks of a distributed solver. Rank 0 leads: it has the matrix, analyzes it and judges every solution, just as a
 // solver on one rank does, so all decisions are made in one place. The others hold shares of its factors.
 #pragma once
 

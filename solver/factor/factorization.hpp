@@ -1,8 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <vector>
 
 #include "core/types.hpp"
+#include "sluice/kernels/residual.hpp"
 #include "sluice/options.hpp"
 #include "sluice/runtime.hpp"
 #include "sluice/statistics.hpp"
@@ -23,8 +26,13 @@ struct FactorCounts {
   Offset delayed_pivots = 0;
 };
 
+struct Refined {
+  std::vector<kernels::ResidualNorms> norms;  ///< For each column.
+  int steps = 0;
+};
+
 /// One method of factoring the matrices of one pattern. It scales and permutes by itself: its arguments and results
-/// are those of the caller's matrix. Nothing here checks a solution; see `CheckedSolver`.
+/// are those of the caller's matrix. Nothing here accepts a solution; see `CheckedSolver`.
 template <class T>
 class Factorization {
  public:
@@ -38,6 +46,13 @@ class Factorization {
   /// vectors, one after the other, and are different handles.
   virtual void solve(runtime::TaskGroup& group, const runtime::Data<T>& b, const runtime::Data<T>& x, Index columns,
                      bool transposed) = 0;
+
+  /// Factors that lie on several ranks keep the matrix's rows with them, and do all of `solve_and_refine` for A x = b
+  /// there. The others return nothing.
+  virtual std::optional<Refined> refine_on_ranks(const runtime::Data<T>& /*b*/, const runtime::Data<T>& /*x*/,
+                                                 Index /*columns*/, double /*target*/) {
+    return std::nullopt;
+  }
 
   virtual Determinant<T> determinant() = 0;
 

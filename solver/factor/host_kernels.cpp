@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "factor/devices.hpp"
+#include "factor/host_residual.hpp"
 #include "sluice/kernels/cpu.hpp"
 
 namespace sluice {
@@ -9,7 +10,6 @@ namespace {
 namespace cpu = kernels::cpu;
 using kernels::ChildVectors;
 using kernels::Numbering;
-using kernels::ResidualNorms;
 
 template <class T>
 class HostKernels final : public TileKernels<T> {
@@ -81,28 +81,7 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void residual(const kernels::ResidualProblem<T>& problem, ResidualNorms* norms) override {
-    const Offset rows_each =
-        std::max<Offset>(1, 2 * vector_grain * problem.order / std::max<Offset>(problem.entries, 1));
-    double x_norm = 0;
-    std::mutex mutex;
-    runtime::parallel_chunks(rt_, problem.order, vector_grain, [&](Offset begin, Offset end) {
-      const double largest = cpu::largest_modulus(problem.x + begin, end - begin);
-      const std::scoped_lock lock(mutex);
-      x_norm = std::max(x_norm, largest);
-    });
-    *norms = {};
-    runtime::parallel_chunks(rt_, problem.order, rows_each, [&](Index begin, Index end) {
-      const ResidualNorms rows = cpu::residual_rows(problem, begin, end, x_norm);
-      const std::scoped_lock lock(mutex);
-      const bool worse =
-          std::pair(rows.componentwise, -rows.worst_row) > std::pair(norms->componentwise, -norms->worst_row);
-      *norms = {std::max(norms->componentwise, rows.componentwise),
-                std::max(norms->residual, rows.residual),
-                std::max(norms->matrix, rows.matrix),
-                x_norm,
-                std::max(norms->b, rows.b),
-                worse ? rows.worst_row : norms->worst_row};
-    });
+    *norms = host_residual(rt_, problem, problem.order, largest_modulus(rt_, std::span(problem.x, problem.order)));
   }
 
   void add(const T* a, const T* b, T* sum, Offset count) override {

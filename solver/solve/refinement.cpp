@@ -1,13 +1,9 @@
 #include "solve/refinement.hpp"
 
-#include <algorithm>
-#include <numeric>
+#include "solve/convergence.hpp"
 
 namespace sluice {
 namespace {
-
-/// Enough to gain 14 digits at half a digit a step. What converges more slowly is better left to GMRES.
-constexpr int most_steps = 28;
 
 template <class T>
 void submit_step(const System<T>& system, RefinementVectors<T>& v, TaskGroup& group) {
@@ -31,31 +27,23 @@ RefinementVectors<T>::RefinementVectors(const System<T>& system, Index columns) 
 template <class T>
 int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVectors<T>& vectors, double target,
                      const Deliver<T>& deliver) {
-  std::vector<Index> open(vectors.columns());
-  std::iota(open.begin(), open.end(), 0);
-  std::vector<ResidualNorms> last(open.size());
-
+  const Index columns = vectors.columns();
+  if (const auto refined =
+          system.transposed ? std::nullopt : system.factors.refine_on_ranks(b, vectors.x, columns, target)) {
+    for (Index j = 0; j < columns; ++j) deliver(j, vectors.x, refined->norms[j]);
+    return refined->steps;
+  }
+  const auto settle = [&](Index j, bool latest, const ResidualNorms& norms) {
+    deliver(j, latest ? vectors.x : vectors.last_x, norms);
+  };
+  Convergence convergence(columns, target);
   TaskGroup group(system.runtime());
-  system.factors.solve(group, b, vectors.x, vectors.columns(), system.transposed);
-  for (int step = 0;; ++step) {
+  system.factors.solve(group, b, vectors.x, columns, system.transposed);
+  for (;; submit_step(system, vectors, group)) {
     system.submit_residual(group, b, vectors.x, vectors.residual, vectors.norms);
     if (system.gpu != none) group.prefetch(vectors.norms, runtime::Place::cpu());
     group.wait();
-
-    auto norms = runtime::acquire(vectors.norms);
-    std::erase_if(open, [&](Index j) {
-      const double error = norms[j].componentwise;
-      const double before = step == 0 ? HUGE_VAL : last[j].componentwise;
-      if (error > target && error < before / 2 && step < most_steps) {
-        last[j] = norms[j];
-        return false;
-      }
-      error <= before ? deliver(j, vectors.x, norms[j]) : deliver(j, vectors.last_x, last[j]);
-      return true;
-    });
-    if (open.empty()) return step;
-    norms.release();
-    submit_step(system, vectors, group);
+    if (!convergence.wants_a_step(runtime::acquire(vectors.norms).span(), settle)) return convergence.steps();
   }
 }
 

@@ -31,8 +31,7 @@ struct RefinementVectors {
 template <class T>
 using Deliver = std::function<void(Index column, const Data<T>& x, const ResidualNorms& norms)>;
 
-/// Solves for b, and refines each column until its error is at most `target` or no longer halves. Returns
-/// the number of steps.
+/// Solves for b, and refines each column as far as `Convergence` says. Returns the number of steps.
 template <class T>
 int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVectors<T>& vectors, double target,
                      const Deliver<T>& deliver);

@@ -89,9 +89,7 @@ class SubtreeSolver final : public PartSolver<T> {
   }
 
   const Array<Index>& maps_for(const Pass<T>& pass) const {
-    const bool by_rows =
-        pass.triangle == kernels::Triangle::lower || pass.triangle == kernels::Triangle::lower_transposed;
-    return by_rows || tree_.col_maps.empty() ? tree_.row_maps : tree_.col_maps;
+    return is_lower(pass.triangle) || tree_.col_maps.empty() ? tree_.row_maps : tree_.col_maps;
   }
 
   /// The row of the shared vectors for a row of a front.

@@ -12,8 +12,8 @@ template <class T>
 void solve_pivot_strip(TileKernels<T>& kernels, Triangle triangle, View<const T> a, Index first, View<T> work,
                        T* mailbox) {
   const Index end = first + a.cols;
-  const bool lower = triangle == Triangle::lower || triangle == Triangle::lower_transposed;
-  const bool transposed = triangle != Triangle::lower && triangle != Triangle::upper;
+  const bool lower = is_lower(triangle);
+  const bool transposed = is_transposed(triangle);
   const View<const T> beside = lower ? a.row_range(end, a.rows) : a.row_range(0, first);
   const View<T> others = lower ? work.row_range(end, a.rows) : work.row_range(0, first);
   const View<T> own = work.row_range(first, end);

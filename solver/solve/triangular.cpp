@@ -90,7 +90,7 @@ Pass<T> TriangularSolver<T>::pass_for(Triangle triangle, const Data<T>& vectors)
   const Structure& structure = inputs_.structure;
   const Index n = count(structure.tree.row_order);
   const Block<T> block{vectors, 0, n, n, work_.columns};
-  if (triangle == Triangle::lower || triangle == Triangle::lower_transposed) {
+  if (is_lower(triangle)) {
     return {triangle, structure.row_maps, structure.row_order, inputs_.exponents.rows, block};
   }
   return {triangle, structure.col_maps, structure.col_order, inputs_.exponents.cols, block};

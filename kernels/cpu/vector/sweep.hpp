@@ -16,7 +16,7 @@ SLUICE_INLINE void solve_in_place(const T* panel, Index border, const Index* row
   const Offset order = Pivots + border;
   const View<const T> square = {panel, Pivots, Pivots, order};
   const auto coupling = [&](Offset i, int k) SLUICE_INLINE_LAMBDA {
-    return is_unit(Which) ? panel[k * order + Pivots + i] : panel[(order + i) * Pivots + k];
+    return is_lower(Which) ? panel[k * order + Pivots + i] : panel[(order + i) * Pivots + k];
   };
   T x[Pivots];
   SLUICE_UNROLL for (int k = 0; k < Pivots; ++k) x[k] = own[k];
@@ -54,7 +54,7 @@ template <Triangle Which, class T>
 SLUICE_INLINE void prefetch_front(const SweptFront<T>& front) {
   constexpr Offset line = 64 / sizeof(T);
   const Offset panel = Offset{front.pivots + front.border} * front.pivots;
-  const Offset entries = is_unit(Which) ? panel : panel + Offset{front.pivots} * front.border;
+  const Offset entries = is_lower(Which) ? panel : panel + Offset{front.pivots} * front.border;
   for (Offset k = 0; k < entries && k < 64 * line; k += line) __builtin_prefetch(front.panel + k);
 }
 

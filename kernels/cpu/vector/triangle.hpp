@@ -6,10 +6,6 @@
 
 namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
 
-constexpr bool is_forward(Triangle t) { return t == Triangle::lower || t == Triangle::upper_transposed; }
-constexpr bool is_transposed(Triangle t) { return t == Triangle::lower_transposed || t == Triangle::upper_transposed; }
-constexpr bool is_unit(Triangle t) { return t == Triangle::lower || t == Triangle::lower_transposed; }
-
 /// Solves with a triangle of order `Order` for one vector, in registers.
 template <Triangle Which, int Order, class T>
 SLUICE_INLINE void substitute(View<const T> lu, T* __restrict b) {
@@ -21,7 +17,7 @@ SLUICE_INLINE void substitute(View<const T> lu, T* __restrict b) {
       const int j = is_forward(Which) ? earlier : Order - 1 - earlier;
       x[i] -= times(is_transposed(Which) ? lu(j, i) : lu(i, j), x[j]);
     }
-    if (!is_unit(Which)) x[i] = quotient(x[i], lu(i, i));
+    if (!is_lower(Which)) x[i] = quotient(x[i], lu(i, i));
     b[i] = x[i];
   }
 }
@@ -33,8 +29,8 @@ void solve_vector(const View<const T>& panel, T* x) {
   for (Index sweep = 0; sweep < sweeps; ++sweep) {
     const Index j = (is_forward(Which) ? sweep : sweeps - 1 - sweep) * sweep_width;
     with_constant<sweep_width>(panel.cols - j, [&](auto width) {
-      const Index first = is_unit(Which) ? j + width : 0;
-      const View<const T> rest = panel.block(first, j, is_unit(Which) ? panel.rows - first : j, width);
+      const Index first = is_lower(Which) ? j + width : 0;
+      const View<const T> rest = panel.block(first, j, is_lower(Which) ? panel.rows - first : j, width);
       if constexpr (is_transposed(Which)) subtract_dots<width>(rest, x + first, x + j);
       substitute<Which, width>(panel.block(j, j, width, width), x + j);
       if constexpr (!is_transposed(Which)) subtract_columns<width>(rest, x + j, x + first);
@@ -89,7 +85,7 @@ void solve_block(const View<const T>& lu, const View<T>& b) {
   const Index tail = lu.cols - head;
   const View<const T> triangles[] = {lu.block(0, 0, head, head), lu.block(head, head, tail, tail)};
   const View<T> halves[] = {b.row_range(0, head), b.row_range(head, b.rows)};
-  const View<const T> coupling = is_unit(Which) ? lu.block(head, 0, tail, head) : lu.block(0, head, head, tail);
+  const View<const T> coupling = is_lower(Which) ? lu.block(head, 0, tail, head) : lu.block(0, head, head, tail);
   constexpr int first = is_forward(Which) ? 0 : 1;
   solve_block<Which>(triangles[first], halves[first]);
   (is_transposed(Which) ? subtract_transposed_product<T> : subtract_product<T>)(coupling, halves[first],
@@ -106,8 +102,8 @@ void solve_square(const View<const T>& lu, const View<T>& b) {
 template <Triangle Which, class T>
 void solve_front_with(const FrontView<const T>& front, const View<T>& w) {
   const View<const T> panel = front.panel_view();
-  if (is_unit(Which) && w.cols == 1) return solve_vector<Which>(panel, w.data);
-  const View<const T> coupling = is_unit(Which) ? panel.row_range(front.pivots, panel.rows) : front.upper_view();
+  if (is_lower(Which) && w.cols == 1) return solve_vector<Which>(panel, w.data);
+  const View<const T> coupling = is_lower(Which) ? panel.row_range(front.pivots, panel.rows) : front.upper_view();
   const View<T> top = w.row_range(0, front.pivots);
   const View<T> bottom = w.row_range(front.pivots, panel.rows);
   constexpr auto subtract = is_transposed(Which) ? subtract_transposed_product<T> : subtract_product<T>;

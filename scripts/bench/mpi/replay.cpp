@@ -69,11 +69,10 @@ class Replay {
     const bool gpu = cluster_.machine.gpu;
     const Target target{cluster_.machine.threads, gpu ? 1 : 0, gpu_bytes / static_cast<Offset>(scalar_)};
     Assigner assigner(tree_, mapping_, cluster_.ranks);
-    Directory directory;
     double handing_out = 0;
     for (Rank& rank : ranks_) {
-      const Assignment own = assigner.next(directory);
-      const double values = scalar_ * static_cast<double>(directory.ranks.back().values);
+      const Assignment own = assigner.of(static_cast<int>(&rank - ranks_.data()));
+      const double values = scalar_ * static_cast<double>(own.tree.entries.size() + own.entries.size());
       if (&rank != ranks_.data()) result_.bytes_sent += values;
       handing_out += values / network_.host_copy + (&rank != ranks_.data() ? values / network_.bandwidth : 0);
       Workload work{.order = count(own.tree.row_order)};

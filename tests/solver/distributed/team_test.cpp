@@ -20,7 +20,7 @@ class OnTeam : public emulator::HardwareTest {
     const Hardware hardware = GetParam();
     // Threads share one, since the emulator runs one kernel at a time.
     const auto gpus = std::make_shared<support::SimulatedGpus>(support::SimulatedGpus::Options{.count = 5});
-    support::on_ranks(sizes, [&](const support::Connect& connect) {
+    const auto on_each_rank = [&](const support::Connect& connect) {
       const auto transport = connect();
       runtime::Config config{.workers = transport->rank() == 1 ? 2 : 1, .gpus = hardware == Hardware::cpu ? 0 : 1};
       if (hardware == Hardware::simulated) config.backend = gpus;
@@ -33,7 +33,8 @@ class OnTeam : public emulator::HardwareTest {
         SLUICE_FOR_EACH_SCALAR(SLUICE_USE_KERNELS)
         team.lead([&] { work(team); });
       }
-    });
+    };
+    support::on_ranks(sizes, on_each_rank, hardware == Hardware::simulated);
   }
 
   std::unique_ptr<AnySolver> solver_on(Team& team, Options options, Scalar scalar = Scalar::real64) const {
@@ -114,6 +115,44 @@ TEST_P(OnTeam, AllRanksShareTheWorkAndRepeatTheirBits) {
       EXPECT_LE(rank.factor_flops, (emulated() ? 1.8 : 1.35) * statistics.factor_flops / team.comm().size());
       EXPECT_EQ(rank.factor_bytes_sent > 0, team.comm().size() > 1);
     }
+  });
+}
+
+TEST_P(OnTeam, SinglePrecisionFactorsAreRefinedToDoubleAccuracy) {
+  const Matrix a = cube(emulated() ? 4 : 8);
+  lead({3}, [&](Team& team) {
+    Options options = in_blocks_of(8);
+    options.precision = Precision::mixed;
+    const auto solver = solver_on(team, options);
+    solver->analyze(a);
+    solver->factor(a);
+    EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+    EXPECT_TRUE(solver->statistics().mixed_precision);
+    for (const distributed::RankFigures& rank : team.census()) EXPECT_GT(rank.factor_flops, 0);
+  });
+}
+
+TEST_P(OnTeam, TheRanksRefineAndReportTheTrueError) {
+  Random random(5, Scalar::real64);
+  const Matrix a = random.matrix(Family::weak_diagonal, emulated() ? 40 : 80);
+  Vector b = random.vector(3 * a.order);
+  std::fill_n(b.begin() + a.order, a.order, 0);  // This column is done at once, and the others go on.
+  lead({2, 5}, [&](Team& team) {
+    Options options = in_blocks_of(8);
+    options.pivot_threshold = 1e-3;
+    const auto solver = solver_on(team, options);
+    solver->analyze(a.tamed());
+    solver->factor(a);
+    const double error = backward_error(a, b, solver->solve(b));
+    const Accuracy& accuracy = solver->accuracy();
+    EXPECT_LE(error, 1e-14);
+    EXPECT_NEAR(accuracy.componentwise_error, error, 3e-16);
+    EXPECT_GT(accuracy.refinement_steps, 0);
+    EXPECT_EQ(accuracy.gmres_steps + accuracy.refactorizations, 0);
+
+    Vector spoilt(b.begin(), b.begin() + a.order);
+    spoilt[7] = NAN;
+    EXPECT_THAT(refusal(Failure::bad_input, [&] { solver->solve(spoilt); }), HasSubstr("not finite in row 7"));
   });
 }
 

@@ -9,6 +9,11 @@ namespace sluice::kernels {
 /// One of the four triangular matrices that a solve can apply the inverse of. L has a unit diagonal.
 enum class Triangle { lower, upper, lower_transposed, upper_transposed };
 
+SLUICE_ANYWHERE constexpr bool is_lower(Triangle t) { return t == Triangle::lower || t == Triangle::lower_transposed; }
+SLUICE_ANYWHERE constexpr bool is_transposed(Triangle t) { return t != Triangle::lower && t != Triangle::upper; }
+/// Whether a solve with it goes from the first unknown to the last.
+SLUICE_ANYWHERE constexpr bool is_forward(Triangle t) { return is_lower(t) != is_transposed(t); }
+
 namespace cpu {
 
 /// The instructions that these routines use on this CPU: "avx512", "avx2" or "portable".

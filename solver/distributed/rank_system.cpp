@@ -1,0 +1,127 @@
+#include "distributed/rank_system.hpp"
+
+#include "core/loops.hpp"
+#include "distributed/collectives.hpp"
+#include "distributed/rows.hpp"
+#include "solve/convergence.hpp"
+
+namespace sluice::distributed {
+
+template <class T>
+RankSystem<T>::RankSystem(runtime::Communicator& comm, Grid grid, Index order, Equations equations, Index tree_unknowns,
+                          Sweeps sweeps)
+    : comm_(comm),
+      grid_(grid),
+      order_(order),
+      equations_(std::move(equations)),
+      tree_unknowns_(tree_unknowns),
+      sweeps_(std::move(sweeps)) {
+  auto ghost = equations_.ghosts.begin();
+  for (const int to : grid.ranks()) {
+    std::vector<Index> wanted;
+    for (; ghost != equations_.ghosts.end() && ghost->rank == to; ++ghost) wanted.push_back(ghost->index);
+    comm.post(std::move(wanted), to);
+  }
+  for (const int from : grid.ranks()) {
+    if (std::vector<Index> cols = comm.take<Index>(from); !cols.empty()) readers_.push_back({from, std::move(cols)});
+  }
+}
+
+template <class T>
+template <class Move>
+void RankSystem<T>::for_each_piece(T* vectors, Index columns, Move move) const {
+  for (const auto& [first, end] : {std::pair(0, tree_unknowns_), std::pair(tree_unknowns_, size())}) {
+    const View<T> part = packed(vectors + Offset{first} * columns, end - first, columns);
+    runtime::parallel_chunks(comm_.runtime(), part.rows, light_grain, [&, first = first](Index begin, Index stop) {
+      move(first + begin, part.row_range(begin, stop));
+    });
+  }
+}
+
+template <class T>
+Data<T> RankSystem<T>::sweep(View<const T> b, bool transposed) {
+  const kernels::Numbering numbering = (transposed ? equations_.cols : equations_.rows).numbering();
+  const Data<T> loaded = comm_.runtime().template create<T>(Offset{size()} * b.cols);
+  for_each_piece(runtime::acquire(loaded, runtime::Mode::write).data(), b.cols, [&](Index first, View<T> piece) {
+    kernels::cpu::load_vectors(b, numbering.from(first), piece.rows, piece);
+  });
+  return sweeps_(loaded, b.cols, transposed);
+}
+
+template <class T>
+void RankSystem<T>::store(const Data<T>& swept, View<T> x, bool transposed) const {
+  const kernels::Numbering numbering = (transposed ? equations_.rows : equations_.cols).numbering();
+  for_each_piece(runtime::acquire(swept).data(), x.cols,
+                 [&](Index first, View<T> piece) { kernels::cpu::store_vectors(piece, numbering.from(first), x); });
+}
+
+template <class T>
+Data<T> RankSystem<T>::apply_inverse(const Data<T>& b, Index columns, bool transposed) {
+  const Data<T> swept = sweep(packed(comm_.await(b).data(), size(), columns), transposed);
+  Data<T> x = comm_.runtime().template create<T>(b.size());
+  store(swept, packed(runtime::acquire(x, runtime::Mode::write).data(), size(), columns), transposed);
+  return x;
+}
+
+template <class T>
+void RankSystem<T>::fill_ghosts(View<T> x) {
+  for (const Reader& reader : readers_) comm_.post(rows_of(x, reader.cols), reader.rank);
+  for (Index first = 0; first < count(equations_.ghosts);) {
+    const std::vector<T> values = comm_.template take<T>(equations_.ghosts[first].rank);
+    const auto rows = static_cast<Index>(values.size() / x.cols);
+    for (Index j = 0; j < x.cols; ++j) std::copy_n(&values[Offset{j} * rows], rows, &x(size() + first, j));
+    first += rows;
+  }
+}
+
+template <class T>
+std::vector<ResidualNorms> RankSystem<T>::residual(const T* values, View<const T> b, View<T> x, View<T> r) {
+  runtime::Runtime& rt = comm_.runtime();
+  std::vector<ResidualNorms> norms(x.cols);
+  for (Index j = 0; j < x.cols; ++j) norms[j].x = largest_modulus<T>(rt, std::span(x.column(j), size()));
+  fill_ghosts(x);
+  norms = reduce_for_all(comm_, grid_, std::move(norms), joined);
+  const SparseRows& rows = equations_.pattern;
+  for (Index j = 0; j < x.cols; ++j) {
+    norms[j] = host_residual<T>(
+        rt,
+        {order_, rows.entries(), rows.starts.data(), rows.cols.data(), values, x.column(j), b.column(j), r.column(j)},
+        size(), norms[j].x);
+  }
+  return reduce_for_all(comm_, grid_, std::move(norms), joined);
+}
+
+template <class T>
+Refined RankSystem<T>::refine(const Data<T>& values, const Data<T>& b, const Data<T>& x, Index columns, double target) {
+  runtime::Runtime& rt = comm_.runtime();
+  const auto work_space = [&](Index rows) {
+    return runtime::acquire(rt.create<T>(Offset{rows} * columns), runtime::Mode::write);
+  };
+  const runtime::Acquired<T> given = comm_.await(b);
+  const runtime::Acquired<T> best = runtime::acquire(x, runtime::Mode::write);
+  const std::array spaces = {work_space(size_with_ghosts()), work_space(size_with_ghosts()), work_space(size())};
+  const View<T> sides = packed(given.data(), size(), columns);
+  View<T> latest = packed(spaces[0].data(), size_with_ghosts(), columns);
+  View<T> before = packed(spaces[1].data(), size_with_ghosts(), columns);
+  const View<T> r = packed(spaces[2].data(), size(), columns);
+
+  Refined refined{std::vector<ResidualNorms>(columns)};
+  const auto settle = [&](Index j, bool is_latest, const ResidualNorms& norms) {
+    std::copy_n((is_latest ? latest : before).column(j), size(), best.data() + Offset{j} * size());
+    refined.norms[j] = norms;
+  };
+  Convergence convergence(columns, target);
+  store(sweep(sides, false), latest, false);
+  while (convergence.wants_a_step(residual(runtime::acquire(values).data(), sides, latest, r), settle)) {
+    std::swap(latest, before);
+    store(sweep(r, false), latest, false);
+    for (Index j = 0; j < columns; ++j) for_each_index(rt, size(), [&](Index i) { latest(i, j) += before(i, j); });
+  }
+  refined.steps = convergence.steps();
+  return refined;
+}
+
+#define SLUICE_INSTANTIATE(T) template class RankSystem<T>;
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice::distributed
