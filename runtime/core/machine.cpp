@@ -75,10 +75,10 @@ std::vector<int> allowed_cpus() {
   return cpus;
 }
 
-void set_allowed_cpus(const std::vector<int>& cpus) {
+void set_allowed_cpus(std::span<const int> cpus, pthread_t thread) {
   CpuMask mask{};
   for (const int cpu : cpus) CPU_SET_S(cpu, sizeof mask, mask.data());
-  sched_setaffinity(0, sizeof mask, mask.data());
+  pthread_setaffinity_np(thread, sizeof mask, mask.data());
 }
 
 CgroupLimits read_cgroup_limits(const std::string& membership, const std::string& root) {

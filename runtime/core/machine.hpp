@@ -1,9 +1,12 @@
 // What this process may use of the machine.
 #pragma once
 
+#include <pthread.h>
+
 #include <cstddef>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,8 +16,8 @@ namespace sluice::runtime::detail {
 
 /// The hardware threads in the calling thread's affinity mask, by the system's numbers.
 std::vector<int> allowed_cpus();
-/// Confines the calling thread to these hardware threads.
-void set_allowed_cpus(const std::vector<int>& cpus);
+/// Confines a thread to these hardware threads.
+void set_allowed_cpus(std::span<const int> cpus, pthread_t thread = pthread_self());
 
 /// The tightest limits of a control group and its ancestors.
 struct CgroupLimits {

@@ -27,7 +27,10 @@ class HostPool {
 
  private:
   struct Slab {
-    explicit Slab(std::size_t bytes) : mapping(bytes), is_resident(bytes / huge_page) {}
+    /// Where a hypervisor takes free memory back, a huge page can cost milliseconds, which a small problem would feel.
+    static constexpr std::size_t small_page_bytes = 16 * huge_page;
+
+    explicit Slab(std::size_t bytes) : mapping(bytes, small_page_bytes), is_resident(bytes / huge_page) {}
     Mapping mapping;
     std::vector<bool> is_resident;  ///< for each huge page
   };

@@ -11,8 +11,8 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 /// Address space that is aligned to, and advised to use, huge pages. A page takes memory when it is first touched.
 class Mapping {
  public:
-  /// Empty if the system refuses.
-  explicit Mapping(std::size_t bytes);
+  /// Empty if the system refuses. Its first `small_page_bytes` keep to small pages.
+  explicit Mapping(std::size_t bytes, std::size_t small_page_bytes = 0);
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping();

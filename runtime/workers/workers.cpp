@@ -1,6 +1,9 @@
 #include "workers/workers.hpp"
 
 #include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
 
 #include "core/engine.hpp"
 
@@ -35,13 +38,22 @@ void Workers::check_may_wait() {
 }
 
 void Workers::start() {
-  if (!started_.load(std::memory_order_relaxed) && !started_.exchange(true)) spawn(1);
+  if (started_.load(std::memory_order_relaxed) || started_.exchange(true)) return;
+  first_cpu_ = std::ranges::find(settings_.cpus, sched_getcpu()) - settings_.cpus.begin();
+  spawn(1);
 }
+
+/// Workers that fill the mask need no topology, and are bound from their start, each beside the others and beside the
+/// thread that started them. Left alone, a virtual machine keeps a new thread on its parent's CPU for milliseconds.
+bool Workers::binds_at_once() const { return settings_.bind_workers && std::ssize(settings_.cpus) == count_; }
 
 void Workers::spawn(int worker) noexcept {
   if (worker >= count_ || stopping_) return;
   try {
     seats_[worker].thread = std::thread([this, worker] { serve(worker); });
+    const std::span<const int> cpus = settings_.cpus;  // Whoever starts the thread may have been bound.
+    set_allowed_cpus(binds_at_once() ? cpus.subspan((first_cpu_ + worker) % count_, 1) : cpus,
+                     seats_[worker].thread.native_handle());
   } catch (const std::exception&) {
     return;  // the system has no more threads to give; the others do the work
   }
@@ -59,11 +71,10 @@ void Workers::stop() noexcept {
 void Workers::serve(int worker) {
   pthread_setname_np(pthread_self(), "sluice worker");
   this_role = {.team = this, .worker = worker};
-  set_allowed_cpus(settings_.cpus);  // whoever started this thread may have been bound
   spawn(2 * worker);
   spawn(2 * worker + 1);
   const Clock::time_point bind_at = Clock::now() + time_before_binding;
-  bool must_bind = settings_.bind_workers;
+  bool must_bind = settings_.bind_workers && !binds_at_once();
   while (!stopping_) {
     if (must_bind && Clock::now() > bind_at) {
       topology_.bind(worker);

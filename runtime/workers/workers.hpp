@@ -42,6 +42,7 @@ class Workers {
   };
 
   void start();
+  bool binds_at_once() const;
   void spawn(int worker) noexcept;
   void serve(int worker);
   bool has_work() const { return loops_.any_open() || !queues_.empty(); }
@@ -52,6 +53,7 @@ class Workers {
   const Settings& settings_;
   const int count_;
   Topology topology_;
+  std::ptrdiff_t first_cpu_ = 0;  ///< where, among the CPUs, the thread was that started the workers
   std::vector<Seat> seats_;
   ReadyQueues queues_;
   std::atomic<bool> started_{false};

@@ -3,12 +3,15 @@
 #include "api/settings.hpp"
 #include "column/column_lu.hpp"
 #include "column/method.hpp"
+#include "core/loops.hpp"
 #include "core/stopwatch.hpp"
 #include "distributed/distribute.hpp"
 #include "factor/footprint.hpp"
 #include "factor/mixed.hpp"
+#include "segments/segmented.hpp"
 #include "sluice/error.hpp"
 #include "symbolic/density.hpp"
+#include "symbolic/step_clock.hpp"
 
 namespace sluice {
 namespace {
@@ -60,26 +63,18 @@ Offset system_bytes(const SparseRows& pattern, Offset scalar_bytes) {
          pattern.order() * (vectors * scalar_bytes + Offset{sizeof(Offset)});
 }
 
-}  // namespace
-
-bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries) {
-  return may_use_gpus(rt, options) && is_worth_starting_gpus(options, entries);
-}
-
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, const Options& options,
-                  Caution caution) {
+Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Matching matching,
+                    Blocks blocks, const Options& options, Caution caution) {
   runtime::Runtime& rt = devices.runtime();
   Plan<T> plan;
   Statistics& s = plan.statistics;
   Stopwatch clock;
-  Matching matching = match_and_scale(rt, matrix, caution.matching, options.index_base);
-  s.analysis_steps.push_back({"matching", clock.lap()});
   s.matched = !matching.row_of_col.empty();
-
   Machine machine = machine_for(rt, options, matrix.pattern.entries());
   MethodPlan method = caution.fronts ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine)}
-                                     : plan_method(rt, matrix, matching, options, machine);
+                                     : plan_method(rt, matrix, matching, blocks, options, machine);
+  const bool reducible = std::exchange(blocks, {}).total > 1;
   s.method = method.by_columns ? "column" : "multifrontal";
   s.ordering = method.elimination.ordering;
   Workload work = method.elimination.work;
@@ -88,7 +83,8 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
 
   Offset for_pivoting = 0;  // which a weak diagonal is likely to need
   if (method.by_columns) {
-    plan.factors = make_column_lu<T>(rt, matrix.pattern, std::move(matching.scaling), std::move(method.elimination));
+    plan.factors =
+        make_column_lu<T>(rt, matrix.pattern, std::move(matching.scaling), std::move(method.elimination), reducible);
   } else {
     s.gpus = gpus_for(rt, work, options, machine);
     machine.gpu = s.gpus > 0;
@@ -114,14 +110,88 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
     }
   }
 
-  const Offset system = system_bytes(matrix.pattern, sizeof(T));
-  s.forecast = {work.entries, work.flops, plan.factors->peak_host_bytes() + system + for_pivoting,
-                s.gpus > 0 ? plan.factors->peak_device_bytes() + system : 0,
+  s.forecast = {work.entries, work.flops, plan.factors->peak_host_bytes() + for_pivoting,
+                plan.factors->peak_device_bytes(),
                 method.by_columns ? predicted_column_seconds(work) : predicted_factor_seconds(work, machine)};
+  s.analysis_steps.push_back({"layout", clock.lap()});
+  return plan;
+}
+
+/// Adds what was planned for a segment. The one with the most work names the method and the ordering.
+void add_segment(Statistics& whole, const Statistics& segment, double& most_flops) {
+  if (segment.forecast.factor_flops >= most_flops) {
+    std::tie(whole.method, whole.ordering, most_flops) =
+        std::tie(segment.method, segment.ordering, segment.forecast.factor_flops);
+  }
+  whole.gpus = std::max(whole.gpus, segment.gpus);
+  whole.mixed_precision = whole.mixed_precision || segment.mixed_precision;
+  whole.forecast.factor_entries += segment.forecast.factor_entries;
+  whole.forecast.factor_flops += segment.forecast.factor_flops;
+  whole.forecast.factor_seconds += segment.forecast.factor_seconds;
+  StepClock steps(whole.analysis_steps);
+  for (const TimedStep& step : segment.analysis_steps) steps.add(step.name, step.seconds);
+}
+
+template <class T>
+Plan<T> plan_by_segments(Devices<T>& devices, std::span<const T> values, std::vector<Segment> segments,
+                         const Options& options, Caution caution) {
+  runtime::Runtime& rt = devices.runtime();
+  Statistics whole;
+  double most_flops = 0;
+  std::vector<PlannedSegment<T>> planned;
+  for (Segment& each : segments) {
+    auto segment = std::make_unique<Segment>(std::move(each));
+    const Array<T> own =
+        tabulate<T>(rt, segment->pattern.entries(), [&](Offset k) { return values[segment->sources[k]]; });
+    Plan<T> plan = plan_as_one<T>(devices, nullptr, {segment->pattern, own}, std::move(segment->matching),
+                                  std::move(segment->blocks), options, caution);
+    add_segment(whole, plan.statistics, most_flops);
+    whole.forecast.factor_entries += segment->coupling.entries();
+    planned.push_back({std::move(segment), std::move(plan.factors), plan.statistics.forecast.factor_flops});
+  }
+  auto factors = make_segmented(rt, std::move(planned));
+  whole.forecast.peak_host_bytes = factors->peak_host_bytes();
+  whole.forecast.peak_device_bytes = factors->peak_device_bytes();
+  return {std::move(factors), std::move(whole)};
+}
+
+/// An order that the caller has fixed is kept whole, and so is a matrix that ranks are to share.
+bool may_cut(const distributed::Team* team, const Options& options) {
+  return team == nullptr && options.ordering != Ordering::given && options.ordering != Ordering::natural;
+}
+
+}  // namespace
+
+bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries) {
+  return may_use_gpus(rt, options) && is_worth_starting_gpus(options, entries);
+}
+
+template <class T>
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, const Options& options,
+                  Caution caution) {
+  runtime::Runtime& rt = devices.runtime();
+  std::vector<TimedStep> steps;
+  StepClock clock(steps);
+  Matching matching = match_and_scale(rt, matrix, caution.matching, options.index_base);
+  const bool matched = !matching.row_of_col.empty();
+  clock.charge("matching");
+  Blocks blocks = blocks_worth_finding(matrix.pattern, matching.row_of_col);
+  std::vector<Segment> segments;
+  if (may_cut(team, options)) segments = cut_into_segments(matrix.pattern, matching, blocks);
+  clock.charge("blocks");
+
+  Plan<T> plan = segments.empty()
+                     ? plan_as_one(devices, team, matrix, std::move(matching), std::move(blocks), options, caution)
+                     : plan_by_segments(devices, matrix.values, std::move(segments), options, caution);
+  Statistics& s = plan.statistics;
+  s.analysis_steps.insert(s.analysis_steps.begin(), steps.begin(), steps.end());
+  const Offset system = system_bytes(matrix.pattern, sizeof(T));
+  s.forecast.peak_host_bytes += system;
+  s.forecast.peak_device_bytes = s.gpus > 0 ? s.forecast.peak_device_bytes + system : 0;
   s.order = matrix.pattern.order();
   s.entries = matrix.pattern.entries();
+  s.matched = matched;
   s.threads = rt.workers();
-  s.analysis_steps.push_back({"layout", clock.lap()});
   return plan;
 }
 

@@ -5,6 +5,27 @@
 #include <limits>
 
 namespace sluice {
+namespace {
+
+/// The share of a sample of the entries that have a mirror image, once the pivots are on the diagonal.
+double sampled_symmetry(const SparseRows& pattern, const Array<Index>& row_of_col) {
+  constexpr Offset samples = 509;
+  const auto row_of = [&](Index col) { return row_of_col.empty() ? col : row_of_col[col]; };
+  Offset seen = 0;
+  Offset mirrored = 0;
+  for (Offset sample = 0; sample < std::min<Offset>(samples, pattern.order()); ++sample) {
+    const auto pivot = static_cast<Index>(sample * 2654435761 % pattern.order());
+    const std::span<const Index> row = pattern.row(row_of(pivot));
+    if (row.empty()) continue;
+    const Index col = row[sample % row.size()];
+    if (col == pivot) continue;
+    ++seen;
+    mirrored += pattern.find(row_of(col), pivot) != none ? 1 : 0;
+  }
+  return seen == 0 ? 0 : static_cast<double>(mirrored) / static_cast<double>(seen);
+}
+
+}  // namespace
 
 Blocks triangular_blocks(const SparseRows& pattern, const Array<Index>& row_of_col) {
   const Index order = pattern.order();
@@ -26,21 +47,15 @@ Blocks triangular_blocks(const SparseRows& pattern, const Array<Index>& row_of_c
   return blocks;
 }
 
-double sampled_symmetry(const SparseRows& pattern, const Array<Index>& row_of_col) {
-  constexpr Offset samples = 509;
-  const auto row_of = [&](Index col) { return row_of_col.empty() ? col : row_of_col[col]; };
-  Offset seen = 0;
-  Offset mirrored = 0;
-  for (Offset sample = 0; sample < std::min<Offset>(samples, pattern.order()); ++sample) {
-    const auto pivot = static_cast<Index>(sample * 2654435761 % pattern.order());
-    const std::span<const Index> row = pattern.row(row_of(pivot));
-    if (row.empty()) continue;
-    const Index col = row[sample % row.size()];
-    if (col == pivot) continue;
-    ++seen;
-    mirrored += pattern.find(row_of(col), pivot) != none ? 1 : 0;
-  }
-  return seen == 0 ? 0 : static_cast<double>(mirrored) / static_cast<double>(seen);
+Blocks blocks_worth_finding(const SparseRows& pattern, const Array<Index>& row_of_col) {
+  return sampled_symmetry(pattern, row_of_col) > 0.97 ? Blocks{{}, 1} : triangular_blocks(pattern, row_of_col);
+}
+
+Array<Index> blocks_of_rows(const Blocks& blocks, const Array<Index>& row_of_col) {
+  if (row_of_col.empty()) return blocks.of_col;
+  Array<Index> of_row(row_of_col.size());
+  for (Index j = 0; j < count(of_row); ++j) of_row[row_of_col[j]] = blocks.of_col[j];
+  return of_row;
 }
 
 }  // namespace sluice

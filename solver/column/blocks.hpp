@@ -13,7 +13,11 @@ struct Blocks {
 /// The finest form that keeps each column in a block with its pivot's row. An empty `row_of_col` means the diagonal.
 Blocks triangular_blocks(const SparseRows& pattern, const Array<Index>& row_of_col);
 
-/// The share of a sample of the entries that have a mirror image, once the pivots are on the diagonal.
-double sampled_symmetry(const SparseRows& pattern, const Array<Index>& row_of_col);
+/// The same, but one block with an empty `of_col` where a sample of the pattern is so symmetric that few entries can
+/// lie outside the blocks.
+Blocks blocks_worth_finding(const SparseRows& pattern, const Array<Index>& row_of_col);
+
+/// The block of each row.
+Array<Index> blocks_of_rows(const Blocks& blocks, const Array<Index>& row_of_col);
 
 }  // namespace sluice

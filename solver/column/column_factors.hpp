@@ -57,8 +57,4 @@ template <class T>
 ColumnFactors<T> factor_with_pivoting(const ColumnMatrix& matrix, const T* values, const Workload& forecast,
                                       const FactorRequest& request);
 
-/// Factors with the pattern and the pivots that `factors` has. Returns false as soon as a pivot fails the threshold.
-template <class T>
-bool replay(const ColumnMatrix& matrix, const T* values, const FactorRequest& request, ColumnFactors<T>& factors);
-
 }  // namespace sluice

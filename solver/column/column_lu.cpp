@@ -1,6 +1,6 @@
 #include "column/column_lu.hpp"
 
-#include "column/column_factors.hpp"
+#include "column/schedule.hpp"
 #include "core/loops.hpp"
 #include "factor/determinant.hpp"
 
@@ -13,16 +13,20 @@ using kernels::times;
 template <class T>
 class ColumnLu final : public Factorization<T> {
  public:
-  ColumnLu(runtime::Runtime& rt, const SparseRows& pattern, Scaling scaling, Elimination elimination)
+  ColumnLu(runtime::Runtime& rt, const SparseRows& pattern, Scaling scaling, Elimination elimination,
+           bool may_be_reducible)
       : rt_(rt),
         scaling_(std::move(scaling)),
         forecast_(elimination.work),
-        matrix_(arrange_columns(rt, pattern, scaling_, std::move(elimination))) {}
+        matrix_(arrange_columns(rt, pattern, scaling_, std::move(elimination), may_be_reducible)) {}
 
   FactorCounts factor(const runtime::Data<T>& data, const FactorRequest& request) override {
     const runtime::Acquired<T> values = runtime::acquire(data);
-    if (!request.reuse_pivots || stages_.empty() || !replay(matrix_, values.data(), request, factors_)) {
+    const bool replays = request.reuse_pivots && !stages_.empty();
+    if (replays && !schedule_) schedule_ = schedule_replay(matrix_, factors_, rt_.workers());
+    if (!replays || !replay(rt_, matrix_, values.data(), request, *schedule_, factors_)) {
       stages_.clear();
+      schedule_.reset();
       factors_ = {};
       factors_ = factor_with_pivoting(matrix_, values.data(), forecast_, request);
       stages_ = find_stages();
@@ -116,19 +120,21 @@ class ColumnLu final : public Factorization<T> {
   Workload forecast_;
   ColumnMatrix matrix_;
   ColumnFactors<T> factors_;
-  std::vector<Stage> stages_;  ///< Empty while there are no factors.
+  std::vector<Stage> stages_;               ///< Empty while there are no factors.
+  std::optional<ReplaySchedule> schedule_;  ///< Made for the first refactorization.
 };
 
 }  // namespace
 
 template <class T>
 std::unique_ptr<Factorization<T>> make_column_lu(runtime::Runtime& rt, const SparseRows& pattern, Scaling scaling,
-                                                 Elimination elimination) {
-  return std::make_unique<ColumnLu<T>>(rt, pattern, std::move(scaling), std::move(elimination));
+                                                 Elimination elimination, bool may_be_reducible) {
+  return std::make_unique<ColumnLu<T>>(rt, pattern, std::move(scaling), std::move(elimination), may_be_reducible);
 }
 
-#define SLUICE_INSTANTIATE(T) \
-  template std::unique_ptr<Factorization<T>> make_column_lu(runtime::Runtime&, const SparseRows&, Scaling, Elimination);
+#define SLUICE_INSTANTIATE(T)                                                                              \
+  template std::unique_ptr<Factorization<T>> make_column_lu(runtime::Runtime&, const SparseRows&, Scaling, \
+                                                            Elimination, bool);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

@@ -18,6 +18,6 @@ struct ColumnLuUnsuited : std::runtime_error {
 /// Keeps a reference to `rt`, and to nothing else.
 template <class T>
 std::unique_ptr<Factorization<T>> make_column_lu(runtime::Runtime& rt, const SparseRows& pattern, Scaling scaling,
-                                                 Elimination elimination);
+                                                 Elimination elimination, bool may_be_reducible = true);
 
 }  // namespace sluice

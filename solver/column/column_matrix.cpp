@@ -24,13 +24,12 @@ void sort_into_blocks(const Blocks& blocks, ColumnMatrix& matrix) {
 }  // namespace
 
 ColumnMatrix arrange_columns(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling,
-                             Elimination elimination) {
+                             Elimination elimination, bool may_be_reducible) {
   const Index order = pattern.order();
   const Transposed& columns = elimination.columns;
   ColumnMatrix matrix{std::move(elimination.row_order), std::move(elimination.col_order), {0, order}, {}, {}};
 
-  // The blocks of a symmetric pattern are not coupled, so that finding them would save nothing.
-  if (pattern.cols != columns.pattern.cols || matrix.row_order != matrix.col_order) {
+  if (may_be_reducible) {
     Array<Index> row_of_col(order);
     for (Index k = 0; k < order; ++k) row_of_col[matrix.col_order[k]] = matrix.row_order[k];
     const Blocks blocks = triangular_blocks(pattern, row_of_col);

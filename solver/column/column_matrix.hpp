@@ -19,6 +19,6 @@ struct ColumnMatrix {
 
 /// Keeps the order of `elimination` within each block.
 ColumnMatrix arrange_columns(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling,
-                             Elimination elimination);
+                             Elimination elimination, bool may_be_reducible);
 
 }  // namespace sluice

@@ -2,8 +2,6 @@
 
 #include <optional>
 
-#include "column/blocks.hpp"
-
 namespace sluice {
 namespace {
 
@@ -16,13 +14,16 @@ struct DiagonalBlocks {
 
 /// Nothing, unless so many entries lie outside the blocks that ordering the whole matrix would mislead.
 template <class T>
-std::optional<DiagonalBlocks<T>> diagonal_blocks(SparseView<T> matrix, const Array<Index>& row_of_col) {
+std::optional<DiagonalBlocks<T>> diagonal_blocks(SparseView<T> matrix, const Array<Index>& row_of_col,
+                                                 const Blocks& blocks) {
   const SparseRows& pattern = matrix.pattern;
-  if (sampled_symmetry(pattern, row_of_col) > 0.6) return std::nullopt;
-  const Blocks blocks = triangular_blocks(pattern, row_of_col);
   if (blocks.total == 1) return std::nullopt;
-  Array<Index> of_row(pattern.order());
-  for (Index j = 0; j < pattern.order(); ++j) of_row[row_of_col.empty() ? j : row_of_col[j]] = blocks.of_col[j];
+  const Array<Index> of_row = blocks_of_rows(blocks, row_of_col);
+  Offset outside = 0;
+  for (Index i = 0; i < pattern.order(); ++i) {
+    for (const Index j : pattern.row(i)) outside += blocks.of_col[j] != of_row[i] ? 1 : 0;
+  }
+  if (3 * outside < pattern.entries() - pattern.order()) return std::nullopt;
   DiagonalBlocks<T> inside;
   for (Index i = 0; i < pattern.order(); ++i) {
     for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
@@ -32,8 +33,6 @@ std::optional<DiagonalBlocks<T>> diagonal_blocks(SparseView<T> matrix, const Arr
     }
     inside.pattern.starts.push_back(std::ssize(inside.values));
   }
-  const Offset outside = pattern.entries() - inside.pattern.entries();
-  if (3 * outside < pattern.entries() - pattern.order()) return std::nullopt;
   return inside;
 }
 
@@ -49,13 +48,13 @@ double predicted_column_seconds(const Workload& work) {
 }
 
 template <class T>
-MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Options& options,
-                       Machine machine) {
+MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Blocks& blocks,
+                       const Options& options, Machine machine) {
   if (options.placement == Placement::gpu || options.block_size) {
     return {false, plan_elimination(rt, matrix, matching, options, machine)};
   }
-  if (const auto blocks = diagonal_blocks(matrix, matching.row_of_col)) {
-    Elimination elimination = plan_elimination<T>(rt, {blocks->pattern, blocks->values}, matching, options, machine);
+  if (const auto inside = diagonal_blocks(matrix, matching.row_of_col, blocks)) {
+    Elimination elimination = plan_elimination<T>(rt, {inside->pattern, inside->values}, matching, options, machine);
     // Fronts would have to take in the entries outside the blocks too, and with them more fill.
     if (columns_are_quicker(elimination.work, machine, 4)) {
       elimination.columns = transpose(rt, matrix.pattern);
@@ -67,8 +66,9 @@ MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matchin
   return {by_columns, std::move(elimination)};
 }
 
-#define SLUICE_INSTANTIATE(T) \
-  template MethodPlan plan_method(runtime::Runtime&, SparseView<T>, const Matching&, const Options&, Machine);
+#define SLUICE_INSTANTIATE(T)                                                                                       \
+  template MethodPlan plan_method(runtime::Runtime&, SparseView<T>, const Matching&, const Blocks&, const Options&, \
+                                  Machine);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

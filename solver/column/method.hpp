@@ -1,6 +1,7 @@
 // The choice between the column LU and the multifrontal method.
 #pragma once
 
+#include "column/blocks.hpp"
 #include "symbolic/analysis.hpp"
 
 namespace sluice {
@@ -12,10 +13,10 @@ struct MethodPlan {
 
 /// Orders the matrix, as `plan_elimination` does, for the method with the least predicted time.
 template <class T>
-MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Options& options,
-                       Machine machine);
+MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Blocks& blocks,
+                       const Options& options, Machine machine);
 
-/// The time of one refactorization by columns, which runs on one core.
+/// The time of one refactorization by columns, on one core.
 double predicted_column_seconds(const Workload& work);
 
 }  // namespace sluice

@@ -131,7 +131,7 @@ class Pivoting {
     }
     if (total == 0) {
       throw Error(Failure::singular, fmt::format("the matrix is singular: column {} has no nonzero pivot",
-                                                 matrix_.col_order[j] + request_.index_base));
+                                                 request_.name_of(matrix_.col_order[j]) + request_.index_base));
     }
     const auto acceptable = [&](Index row, double share) {
       return magnitude(x_[row]) >= static_cast<Real<T>>(share) * largest && is_invertible(magnitude(x_[row]));

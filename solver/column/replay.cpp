@@ -1,6 +1,7 @@
 #include <utility>
 
-#include "column/column_factors.hpp"
+#include "column/schedule.hpp"
+#include "core/loops.hpp"
 
 namespace sluice {
 namespace {
@@ -29,25 +30,47 @@ bool replay_column(ColumnFactors<T>& factors, Index j, Index block_start, Real<T
   return passed;
 }
 
-}  // namespace
-
-template <class T>
-bool replay(const ColumnMatrix& matrix, const T* values, const FactorRequest& request, ColumnFactors<T>& factors) {
+/// Computes those columns from `begin` to `end` for which `is_due` holds. Returns false as soon as a pivot fails.
+template <class T, class IsDue>
+bool replay_columns(const ColumnMatrix& matrix, const T* values, Real<T> threshold, ColumnFactors<T>& factors,
+                    Index begin, Index end, IsDue is_due) {
   Array<T> x(matrix.order(), T{0});
-  const auto threshold = static_cast<Real<T>>(request.threshold);
-  for (Index block = 0; block < matrix.blocks(); ++block) {
-    const Index block_start = matrix.block_starts[block];
-    for (Index j = block_start; j < matrix.block_starts[block + 1]; ++j) {
-      report_progress(request, j, matrix.order(), factors.flops);
-      for (const Entry& entry : matrix.column(j)) x[entry.row] = kernels::scaled(values[entry.source], entry.exponent);
-      if (!replay_column(factors, j, block_start, threshold, x.data())) return false;
-    }
+  const Index* block = &std::ranges::upper_bound(matrix.block_starts, begin)[-1];
+  for (Index j = begin; j < end; ++j) {
+    if (j == block[1]) ++block;
+    if (!is_due(j)) continue;
+    for (const Entry& entry : matrix.column(j)) x[entry.row] = kernels::scaled(values[entry.source], entry.exponent);
+    if (!replay_column(factors, j, *block, threshold, x.data())) return false;
   }
   return true;
 }
 
-#define SLUICE_INSTANTIATE(T) \
-  template bool replay(const ColumnMatrix&, const T*, const FactorRequest&, ColumnFactors<T>&);
+}  // namespace
+
+template <class T>
+bool replay(runtime::Runtime& rt, const ColumnMatrix& matrix, const T* values, const FactorRequest& request,
+            const ReplaySchedule& schedule, ColumnFactors<T>& factors) {
+  const auto threshold = static_cast<Real<T>>(request.threshold);
+  const std::vector<Index>& cuts = schedule.cuts;
+  if (cuts.empty()) {
+    return replay_columns(matrix, values, threshold, factors, 0, matrix.order(), [&](Index j) {
+      report_progress(request, j, matrix.order(), factors.flops);
+      return true;
+    });
+  }
+  report_progress(request, 0, matrix.order(), factors.flops);
+  std::atomic<bool> passed = true;
+  runtime::parallel_for(rt, count(cuts) - 1, [&](Offset piece) {
+    const auto is_early = [&](Index j) { return schedule.is_late[j] == 0; };
+    if (!replay_columns(matrix, values, threshold, factors, cuts[piece], cuts[piece + 1], is_early)) passed = false;
+  });
+  const auto is_late = [&](Index j) { return schedule.is_late[j] != 0; };
+  return passed && replay_columns(matrix, values, threshold, factors, cuts[1], matrix.order(), is_late);
+}
+
+#define SLUICE_INSTANTIATE(T)                                                                                         \
+  template bool replay(runtime::Runtime&, const ColumnMatrix&, const T*, const FactorRequest&, const ReplaySchedule&, \
+                       ColumnFactors<T>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

@@ -16,6 +16,8 @@ using Address = std::uintptr_t;
 
 constexpr std::size_t huge_page = 2 << 20;
 constexpr std::size_t least_slab = 64 << 20;
+/// A small problem keeps to small pages: where a hypervisor takes free memory back, a huge page can cost milliseconds.
+constexpr std::size_t small_page_bytes = 32 << 20;
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t least_block = SIZE_MAX;  // The sanitizer cannot see inside a slab.
 #else
@@ -42,10 +44,10 @@ struct Range {
 /// Hands out the lowest free range that fits, which is the likeliest to have its pages already.
 class Slab {
  public:
-  explicit Slab(std::size_t bytes) : memory_(std::make_unique_for_overwrite<std::byte[]>(bytes + 2 * huge_page)) {
+  Slab(std::size_t bytes, bool is_first) : memory_(std::make_unique_for_overwrite<std::byte[]>(bytes + 2 * huge_page)) {
     const Address begin = round_up(reinterpret_cast<Address>(memory_.get()), huge_page);
     whole_ = {begin, round_up(begin + bytes, huge_page)};
-    whole_.advise(MADV_HUGEPAGE, huge_page);
+    Range{begin + (is_first ? small_page_bytes : 0), whole_.end}.advise(MADV_HUGEPAGE, huge_page);
     free_.push_back(whole_);
   }
 
@@ -112,7 +114,7 @@ class Recycler {
     }
     // What is free is in pieces too small for this stage's arrays, and would only add to the peak.
     for (const Slab& slab : slabs_) slab.give_back_free_pages();
-    return reinterpret_cast<void*>(slabs_.emplace_back(std::max(least_slab, 4 * bytes)).take(bytes));
+    return reinterpret_cast<void*>(slabs_.emplace_back(std::max(least_slab, 4 * bytes), slabs_.empty()).take(bytes));
   }
 
   /// False if the block is not from a slab.
@@ -156,7 +158,7 @@ void* allocate_array(std::size_t bytes) {
   if (void* block = bytes < least_block ? nullptr : recycler().take(block_size(bytes))) return block;
   void* memory = ::operator new(bytes);
   const auto address = reinterpret_cast<Address>(memory);
-  Range{address, address + bytes}.advise(MADV_HUGEPAGE, huge_page);
+  if (bytes > small_page_bytes / 4) Range{address, address + bytes}.advise(MADV_HUGEPAGE, huge_page);
   return memory;
 }
 

@@ -74,13 +74,7 @@ class DistributedLu final : public Factorization<T> {
     };
     FactorCounts total;
     const auto add_up = [&] {
-      for (int rank = 0; rank < ranks_; ++rank) {
-        const FactorCounts counts = comm_.take<FactorCounts>(rank).front();
-        total.entries += counts.entries;
-        total.flops += counts.flops;
-        total.gpu_flops += counts.gpu_flops;
-        total.delayed_pivots += counts.delayed_pivots;
-      }
+      for (int rank = 0; rank < ranks_; ++rank) total += comm_.take<FactorCounts>(rank).front();
     };
     const ProgressReport report = [&](double share) {
       if (!request.progress({share * planned_flops_, planned_flops_})) throw runtime::Cancelled("the caller cancelled");

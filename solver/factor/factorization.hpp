@@ -17,6 +17,9 @@ struct FactorRequest {
   bool reuse_pivots;  ///< Start from the pivots of the last factorization that succeeded, if there was one.
   int index_base;
   const std::function<bool(const Progress&)>& progress;  ///< May be empty.
+  std::span<const Index> names{};  ///< The caller's number for each column, if the matrix is a part of the caller's.
+
+  Index name_of(Index column) const { return names.empty() ? column : names[column]; }
 };
 
 struct FactorCounts {
@@ -24,6 +27,14 @@ struct FactorCounts {
   double flops = 0;
   double gpu_flops = 0;
   Offset delayed_pivots = 0;
+
+  FactorCounts& operator+=(const FactorCounts& more) {
+    entries += more.entries;
+    flops += more.flops;
+    gpu_flops += more.gpu_flops;
+    delayed_pivots += more.delayed_pivots;
+    return *this;
+  }
 };
 
 struct Refined {

@@ -51,7 +51,7 @@ class Multifrontal final : public FrontalFactorization<T> {
       solver.reset();
       AssemblyTree tree = settle(devices_.runtime(), start->tree, *log_);
       if (const Index done = eliminated_pivots(tree); done < count(tree.col_order) && !target_.open_roots) {
-        throw no_pivot_in(tree.col_order[done], request.index_base);
+        throw no_pivot_in(request.name_of(tree.col_order[done]), request.index_base);
       }
       settled_ = std::make_shared<Structure>(devices_.runtime(), std::move(tree));
     }

@@ -13,13 +13,15 @@ class StepClock {
  public:
   explicit StepClock(std::vector<TimedStep>& steps) : steps_(steps) {}
 
-  void charge(std::string_view name) {
+  void charge(std::string_view name) { add(name, watch_.lap()); }
+
+  void add(std::string_view name, double seconds) {
     for (TimedStep& step : steps_) {
       if (step.name != name) continue;
-      step.seconds += watch_.lap();
+      step.seconds += seconds;
       return;
     }
-    steps_.push_back({std::string(name), watch_.lap()});
+    steps_.push_back({std::string(name), seconds});
   }
 
  private:

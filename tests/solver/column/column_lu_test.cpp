@@ -7,6 +7,7 @@
 
 #include "column/blocks.hpp"
 #include "column/method.hpp"
+#include "column/schedule.hpp"
 #include "kernels/dense.hpp"
 #include "sluice/error.hpp"
 
@@ -34,7 +35,7 @@ struct System {
   std::unique_ptr<Factorization<T>> lu;
   std::function<bool(const Progress&)> progress;
 
-  System(Index order, const Entries<T>& entries) {
+  System(Index order, const Entries<T>& entries, int workers = 2) : rt({.workers = workers}) {
     pattern.starts.assign(order + 1, 0);
     for (const auto& [place, value] : entries) {
       ++pattern.starts[place.first + 1];
@@ -44,24 +45,29 @@ struct System {
     std::partial_sum(pattern.starts.begin(), pattern.starts.end(), pattern.starts.begin());
   }
 
-  /// Prefers the diagonal, in the natural order, however weak it is.
-  void plan_naively(double forecast_flops = 1e9) {
+  Elimination natural_order(double forecast_flops) {
     Elimination elimination;
     elimination.row_order = elimination.col_order = identity(pattern.order());
     elimination.columns = transpose(rt, pattern);
     elimination.work.flops = forecast_flops;
+    return elimination;
+  }
+
+  /// Prefers the diagonal, in the natural order, however weak it is.
+  void plan_naively(double forecast_flops = 1e9) {
     Scaling scaling;
     for (Index i = 0; i < pattern.order(); ++i) {
       scaling.rows.push_back(static_cast<std::int16_t>(i % 2));
       scaling.cols.push_back(static_cast<std::int16_t>(i % 5 * 9 - 11));
     }
-    lu = make_column_lu<T>(rt, pattern, scaling, std::move(elimination));
+    lu = make_column_lu<T>(rt, pattern, scaling, natural_order(forecast_flops));
   }
 
   /// Returns whether the column LU was chosen.
   bool plan() {
     const Matching matching = match_and_scale<T>(rt, {pattern, values}, false, 0);
-    MethodPlan method = plan_method<T>(rt, {pattern, values}, matching, {}, {});
+    MethodPlan method =
+        plan_method<T>(rt, {pattern, values}, matching, blocks_worth_finding(pattern, matching.row_of_col), {}, {});
     if (method.by_columns) lu = make_column_lu<T>(rt, pattern, matching.scaling, std::move(method.elimination));
     return method.by_columns;
   }
@@ -194,6 +200,55 @@ TEST(ColumnLu, SearchGoesDownALongChain) {
   system.plan_naively();
   EXPECT_EQ(system.factor().entries, 3 * order - 2);
   EXPECT_LT(system.error(), 100);
+}
+
+/// Bands that do not touch each other, and a last row and column that touch all of them.
+Entries<double> bands_with_a_hub(Index order, Index band_length) {
+  Entries<double> entries;
+  for (Index i = 0; i + 1 < order; ++i) {
+    for (Index j = std::max(i - 5, i / band_length * band_length); j < i; ++j) entries[{i, j}] = entries[{j, i}] = -1;
+    if ((i + 1) % band_length == 0) entries[{i, order - 1}] = entries[{order - 1, i}] = 1;
+    entries[{i, i}] = 40;
+  }
+  entries[{order - 1, order - 1}] = 40;
+  return entries;
+}
+
+TEST(ColumnLu, OnlyIndependentColumnsAreScheduledSideBySide) {
+  constexpr Index order = 6001;
+  for (const Index band_length : {1000, order - 1}) {
+    System<double> system(order, bands_with_a_hub(order, band_length));
+    const Array<std::int16_t> unscaled(order, 0);
+    const ColumnMatrix matrix =
+        arrange_columns(system.rt, system.pattern, {unscaled, unscaled}, system.natural_order(1e9), false);
+    auto factors = factor_with_pivoting(matrix, system.values.data(), {.flops = 1e9}, {0.1, false, 0, system.progress});
+    const ReplaySchedule schedule = schedule_replay(matrix, factors, 3);
+    if (band_length > 1000) {
+      EXPECT_THAT(schedule.cuts, testing::IsEmpty());
+    } else {
+      EXPECT_THAT(schedule.cuts, testing::ElementsAre(0, 2000, 4000, order));
+      EXPECT_EQ(std::ranges::count(schedule.is_late, 1), 1);
+    }
+  }
+}
+
+TEST(ColumnLu, ThreadsRefactorToTheSameBitsAndNoticeAStalePivot) {
+  constexpr Index order = 6001;
+  std::vector<double> logs;
+  for (const int workers : {1, 2, 4}) {
+    System<double> system(order, bands_with_a_hub(order, 1000), workers);
+    system.plan_naively();
+    system.factor();
+    std::mt19937 random(4);
+    for (double& value : system.values) value *= 1 + random_scalar<double>(random) / 10;
+    system.factor(true);
+    EXPECT_LT(system.error(), 100);
+    logs.push_back(system.lu->determinant().log_magnitude);
+    system.values[system.pattern.find(5000, 5000)] = 1e-18;
+    system.factor(true);
+    EXPECT_LT(system.error(), 1000);
+  }
+  EXPECT_THAT(logs, testing::Each(logs[0]));
 }
 
 TEST(Method, TriangularMatrixGoesByColumnsWithoutFill) {

@@ -1,0 +1,1 @@
+target_sources(sluice_solver PRIVATE segmented.cpp segments.cpp)
