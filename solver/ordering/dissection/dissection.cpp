@@ -20,10 +20,19 @@ bool is_worth_using(const Separator& separator, Index cuts_above) {
          cuts_above < most_cuts;
 }
 
+/// In a dense graph even a small part holds many flops, which minimum degree orders worse than a cut does.
+Index leaf_vertices(const Graph& graph, Index leaf_size) {
+  constexpr double usual_degree = 14;
+  const double degree = static_cast<double>(graph.starts.back()) / std::max(graph.vertices(), 1);
+  return static_cast<Index>(std::ceil(leaf_size / std::clamp(degree / usual_degree, 1.0, 4.0)));
+}
+
 class Dissection {
  public:
   Dissection(Runtime& runtime, const Graph& whole, const DissectionOptions& options)
-      : runtime_(runtime), whole_(whole), options_(options), numbers_(whole.vertices()) {}
+      : runtime_(runtime), whole_(whole), options_(options), numbers_(whole.vertices()) {
+    options_.leaf_size = leaf_vertices(whole, options.leaf_size);
+  }
 
   void run(std::span<Index> order) {
     Part root;

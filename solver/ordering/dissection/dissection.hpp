@@ -9,7 +9,7 @@ class Runtime;
 }
 
 struct DissectionOptions {
-  /// A part with at most this many vertices is not cut again, but ordered by minimum degree.
+  /// A part with at most this many vertices, or fewer in a dense graph, is ordered by minimum degree and not cut.
   Index leaf_size = 500;
   /// How many flops of the factorization a second spent on a better separator must save. 0 asks for the best.
   double flops_a_second = 0;
