@@ -8,6 +8,7 @@
 #include "record.hpp"
 #include "session.hpp"
 #include "sluice/kernels/blas.hpp"
+#include "sluice/kernels/cpu.hpp"
 #include "spy.hpp"
 #include "text.hpp"
 
@@ -20,9 +21,9 @@ void describe_machine(Session& session) {
       fmt::format("{}\n{}", version_text(), runtime::to_string(runtime::describe(session.arguments().runtime))));
   if (!blas.generic) return;
   session.console().warn(
-      fmt::format("OpenBLAS has fallen back to its generic {} kernels, which are several times slower; upgrade it, or "
-                  "set OPENBLAS_CORETYPE to Haswell or SkylakeX",
-                  blas.name));
+      fmt::format("OpenBLAS has fallen back to its generic {} kernels. Sluice's own {} kernels do the dense work here, "
+                  "so only other users of OpenBLAS are slowed; for them, upgrade it or set OPENBLAS_CORETYPE",
+                  blas.name, kernels::cpu::instruction_set()));
 }
 
 template <class T>

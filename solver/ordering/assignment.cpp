@@ -15,8 +15,9 @@ namespace {
 constexpr Offset far = std::numeric_limits<Offset>::max();
 
 /// The entries that the search from a single row may look at. Rows that need more search together, since each one alone
-/// could cross the whole matrix.
+/// could cross the whole matrix. The budget is cut once the searches that failed have cost a pass over the matrix.
 constexpr Offset single_search_budget = 2000;
+constexpr Offset cut_search_budget = 150;
 
 class Matcher {
  public:
@@ -144,7 +145,8 @@ class Matcher {
       shortest = distance_[col];
       return false;
     };
-    Offset budget = single_search_budget;
+    Offset budget =
+        failed_searches_ * single_search_budget < pattern_->entries() ? single_search_budget : cut_search_budget;
     scan(source, 0, shortest, is_matched);
     for (Index col = take_nearest(); col != none && distance_[col] < shortest; col = take_nearest()) {
       budget -= count(pattern_->row(row_of_col_[col]));
@@ -152,6 +154,7 @@ class Matcher {
       scan(row_of_col_[col], distance_[col], shortest, is_matched);
     }
     const bool found = goal != none && budget >= 0;
+    if (!found) ++failed_searches_;
     finish_search({&source, 1}, found ? shortest : 0);
     while (found && goal != none) goal = match(reached_from_[goal], goal);
     return found;
@@ -248,6 +251,7 @@ class Matcher {
   Array<Index> row_of_col_;
   Array<Index> col_of_row_;
   Array<Index> free_rows_;
+  Offset failed_searches_ = 0;
 
   Array<Offset> distance_;  ///< Of each column from the sources. `far` between searches.
   Array<Index> reached_from_;
