@@ -15,7 +15,7 @@ struct Rates {
 };
 
 constexpr Rates core_rates{0, 60e-9, 8e-9, 1 / 35e9};
-constexpr Rates gpu_rates{3e-3, 5e-9, 0.1e-9, 1 / 25e12};
+constexpr Rates gpu_rates{3e-3, 2e-9, 0.07e-9, 1 / 50e12};
 constexpr double gpu_start_seconds = 0.4;
 /// The share of a core's speed that each further core adds.
 constexpr double core_efficiency = 0.75;
@@ -46,7 +46,8 @@ bool gpu_pays(const Workload& work, const Options& options, Machine machine) {
 
 FrontCosts front_costs(bool complex, Machine machine) {
   constexpr Index any = std::numeric_limits<Index>::max();
-  FrontCosts costs = machine.gpu ? FrontCosts{40e-9, 12e-12, 150e-12, gpu_rates.flop, 128}
+  // The fronts that may be merged are small, and a GPU does their flops at about half its rate.
+  FrontCosts costs = machine.gpu ? FrontCosts{40e-9, 12e-12, 150e-12, 2 * gpu_rates.flop, 128}
                                  : FrontCosts{50e-9, 0.4e-9, 2e-9, core_rates.flop, machine.threads > 4 ? 128 : any};
   costs.contribution *= reals_in_scalar(complex);
   costs.entry *= reals_in_scalar(complex);
