@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <set>
+#include <thread>
 
 #include "core/machine.hpp"
 #include "runtime/on_gpu.hpp"
@@ -57,7 +59,7 @@ TEST(Settings, VariablesFillWhatTheConfigLeavesOut) {
 TEST(Settings, TheWorkersFollowTheAffinityMask) {
   const Variable unset("SLUICE_NCPU", "");
   std::thread([] {
-    detail::set_allowed_cpus({detail::allowed_cpus().back()});
+    detail::set_allowed_cpus(std::vector{detail::allowed_cpus().back()});
     EXPECT_EQ(Runtime({.gpus = 0}).workers(), 1);
   }).join();
 }
@@ -80,6 +82,27 @@ TEST(Settings, TheTightestControlGroupCounts) {
   EXPECT_THAT(detail::read_cgroup_limits("4:cpu,cpuacct:/old\n3:memory:/old\n", root), FieldsAre(0.5, 8192U));
   EXPECT_THAT(detail::read_cgroup_limits("0::/\n", root), FieldsAre(std::nullopt, std::nullopt));
   std::filesystem::remove_all(root);
+}
+
+TEST(Settings, WorkersThatFillTheMaskGetACpuEachAndTheCallerKeepsAll) {
+  const std::vector<int> cpus = detail::allowed_cpus();
+  const int workers = static_cast<int>(cpus.size());
+  Runtime rt({.workers = workers, .gpus = 0, .bind_workers = true});
+  std::atomic<int> arrived = 0;
+  std::vector<std::vector<int>> masks(workers);
+  TaskGroup group(rt);
+  for (int k = 0; k < workers; ++k) {
+    group.submit({.cpu = [&](TaskContext& c) {
+      // A thread is bound by the one that starts it, which has done so by the time that it runs a task itself.
+      for (++arrived; arrived < workers;) std::this_thread::yield();
+      masks[c.worker()] = detail::allowed_cpus();
+    }});
+  }
+  group.wait();
+  EXPECT_EQ(masks[0], cpus);
+  std::set<std::vector<int>> distinct(masks.begin(), masks.end());
+  EXPECT_EQ(distinct.size(), cpus.size());
+  for (int worker = 1; worker < workers; ++worker) EXPECT_EQ(masks[worker].size(), 1U);
 }
 
 }  // namespace

@@ -128,7 +128,7 @@ TEST_P(OnTeam, SinglePrecisionFactorsAreRefinedToDoubleAccuracy) {
     solver->factor(a);
     EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
     EXPECT_TRUE(solver->statistics().mixed_precision);
-    for (const distributed::RankFigures& rank : team.census()) EXPECT_GT(rank.factor_flops, 0);
+    for (const distributed::RankFigures& rank : team.census()) EXPECT_EQ(rank.factor_flops > 0, team.comm().size() > 1);
   });
 }
 
