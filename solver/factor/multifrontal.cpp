@@ -1,7 +1,5 @@
 #include "factor/multifrontal.hpp"
 
-#include <optional>
-
 #include "factor/determinant.hpp"
 #include "factor/factor_run.hpp"
 #include "factor/footprint.hpp"
@@ -33,7 +31,7 @@ class Multifrontal final : public FrontalFactorization<T> {
       solver.reset();
       factors_.clear();
       factors_.resize(partition_.parts.size());
-      log_.emplace(start->tree);
+      log_ = std::make_shared<PivotLog>(start->tree);
     }
     for (auto& part : factors_) {
       if (std::holds_alternative<TiledFactors<T>>(part) && !is_resident()) part = std::monostate();
@@ -47,6 +45,9 @@ class Multifrontal final : public FrontalFactorization<T> {
 
     if (log_->empty()) {
       settled_ = laid_out_for_ = start;
+      settled_by_.reset();
+    } else if (settled_by_ && log_->repeats(*settled_by_)) {
+      solver.reset();
     } else {
       solver.reset();
       AssemblyTree tree = settle(devices_.runtime(), start->tree, *log_);
@@ -54,6 +55,7 @@ class Multifrontal final : public FrontalFactorization<T> {
         throw no_pivot_in(request.name_of(tree.col_order[done]), request.index_base);
       }
       settled_ = std::make_shared<Structure>(devices_.runtime(), std::move(tree));
+      settled_by_ = target_.open_roots && start == planned_ ? log_ : nullptr;
     }
     solver_ = std::move(solver);
     if (!reuse) fresh_flops_ = settled_->factor_flops;
@@ -107,7 +109,10 @@ class Multifrontal final : public FrontalFactorization<T> {
   std::shared_ptr<const Structure> laid_out_for_;
   double fresh_flops_ = 0;     ///< Of the last factorization that started from the plan.
   Offset delayed_pivots_ = 0;  ///< Since then.
-  std::optional<PivotLog> log_;
+  std::shared_ptr<PivotLog> log_;
+  /// What made `settled_` of the plan. Open roots that delay pivots start from the plan each time, and mostly repeat
+  /// it.
+  std::shared_ptr<const PivotLog> settled_by_;
   Factors<T> factors_;
   std::vector<Contribution<T>> contributions_;  ///< Of open roots.
   std::unique_ptr<TriangularSolver<T>> solver_;

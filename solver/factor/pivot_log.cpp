@@ -1,5 +1,6 @@
 #include "factor/pivot_log.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace sluice {
@@ -32,6 +33,11 @@ bool kept_diagonal(kernels::PivotRecord<const Index> record) {
 void PivotLog::note(Index f, Pivoting pivoting) {
   noted_ = true;
   fronts_[f] = std::make_unique<Pivoting>(std::move(pivoting));
+}
+
+bool PivotLog::repeats(const PivotLog& other) const {
+  const auto same = [](const auto& a, const auto& b) { return a && b ? *a == *b : a == b; };
+  return &tree_ == &other.tree_ && std::ranges::equal(fronts_, other.fronts_, same);
 }
 
 Offset PivotLog::delayed_pivots() const {

@@ -22,6 +22,8 @@ struct Pivoting {
 
   /// Adds the row swaps and the pivots of the next panel.
   void add_rows(kernels::PivotRecord<const Index> record);
+
+  bool operator==(const Pivoting&) const = default;
 };
 
 /// Whether the panel's pivots were those on its diagonal, in order.
@@ -34,6 +36,8 @@ class PivotLog {
 
   void note(Index f, Pivoting pivoting);
   bool empty() const { return !noted_; }
+  /// Whether both have made the same of the same tree.
+  bool repeats(const PivotLog& other) const;
 
   /// Null for a front that kept its diagonal.
   const Pivoting* of(Index f) const { return fronts_[f].get(); }
