@@ -84,7 +84,12 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="a configured build folder")
     parser.add_argument("sources", type=Path, nargs="+")
     args = parser.parse_args()
-    work = units([source.resolve() for source in args.sources], flags_by_source(args.build))
+    flags = flags_by_source(args.build)
+    sources = [source.resolve() for source in args.sources]
+    for source in [each for each in sources if each not in flags and each.is_relative_to(ROOT / "scripts/bench")]:
+        print(f"skipped {source.relative_to(ROOT)}: the library that it times is not installed")
+        sources.remove(source)
+    work = units(sources, flags)
     clean = True
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for text in pool.map(lambda unit: findings(*unit), work):

@@ -51,6 +51,12 @@ Blocks blocks_worth_finding(const SparseRows& pattern, const Array<Index>& row_o
   return sampled_symmetry(pattern, row_of_col) > 0.97 ? Blocks{{}, 1} : triangular_blocks(pattern, row_of_col);
 }
 
+Array<Index> block_sizes(const Blocks& blocks) {
+  Array<Index> sizes(blocks.total, 0);
+  for (const Index block : blocks.of_col) ++sizes[block];
+  return sizes;
+}
+
 Array<Index> blocks_of_rows(const Blocks& blocks, const Array<Index>& row_of_col) {
   if (row_of_col.empty()) return blocks.of_col;
   Array<Index> of_row(row_of_col.size());

@@ -5,6 +5,11 @@
 
 namespace sluice {
 
+/// A smaller block gains too little from fronts to pay for a factorization of its own.
+inline constexpr Index large_block = 300;
+/// The share of the entries off the diagonal that must lie between blocks, for their fill to be worth avoiding.
+inline constexpr double least_coupling = 0.03;
+
 struct Blocks {
   Array<Index> of_col;  ///< No row has an entry in a column of an earlier block than its own.
   Index total = 0;
@@ -16,6 +21,8 @@ Blocks triangular_blocks(const SparseRows& pattern, const Array<Index>& row_of_c
 /// The same, but one block with an empty `of_col` where a sample of the pattern is so symmetric that few entries can
 /// lie outside the blocks.
 Blocks blocks_worth_finding(const SparseRows& pattern, const Array<Index>& row_of_col);
+
+Array<Index> block_sizes(const Blocks& blocks);
 
 /// The block of each row.
 Array<Index> blocks_of_rows(const Blocks& blocks, const Array<Index>& row_of_col);

@@ -1,5 +1,6 @@
 #include "column/method.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace sluice {
@@ -23,7 +24,10 @@ std::optional<DiagonalBlocks<T>> diagonal_blocks(SparseView<T> matrix, const Arr
   for (Index i = 0; i < pattern.order(); ++i) {
     for (const Index j : pattern.row(i)) outside += blocks.of_col[j] != of_row[i] ? 1 : 0;
   }
-  if (3 * outside < pattern.entries() - pattern.order()) return std::nullopt;
+  // With a large block, columns are seldom quicker, and this ordering would be in vain.
+  const double least = std::ranges::max(block_sizes(blocks)) < large_block ? least_coupling : 1.0 / 3;
+  if (static_cast<double>(outside) < least * static_cast<double>(pattern.entries() - pattern.order()))
+    return std::nullopt;
   DiagonalBlocks<T> inside;
   for (Index i = 0; i < pattern.order(); ++i) {
     for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
@@ -36,9 +40,9 @@ std::optional<DiagonalBlocks<T>> diagonal_blocks(SparseView<T> matrix, const Arr
   return inside;
 }
 
-bool columns_are_quicker(const Workload& work, Machine machine, double allowance) {
+double seconds_by_fronts(const Workload& work, Machine machine) {
   machine.gpu = machine.gpu && machine.gpu_started;
-  return predicted_column_seconds(work) < allowance * predicted_factor_seconds(work, machine);
+  return predicted_factor_seconds(work, machine);
 }
 
 }  // namespace
@@ -53,17 +57,19 @@ MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matchin
   if (options.placement == Placement::gpu || options.block_size) {
     return {false, plan_elimination(rt, matrix, matching, options, machine)};
   }
+  std::optional<Elimination> of_blocks;
   if (const auto inside = diagonal_blocks(matrix, matching.row_of_col, blocks)) {
-    Elimination elimination = plan_elimination<T>(rt, {inside->pattern, inside->values}, matching, options, machine);
+    of_blocks = plan_elimination<T>(rt, {inside->pattern, inside->values}, matching, options, machine);
+    of_blocks->columns = transpose(rt, matrix.pattern);
     // Fronts would have to take in the entries outside the blocks too, and with them more fill.
-    if (columns_are_quicker(elimination.work, machine, 4)) {
-      elimination.columns = transpose(rt, matrix.pattern);
-      return {true, std::move(elimination)};
+    if (predicted_column_seconds(of_blocks->work) < 4 * seconds_by_fronts(of_blocks->work, machine)) {
+      return {true, std::move(*of_blocks)};
     }
   }
-  Elimination elimination = plan_elimination(rt, matrix, matching, options, machine);
-  const bool by_columns = columns_are_quicker(elimination.work, machine, 1);
-  return {by_columns, std::move(elimination)};
+  Elimination whole = plan_elimination(rt, matrix, matching, options, machine);
+  const double by_fronts = seconds_by_fronts(whole.work, machine);
+  if (of_blocks && predicted_column_seconds(of_blocks->work) < by_fronts) return {true, std::move(*of_blocks)};
+  return {predicted_column_seconds(whole.work) < by_fronts, std::move(whole)};
 }
 
 #define SLUICE_INSTANTIATE(T)                                                                                       \

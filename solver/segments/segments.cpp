@@ -5,15 +5,9 @@
 namespace sluice {
 namespace {
 
-/// A smaller block gains too little from fronts to pay for a factorization of its own.
-constexpr Index large_block = 1000;
-/// Of the entries off the diagonal. Fewer cause too little fill to pay for the copying.
-constexpr double least_coupling = 0.03;
-
 /// The first block of each segment, and then the number of blocks.
 std::vector<Index> first_blocks(const Blocks& blocks) {
-  Array<Index> sizes(blocks.total, 0);
-  for (const Index block : blocks.of_col) ++sizes[block];
+  const Array<Index> sizes = block_sizes(blocks);
   std::vector<Index> firsts = {0};
   for (Index block = 1; block < blocks.total; ++block) {
     if (sizes[block] >= large_block || sizes[block - 1] >= large_block) firsts.push_back(block);

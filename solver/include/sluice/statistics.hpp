@@ -24,7 +24,7 @@ struct TimedStep {
 struct Statistics {
   std::int64_t order = 0;
   std::int64_t entries = 0;  ///< After duplicates are summed.
-  std::string method;        ///< "multifrontal" or "column".
+  std::string method;        ///< "multifrontal" or "column"; of a reducible matrix, for the part with most flops.
   std::string ordering;
   bool matched = false;          ///< Whether a weak diagonal called for a matching.
   bool mixed_precision = false;  ///< Whether the factors have less precision than the matrix.

@@ -72,6 +72,15 @@ TEST_P(Segments, CouplingCausesNoFillAndAllOperationsAgree) {
   }
 }
 
+TEST_P(Segments, ManySmallBlocksAreNotFilledInByWhatCouplesThem) {
+  if (GetParam() != Hardware::cpu) GTEST_SKIP() << "the tests put every front on the GPU";
+  Random random(4, Scalar::real64);
+  const Matrix a = coupled(std::vector(40, cube(4)), random, unmoved);
+  const auto solver = factored(a);
+  EXPECT_LE(solver->statistics().factor_entries, a.order * 64 / 2);
+  EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+}
+
 TEST_P(Segments, ASingularBlockIsNamedByTheCallersColumn) {
   Random random(2, Scalar::real64);
   const Matrix a = coupled({chain(1000), dense({{1, 1}, {1, 1}})}, random, unmoved);
