@@ -7,22 +7,53 @@
 namespace sluice {
 namespace {
 
-/// The share of a sample of the entries that have a mirror image, once the pivots are on the diagonal.
-double sampled_symmetry(const SparseRows& pattern, const Array<Index>& row_of_col) {
-  constexpr Offset samples = 509;
-  const auto row_of = [&](Index col) { return row_of_col.empty() ? col : row_of_col[col]; };
-  Offset seen = 0;
-  Offset mirrored = 0;
-  for (Offset sample = 0; sample < std::min<Offset>(samples, pattern.order()); ++sample) {
-    const auto pivot = static_cast<Index>(sample * 2654435761 % pattern.order());
-    const std::span<const Index> row = pattern.row(row_of(pivot));
-    if (row.empty()) continue;
-    const Index col = row[sample % row.size()];
-    if (col == pivot) continue;
-    ++seen;
-    mirrored += pattern.find(row_of(col), pivot) != none ? 1 : 0;
+/// Leads from each column through its pivot's row to other columns. An entry on a cycle of such steps lies in a block.
+class CycleSearch {
+ public:
+  CycleSearch(const SparseRows& pattern, const Array<Index>& row_of_col)
+      : pattern_(pattern), row_of_col_(row_of_col), is_queued_(pattern.order(), false) {}
+
+  Index row_of(Index col) const { return row_of_col_.empty() ? col : row_of_col_[col]; }
+
+  /// False also if the way is too long to be found among the nearest columns.
+  bool leads(Index from, Index to) {
+    for (const Index col : queue_) is_queued_[col] = false;
+    queue_.assign(1, from);
+    for (std::size_t head = 0; head < queue_.size(); ++head) {
+      if (pattern_.find(row_of(queue_[head]), to) != none) return true;
+      for (const Index col : pattern_.row(row_of(queue_[head]))) {
+        if (queue_.size() == nearest) break;
+        if (!is_queued_[col]) queue_.push_back(col);
+        is_queued_[col] = true;
+      }
+    }
+    return false;
   }
-  return seen == 0 ? 0 : static_cast<double>(mirrored) / static_cast<double>(seen);
+
+ private:
+  static constexpr std::size_t nearest = 300;
+
+  const SparseRows& pattern_;
+  const Array<Index>& row_of_col_;
+  std::vector<bool> is_queued_;
+  std::vector<Index> queue_;
+};
+
+/// Whether enough of a sample of the entries lie on no short cycle.
+bool may_have_coupling(const SparseRows& pattern, const Array<Index>& row_of_col) {
+  const Offset samples = std::min<Offset>(1021, pattern.order());
+  CycleSearch search(pattern, row_of_col);
+  double doubtful = 0;
+  double seen = 0;
+  for (Offset sample = 0; sample < samples; ++sample) {
+    const auto pivot = static_cast<Index>(sample * 2654435761 % pattern.order());
+    const std::span<const Index> row = pattern.row(search.row_of(pivot));
+    if (row.empty() || row[sample % row.size()] == pivot) continue;
+    ++seen;
+    doubtful += search.leads(row[sample % row.size()], pivot) ? 0 : 1;
+    if (doubtful > least_coupling * static_cast<double>(samples)) break;
+  }
+  return doubtful >= 0.75 * least_coupling * seen;
 }
 
 }  // namespace
@@ -48,7 +79,7 @@ Blocks triangular_blocks(const SparseRows& pattern, const Array<Index>& row_of_c
 }
 
 Blocks blocks_worth_finding(const SparseRows& pattern, const Array<Index>& row_of_col) {
-  return sampled_symmetry(pattern, row_of_col) > 0.97 ? Blocks{{}, 1} : triangular_blocks(pattern, row_of_col);
+  return may_have_coupling(pattern, row_of_col) ? triangular_blocks(pattern, row_of_col) : Blocks{{}, 1};
 }
 
 Array<Index> block_sizes(const Blocks& blocks) {

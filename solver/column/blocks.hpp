@@ -18,8 +18,8 @@ struct Blocks {
 /// The finest form that keeps each column in a block with its pivot's row. An empty `row_of_col` means the diagonal.
 Blocks triangular_blocks(const SparseRows& pattern, const Array<Index>& row_of_col);
 
-/// The same, but one block with an empty `of_col` where a sample of the pattern is so symmetric that few entries can
-/// lie outside the blocks.
+/// The same, but one block with an empty `of_col` where a sample shows that few entries can lie between blocks. That
+/// spares most matrices the search, which is serial.
 Blocks blocks_worth_finding(const SparseRows& pattern, const Array<Index>& row_of_col);
 
 Array<Index> block_sizes(const Blocks& blocks);

@@ -265,6 +265,17 @@ TEST(Method, TriangularMatrixGoesByColumnsWithoutFill) {
   EXPECT_LT(system.error(), 100);
 }
 
+TEST(Method, BlocksAreSoughtOnlyWhereEntriesLieOnNoShortCycle) {
+  for (const bool closed : {false, true}) {
+    Entries<double> entries;
+    for (Index i = 0; i < 3000; ++i) {
+      entries[{i, i}] = 2;
+      if (i % 3 < 2 || closed) entries[{i, i % 3 < 2 ? i + 1 : i - 2}] = 1;
+    }
+    EXPECT_EQ(blocks_worth_finding(System<double>(3000, entries).pattern, {}).total, closed ? 1 : 3000);
+  }
+}
+
 TEST(Method, NarrowBandGoesByColumnsAndWideBandByFronts) {
   for (const Index width : {1, 40}) {
     Entries<double> entries;
