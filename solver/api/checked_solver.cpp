@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "api/settings.hpp"
-#include "core/array_memory.hpp"
 #include "core/stopwatch.hpp"
 #include "distributed/distribute.hpp"
 #include "sluice/kernels/blas.hpp"
@@ -27,6 +26,14 @@ void check_lengths(std::size_t b, std::size_t x, std::size_t order) {
     throw Error(Failure::bad_input, fmt::format("b has {} entries, which is no multiple of the order {}", b, order));
   }
   if (x != b) throw Error(Failure::bad_input, fmt::format("x has {} entries, but b has {}", x, b));
+}
+
+/// The analysis of a small matrix is mostly serial, and a third of it is page faults, which another thread can take.
+void touch_ahead(TaskGroup& group, const runtime::Runtime& rt, const ArrayRecycling& recycling,
+                 const Pattern& pattern) {
+  const std::size_t least_bytes = 40 * (pattern.inner.size() + 3 * static_cast<std::size_t>(pattern.order));
+  if (rt.workers() == 1 || least_bytes < 2 << 20) return;
+  group.submit({.name = "touch pages", .cpu = [=, &recycling](TaskContext&) { recycling.touch_ahead(least_bytes); }});
 }
 
 }  // namespace
@@ -62,13 +69,16 @@ template <class T>
 void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values) {
   ladder_.reset();
   matrix_.reset();
+  recycling_.reset();
   statistics_ = {};
   Stopwatch clock;
   guarded([&] {
     if (starts_gpus_early(*runtime_, options_, std::ssize(values))) {
       distributed::start_gpus(team_, devices_, std::ssize(values));
     }
-    const ArrayRecycling recycling;
+    auto recycling = std::make_unique<ArrayRecycling>();
+    TaskGroup beside(*runtime_);
+    touch_ahead(beside, *runtime_, *recycling, pattern);
     arrays_.with_values(values,
                         [&](std::span<const T> given) { matrix_.emplace(devices_, team_, options_, pattern, given); });
     ladder_.emplace(*matrix_, arrays_, options_);
@@ -76,6 +86,7 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
     std::vector<TimedStep>& steps = statistics_.analysis_steps;
     const auto add = [](double seconds, const TimedStep& step) { return seconds + step.seconds; };
     steps.insert(steps.begin(), {"import", clock.lap() - std::accumulate(steps.begin(), steps.end(), 0.0, add)});
+    if (statistics_.method == "column") recycling_ = std::move(recycling);
   });
 }
 
@@ -83,6 +94,7 @@ template <class T>
 void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
   guarded([&] {
     const SingleThreadedBlas blas;
+    const std::unique_ptr<ArrayRecycling> recycling = std::move(recycling_);
     arrays_.with_values(values, [&](std::span<const T> given) { analyzed().factor(given, reuse_pivots); });
     update_statistics();
   });

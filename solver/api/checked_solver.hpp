@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/ladder.hpp"
+#include "core/array_memory.hpp"
 
 namespace sluice {
 
@@ -38,6 +39,7 @@ class CheckedSolver {
   distributed::Team* team_;
   std::optional<FactoredMatrix<T>> matrix_;
   std::optional<Ladder<T>> ladder_;
+  std::unique_ptr<ArrayRecycling> recycling_;  ///< Until the column LU has taken over the pages of its analysis.
   Statistics statistics_;
   Accuracy accuracy_;
 };

@@ -52,6 +52,7 @@ class Slab {
   }
 
   bool holds(Address address) const { return whole_.begin <= address && address < whole_.end; }
+  Address begin() const { return whole_.begin; }
   bool is_unused() const { return blocks_ == 0; }
 
   /// 0 if there is no room.
@@ -117,6 +118,12 @@ class Recycler {
     return reinterpret_cast<void*>(slabs_.emplace_back(std::max(least_slab, 4 * bytes), slabs_.empty()).take(bytes));
   }
 
+  /// It lasts while recycling is on.
+  Address first_slab() {
+    const std::scoped_lock lock(mutex_);
+    return (slabs_.empty() ? slabs_.emplace_back(least_slab, true) : slabs_.front()).begin();
+  }
+
   /// False if the block is not from a slab.
   bool put_back(Range block) {
     const std::scoped_lock lock(mutex_);
@@ -152,6 +159,16 @@ Recycler& recycler() {
 
 ArrayRecycling::ArrayRecycling() { recycler().open(); }
 ArrayRecycling::~ArrayRecycling() { recycler().close(); }
+
+void ArrayRecycling::touch_ahead([[maybe_unused]] std::size_t bytes) const {
+#if defined(MADV_POPULATE_WRITE) && !defined(__SANITIZE_ADDRESS__)
+  constexpr std::size_t step = 128 << 10;  // Each call holds up the other threads' mmap.
+  const Address begin = recycler().first_slab();
+  for (Address at = begin; at + step <= begin + std::min(bytes, small_page_bytes); at += step) {
+    Range{at, at + step}.advise(MADV_POPULATE_WRITE, step);
+  }
+#endif
+}
 
 void* allocate_array(std::size_t bytes) {
   if (bytes > PTRDIFF_MAX / 8) throw std::bad_alloc();

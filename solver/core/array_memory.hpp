@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 namespace sluice {
 
 /// While one of these exists, large arrays are cut from slabs of huge pages, and the pages of a dead array serve the
@@ -11,6 +13,9 @@ class ArrayRecycling {
   ArrayRecycling(const ArrayRecycling&) = delete;
   ArrayRecycling& operator=(const ArrayRecycling&) = delete;
   ~ArrayRecycling();
+
+  /// Takes the page faults of the first arrays, up to this many bytes. For a thread that would be idle.
+  void touch_ahead(std::size_t bytes) const;
 };
 
 }  // namespace sluice
