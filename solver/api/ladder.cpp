@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <climits>
+
 #include "core/loops.hpp"
 #include "solve/gmres.hpp"
 
@@ -10,6 +12,8 @@ namespace {
 
 /// Enough columns for GEMM to pay, and few enough to keep the work vectors small beside the factors.
 constexpr Offset block_columns = 32;
+/// More would cost each solve more time and memory than factors in full precision do.
+constexpr int most_mixed_gmres_steps = 10;
 
 template <class T>
 constexpr double default_tolerance = sizeof(Real<T>) == sizeof(double) ? 1e-12 : 5e-4;
@@ -101,12 +105,13 @@ void Ladder<T>::refine(const System<T>& system, const Data<T>& b, std::span<T> x
   };
   const int steps = solve_and_refine<T>(system, b, vectors_, target_, deliver);
   accuracy.refinement_steps = std::max(accuracy.refinement_steps, steps);
+  const int most_steps = matrix_.statistics().mixed_precision ? most_mixed_gmres_steps : INT_MAX;
   for (Index j = 0; j < count(best_); ++j) {
     ResidualNorms& norms = best_[j].value();
     if (norms.componentwise <= target_) continue;
     arrays_.change(x.subspan(j * n, n), [&](std::span<T> column) {
       const int more =
-          improve_by_gmres<T>(system, runtime::acquire(b).span().subspan(j * n, n), column, norms, target_);
+          improve_by_gmres<T>(system, runtime::acquire(b).span().subspan(j * n, n), column, norms, target_, most_steps);
       accuracy.gmres_steps = std::max(accuracy.gmres_steps, more);
     });
   }

@@ -126,13 +126,14 @@ class Cycle {
 }  // namespace
 
 template <class T>
-int improve_by_gmres(const System<T>& system, std::span<const T> b, std::span<T> x, ResidualNorms& norms,
-                     double target) {
+int improve_by_gmres(const System<T>& system, std::span<const T> b, std::span<T> x, ResidualNorms& norms, double target,
+                     int most_steps) {
   int steps = 0;
   std::vector<T> residual(x.size());
   for (int c = 0; c < most_cycles && norms.componentwise > target && std::isfinite(norms.componentwise); ++c) {
     Cycle<T> cycle(system, b, x);
-    while (cycle.steps() < longest_cycle && cycle.step() && cycle.residual() > target / 4) continue;
+    const Index length = std::min(longest_cycle, most_steps - steps);
+    while (cycle.steps() < length && cycle.step() && cycle.residual() > target / 4) continue;
     steps += cycle.steps();
 
     const std::vector<T> trial = cycle.corrected(x);
@@ -142,13 +143,13 @@ int improve_by_gmres(const System<T>& system, std::span<const T> b, std::span<T>
       std::ranges::copy(trial, x.begin());
       norms = reached;
     }
-    if (reached.componentwise > before / 2) break;
+    if (reached.componentwise > before / 2 || steps >= most_steps) break;
   }
   return steps;
 }
 
 #define SLUICE_INSTANTIATE(T) \
-  template int improve_by_gmres(const System<T>&, std::span<const T>, std::span<T>, ResidualNorms&, double);
+  template int improve_by_gmres(const System<T>&, std::span<const T>, std::span<T>, ResidualNorms&, double, int);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

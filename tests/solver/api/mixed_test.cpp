@@ -55,6 +55,19 @@ TEST_P(Mixed, NumbersOutsideTheRangeOfSinglePrecisionAreScaledIntoIt) {
   EXPECT_TRUE(solver->statistics().mixed_precision);
 }
 
+TEST_P(Mixed, FallsBackRatherThanTakeManyStepsOfGmres) {
+  Matrix a{40};  // Rounding spoils each of its blocks in another way, and GMRES would need a step for each.
+  for (int i = 0; i < a.order; i += 2) {
+    a.add(i, i, 1), a.add(i, i + 1, 1), a.add(i + 1, i, 1 + 0x1p-24 * (1 - 0.02 * (i + 1)));
+    a.add(i + 1, i + 1, 1 + 0x1p-24 * (1 + 0.001 * (i + 1) * (i + 1)));
+  }
+  const auto solver = factored(a);
+  EXPECT_TRUE(solver->statistics().mixed_precision);
+  EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+  EXPECT_EQ(solver->accuracy().gmres_steps, 10);
+  EXPECT_FALSE(solver->statistics().mixed_precision);
+}
+
 TEST_P(Mixed, FallsBackWhenRoundingMakesTheMatrixSingular) {
   const Matrix a = dense({{1, 1}, {1, 1 + 1e-10}});
   const auto solver = factored(a);
