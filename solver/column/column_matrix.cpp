@@ -8,8 +8,8 @@ namespace {
 
 /// Sorts the pivots of `matrix` by block, and sets the blocks' starts.
 void sort_into_blocks(const Blocks& blocks, ColumnMatrix& matrix) {
-  matrix.block_starts.assign(blocks.total + std::size_t{1}, 0);
-  for (const Index block : blocks.of_col) ++matrix.block_starts[block + 1];
+  matrix.block_starts = {0};
+  append(matrix.block_starts, block_sizes(blocks));
   lengths_to_starts(matrix.block_starts);
   Array<Index> next = matrix.block_starts;
   const Array<Index> rows = matrix.row_order;

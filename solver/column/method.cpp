@@ -58,17 +58,20 @@ MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matchin
     return {false, plan_elimination(rt, matrix, matching, options, machine)};
   }
   std::optional<Elimination> of_blocks;
+  const auto by_blocks = [&] {
+    of_blocks->columns = transpose(rt, matrix.pattern);
+    return MethodPlan{true, std::move(*of_blocks)};
+  };
   if (const auto inside = diagonal_blocks(matrix, matching.row_of_col, blocks)) {
     of_blocks = plan_elimination<T>(rt, {inside->pattern, inside->values}, matching, options, machine);
-    of_blocks->columns = transpose(rt, matrix.pattern);
     // Fronts would have to take in the entries outside the blocks too, and with them more fill.
     if (predicted_column_seconds(of_blocks->work) < 4 * seconds_by_fronts(of_blocks->work, machine)) {
-      return {true, std::move(*of_blocks)};
+      return by_blocks();
     }
   }
   Elimination whole = plan_elimination(rt, matrix, matching, options, machine);
   const double by_fronts = seconds_by_fronts(whole.work, machine);
-  if (of_blocks && predicted_column_seconds(of_blocks->work) < by_fronts) return {true, std::move(*of_blocks)};
+  if (of_blocks && predicted_column_seconds(of_blocks->work) < by_fronts) return by_blocks();
   return {predicted_column_seconds(whole.work) < by_fronts, std::move(whole)};
 }
 

@@ -35,4 +35,9 @@ struct UnsetAllocator {
 template <class T>
 using Array = std::vector<T, UnsetAllocator<T>>;
 
+template <class List, class More>
+void append(List& list, const More& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
 }  // namespace sluice

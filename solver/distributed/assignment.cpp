@@ -3,14 +3,6 @@
 #include <numeric>
 
 namespace sluice::distributed {
-namespace {
-
-template <class U>
-void append(Array<U>& array, std::span<const U> more) {
-  array.insert(array.end(), more.begin(), more.end());
-}
-
-}  // namespace
 
 Assigner::Assigner(const AssemblyTree& tree, const Mapping& mapping, int ranks)
     : tree_(tree), mapping_(mapping), fronts_of_(ranks), sharing_of_(tree.fronts.size()), index_(tree.fronts.size()) {

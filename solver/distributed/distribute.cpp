@@ -43,8 +43,8 @@ class DistributedLu final : public Factorization<T> {
         assignment.for_each_array(post);
         comm_.post(std::vector{cutter.portion(rank).values()}, rank);
         equations.for_each_array(post);
-        rows_.insert(rows_.end(), assignment.rows.begin(), assignment.rows.end());
-        cols_.insert(cols_.end(), assignment.names.begin(), assignment.names.end());
+        append(rows_, assignment.rows);
+        append(cols_, assignment.names);
         comm_.poll();
       }
       portions_ = std::move(cutter).portions();

@@ -30,7 +30,7 @@ struct Ghost {
 struct Equations {
   Side rows;
   Side cols;
-  SparseRows pattern;   ///< It counts the rank's own columns, and then its ghosts.
+  SparseRows pattern;   ///< It counts the rank's own columns and then its ghosts, so its rows are not sorted.
   Array<Ghost> ghosts;  ///< Sorted.
 
   template <class Visit>

@@ -18,10 +18,6 @@ std::vector<Index> cut_into_blocks(Index pivots, Index border, Index most) {
   return starts;
 }
 
-void append(std::vector<Index>& list, std::span<const Index> more) {
-  list.insert(list.end(), more.begin(), more.end());
-}
-
 }  // namespace
 
 Axis::Axis(std::span<const Index> block_starts, Index pivots, int lines) : positions(lines), summed(lines) {

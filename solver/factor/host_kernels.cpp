@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/loops.hpp"
 #include "factor/devices.hpp"
 #include "factor/host_residual.hpp"
 #include "sluice/kernels/cpu.hpp"
@@ -13,8 +14,6 @@ using kernels::Numbering;
 
 template <class T>
 class HostKernels final : public TileKernels<T> {
-  static constexpr Offset vector_grain = 1 << 15;
-
  public:
   explicit HostKernels(runtime::Runtime& rt) : rt_(rt) {}
 
@@ -59,7 +58,7 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void copy(View<const T> from, View<T> to, const Index* order) override {
-    runtime::parallel_chunks(rt_, to.rows, vector_grain, [&](Index begin, Index end) {
+    runtime::parallel_chunks(rt_, to.rows, light_grain, [&](Index begin, Index end) {
       for (Index j = 0; j < to.cols; ++j) {
         std::copy_n(from.column(order != nullptr ? order[j] : j) + begin, end - begin, to.column(j) + begin);
       }
@@ -85,7 +84,7 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void add(const T* a, const T* b, T* sum, Offset count) override {
-    runtime::parallel_chunks(rt_, count, vector_grain, [&](Offset begin, Offset end) {
+    runtime::parallel_chunks(rt_, count, light_grain, [&](Offset begin, Offset end) {
       std::transform(a + begin, a + end, b + begin, sum + begin, std::plus<>());
     });
   }

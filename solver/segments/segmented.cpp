@@ -93,8 +93,8 @@ class Segmented final : public Factorization<T> {
       const Determinant<T> own = part.factors->determinant();
       phases.push_back(own.phase);
       log_magnitude += own.log_magnitude;
-      rows.insert(rows.end(), part.segment->rows.begin(), part.segment->rows.end());
-      cols.insert(cols.end(), part.segment->cols.begin(), part.segment->cols.end());
+      append(rows, part.segment->rows);
+      append(cols, part.segment->cols);
     }
     return {determinant_of<T>(phases, rows, cols, {}).phase, log_magnitude};
   }
