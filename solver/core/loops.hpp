@@ -46,6 +46,16 @@ void raise_to(T& shared, T value) {
   }
 }
 
+/// Lowers `shared` to `value` likewise, and says whether it was this call that did.
+template <class T>
+bool lower_to(T& shared, T value) {
+  const std::atomic_ref<T> least(shared);
+  for (T seen = least.load(std::memory_order_relaxed); value < seen;) {
+    if (least.compare_exchange_weak(seen, value, std::memory_order_relaxed)) return true;
+  }
+  return false;
+}
+
 /// The least i below `size` that passes the test, or `none`. If there is none, every i has been tested.
 template <class Test>
 Offset first_where(runtime::Runtime& rt, Offset size, Test test) {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "core/scans.hpp"
-#include "ordering/assignment.hpp"
+#include "ordering/assignment/assignment.hpp"
 #include "sluice/error.hpp"
 
 namespace sluice {

@@ -21,7 +21,8 @@ double flops_at_stake(const Separator& separator) {
 }
 
 /// Refines by flow in as wide a band as is worth its time. A level set that won needs only a narrow one.
-void polish(const Graph& graph, Separator& separator, bool is_level_set, double flops_a_second) {
+void polish(Runtime& runtime, const Graph& graph, Separator& separator, Index depth, bool is_level_set,
+            double flops_a_second) {
   constexpr double most_work = 200'000;      // On each side of the band, unless the separator is very large.
   constexpr double seconds_a_step = 200e-9;  // For a vertex or an edge end on each side.
   const double steps_a_vertex = static_cast<double>(work(graph)) / graph.vertices();
@@ -31,7 +32,8 @@ void polish(const Graph& graph, Separator& separator, bool is_level_set, double 
   if (flops_a_second > 0) {
     breadth = std::min(breadth, flops_at_stake(separator) / flops_a_second / seconds_a_step / steps_a_vertex);
   }
-  if (breadth >= 2 * size) refine_by_flow(graph, separator, static_cast<Index>(breadth));
+  if (breadth < 2 * size) return;
+  refine_by_flow(runtime, graph, separator, static_cast<Index>(breadth), runtime.workers() >> depth);
 }
 
 Separator contest(Runtime& runtime, const Graph& graph, Landmarks& landmarks, Lineage& lineage, double flops_a_second) {
@@ -51,7 +53,9 @@ Separator contest(Runtime& runtime, const Graph& graph, Landmarks& landmarks, Li
   const double level_cost = level.cost();
   const bool level_won = level_cost <= multilevel.cost();
   Separator best = std::move(level_won ? level : multilevel);
-  if (lineage.depth < flow_depth && std::isfinite(best.cost())) polish(graph, best, level_won, flops_a_second);
+  if (lineage.depth < flow_depth && std::isfinite(best.cost())) {
+    polish(runtime, graph, best, lineage.depth, level_won, flops_a_second);
+  }
 
   const bool level_held = level_won && level_cost <= 1.02 * best.cost() && best.weights[middle] > 0;
   lineage.precedent = level_held ? Precedent{best.cost(), best.total()} : Precedent{};

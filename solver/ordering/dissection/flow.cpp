@@ -1,210 +1,198 @@
 // The lightest set of vertices that cuts a band is as heavy as the greatest flow across it, when each vertex lets its
 // weight through and edges have no limit.
-
+//
+// That flow is found as an auction, a form of the push-relabel method. Each vertex has as many seats as its weight, and
+// as many guests, who may sit at it or at a neighbour. The left shore has no seats and the right shore no guests. All
+// other guests start at home, and each one more that is seated is a unit of flow.
+//
+// Patches of the band are settled in parallel first, which leaves the whole only the long ways round. The cuts nearest
+// to the shores are the same for every greatest flow.
 #include "ordering/dissection/flow.hpp"
 
 #include <limits>
+#include <numeric>
+#include <utility>
+
+#include "ordering/dissection/band.hpp"
 
 namespace sluice::dissection {
 namespace {
 
-/// The vertices around a separator, numbered from 0.
-struct Band {
-  std::vector<Index> members;
-  Graph graph;
-  std::array<std::vector<Index>, 2> shores;  ///< The members next to the rest of the left, and of the right.
-};
+/// The price of a seat from which no chain of displaced guests leads to a free one.
+constexpr Index priceless = std::numeric_limits<Index>::max() - 1;
 
-Band cut_band(const Graph& graph, const Separator& separator, Index breadth) {
-  Band band;
-  Array<Index> numbers(graph.vertices(), none);
-  for (const Index v : separator.vertices) {
-    numbers[v] = count(band.members);
-    band.members.push_back(v);
-  }
-  std::array<Index, 2> places = {breadth, breadth};
-  const Offset total = separator.weights[left] + separator.weights[right];
-  const auto spare = [&](Side side) {
-    return std::max<Offset>(separator.weights[side] - 0.3 * total, separator.weights[side] / 8);
-  };
-  std::array<Offset, 2> room = {spare(left), spare(right)};
-  for (Index k = 0; k < count(band.members); ++k) {
-    const Index v = band.members[k];
-    std::array<bool, 2> ashore = {};
-    for (const Index u : graph.around(v)) {
-      if (numbers[u] == none) {
-        const Side side = separator.sides[u];
-        if (places[side] == 0 || room[side] < graph.weights[u]) {
-          places[side] = 0;
-          ashore[side] = true;
-          continue;
-        }
-        --places[side];
-        room[side] -= graph.weights[u];
-        numbers[u] = count(band.members);
-        band.members.push_back(u);
-      }
-      band.graph.neighbours.push_back(numbers[u]);
-    }
-    band.graph.starts.push_back(std::ssize(band.graph.neighbours));
-    band.graph.weights.push_back(graph.weights[v]);
-    for (const Side side : {left, right}) {
-      if (ashore[side]) band.shores[side].push_back(k);
-    }
-  }
-  return band;
-}
-
-/// Dinic's method, from the left shore to the right. Flow enters vertex v at node 2v and leaves it at node 2v + 1.
-class Flow {
+class Auction {
  public:
-  explicit Flow(const Band& band)
+  explicit Auction(const Band& band)
       : band_(band),
         graph_(band.graph),
-        vertices_(graph_.vertices()),
-        levels_(2 * graph_.vertices()),
-        queue_(2 * graph_.vertices() + 1) {
-    for (const Index v : band.shores[right]) vertices_[v].drains = true;
-    while (find_levels(left)) {
-      for (Vertex& vertex : vertices_) vertex.tried = 0;
-      for (const Index v : band.shores[left]) {
-        while (levels_[2 * v] == 0 && find_path(2 * v)) augment();
+        first_bench_(graph_.vertices() + 1, 0),
+        prices_(graph_.vertices()),
+        standing_(graph_.vertices(), 0),
+        taken_(graph_.vertices()) {
+    for (Index v = 0; v < graph_.vertices(); ++v) {
+      const Index most_parties = std::min(graph_.weights[v], graph_.degree(v) + 2);
+      first_bench_[v + 1] = first_bench_[v] + (band.is_ashore(v, left) ? 0 : most_parties);
+    }
+    benches_.resize(first_bench_.back());
+    links_.resize(benches_.size());
+    for (Index v = 0; v < graph_.vertices(); ++v) {
+      const bool has_guests = !band.is_ashore(v, right);
+      if (!band.is_ashore(v, left)) {
+        benches_of(v)[0] = {has_guests ? v : none, graph_.weights[v]};
+      } else if (has_guests) {
+        standing_[v] = graph_.weights[v];
       }
     }
   }
 
-  /// The sides that the members take under the lightest cut nearest to a shore.
-  std::vector<Side> cut_near(Side shore) {
-    if (shore == right) find_levels(right);
+  /// Seats as many guests as can be within a patch: the `vertices`, which are those that pass `inside`.
+  template <class Inside>
+  void settle(std::span<const Index> vertices, const Inside& inside) {
+    std::vector<Index> priced, bidders;
+    while (true) {
+      set_prices(vertices, inside, priced, bidders);
+      if (bidders.empty()) return;
+      std::ranges::reverse(bidders);  // The farthest first, which takes fewer rounds.
+      // Guests who can no longer be seated would outbid each other for long, so the prices are soon set anew.
+      for (Index k = 0; k < std::min(count(bidders), count(priced)); ++k) {
+        const Index party = bidders[k];
+        if (bid(party, inside, bidders) && standing_[party] > 0) bidders.push_back(party);
+      }
+    }
+  }
+
+  /// The sides under the lightest cut nearest to the right shore, once the whole band is settled.
+  std::vector<Side> cut_near_right() const {
     std::vector<Side> sides(graph_.vertices());
     for (Index v = 0; v < graph_.vertices(); ++v) {
-      sides[v] = levels_[2 * v + 1] != none ? shore : levels_[2 * v] != none ? middle : opposite(shore);
+      sides[v] = prices_[v] < priceless ? right : taken_[v] == reached || band_.is_ashore(v, right) ? middle : left;
+    }
+    return sides;
+  }
+
+  /// The same nearest to the left shore. There the left side has the guests who stand, and all that they could
+  /// displace.
+  std::vector<Side> cut_near_left() {
+    std::vector<Side> sides(graph_.vertices(), right);
+    std::vector<Index> queue;
+    const auto displace = [&](Index v) {
+      if (std::exchange(sides[v], left) != left) queue.push_back(v);
+    };
+    for (Index v = 0; v < graph_.vertices(); ++v) {
+      if (band_.is_ashore(v, left)) sides[v] = middle;
+      if (standing_[v] > 0) displace(v);
+    }
+    std::vector<bool> visited(graph_.vertices(), false);
+    for (Index head = 0; head < count(queue); ++head) {
+      for_self_and_around(queue[head], [&](Index u) {
+        if (visited[u]) return;
+        visited[u] = true;
+        if (sides[u] == right) sides[u] = middle;
+        for (const Bench& bench : benches_of(u)) {
+          if (bench.seats > 0) displace(bench.party);
+        }
+      });
     }
     return sides;
   }
 
  private:
-  /// The flow along an edge. Few edges carry any, so each vertex lists those that do.
-  struct Stream {
-    std::array<Index, 2> ends;  ///< Upstream (left) and downstream (right).
-    std::array<Index, 2> next;  ///< The next stream from the left into its lower end, and to the right from its upper.
-    Index amount;
+  /// The seats at a vertex that the guests of one vertex have taken, or that are free.
+  struct Bench {
+    Index party = none;
+    Index seats = 0;
+    Index price = priceless;  ///< At least so many guests must move before one more can sit here.
   };
 
-  struct Vertex {
-    Index through = 0;
-    std::array<Index, 2> streams = {none, none};  ///< The first from the left, and the first to the right.
-    Index tried = 0;                              ///< How many neighbours have proved to be dead ends in this phase.
-    bool drains = false;
+  /// Threads the benches of one party.
+  struct Link {
+    Index next;
+    Index vertex;  ///< Where the bench stands.
   };
 
-  /// Searches breadth first from a shore wherever more could flow, and says whether that reached the right shore.
-  /// Seen from the right everything is mirrored: node 2v is then where the flow leaves v.
-  bool find_levels(Side shore) {
-    std::fill(levels_.begin(), levels_.end(), none);
-    Index* const levels = levels_.data();
-    Index* const queue = queue_.data();
-    Index tail = 0;
-    const auto reach = [&](Index node, Index level) {
-      if (levels[node] != none) return;
-      levels[node] = level;
-      queue[tail++] = node;
+  static constexpr Index reached = none - 1;
+
+  std::span<Bench> benches_of(Index v) {
+    return {benches_.data() + first_bench_[v], benches_.data() + first_bench_[v + 1]};
+  }
+
+  template <class Visit>
+  void for_self_and_around(Index v, const Visit& visit) const {
+    visit(v);
+    for (const Index u : graph_.around(v)) visit(u);
+  }
+
+  /// Makes the prices exact, by a search from the free seats. Lists the vertices that have a price, and those whose
+  /// standing guests could be seated.
+  template <class Inside>
+  void set_prices(std::span<const Index> vertices, const Inside& inside, std::vector<Index>& priced,
+                  std::vector<Index>& bidders) {
+    priced.clear();
+    bidders.clear();
+    const auto set_price = [&](Index bench, Index price) {
+      benches_[bench].price = price;
+      if (const Index v = links_[bench].vertex; prices_[v] == priceless) {
+        prices_[v] = price;
+        priced.push_back(v);
+      }
     };
-    for (const Index v : band_.shores[shore]) reach(2 * v, 0);
-    bool drained = false;
-    for (Index head = 0; head < tail; ++head) {
-      const Index node = queue[head], v = node / 2, level = levels[node] + 1;
-      const Vertex& vertex = vertices_[v];
-      if (node % 2 == 0) {
-        if (vertex.through < graph_.weights[v]) reach(node + 1, level);
-        for (Index s = vertex.streams[shore]; s != none; s = streams_[s].next[shore]) {
-          if (streams_[s].amount > 0) reach(2 * streams_[s].ends[shore] + 1, level);
-        }
-      } else if (shore == left && vertex.drains) {
-        drained = true;
-      } else {
-        if (vertex.through > 0) reach(node - 1, level);
-        for (const Index u : graph_.around(v)) reach(2 * u, level);
+    for (const Index v : vertices) taken_[v] = none;
+    for (const Index v : vertices) {
+      prices_[v] = priceless;
+      for (Index b = first_bench_[v]; b < first_bench_[v + 1]; ++b) {
+        Bench& bench = benches_[b];
+        bench.price = priceless;
+        links_[b] = {bench.party == none ? none : std::exchange(taken_[bench.party], b), v};
+        if (bench.party == none && bench.seats > 0) set_price(b, 0);
       }
     }
-    return drained;
+    for (Index head = 0; head < count(priced); ++head) {
+      const Index price = prices_[priced[head]] + 1;
+      for_self_and_around(priced[head], [&](Index party) {
+        if (!inside(party) || taken_[party] == reached) return;
+        if (standing_[party] > 0) bidders.push_back(party);
+        for (Index b = std::exchange(taken_[party], reached); b != none; b = links_[b].next) set_price(b, price);
+      });
+    }
   }
 
-  /// A node on the next level to which more can flow, if any.
-  Index next_node(Index node) {
-    const Index v = node / 2, level = levels_[node] + 1;
-    Vertex& vertex = vertices_[v];
-    if (node % 2 == 0) {
-      if (levels_[node + 1] == level && vertex.through < graph_.weights[v]) return node + 1;
-      for (Index s = vertex.streams[left]; s != none; s = streams_[s].next[left]) {
-        const Index upstream = 2 * streams_[s].ends[left] + 1;
-        if (streams_[s].amount > 0 && levels_[upstream] == level) return upstream;
-      }
-      return none;
+  /// Seats standing guests on the cheapest bench in reach, and raises its price to that of their next best choice.
+  /// Those whom they displace join the bidders. False if nothing is in reach.
+  template <class Inside>
+  bool bid(Index party, const Inside& inside, std::vector<Index>& bidders) {
+    Index best = none, least = priceless, second = priceless;
+    for_self_and_around(party, [&](Index u) {
+      const Index price = inside(u) ? prices_[u] : priceless;
+      second = std::min(second, std::max(price, least));
+      best = price < least ? u : best;
+      least = std::min(least, price);
+    });
+    if (best == none) return false;
+    const std::span<Bench> benches = benches_of(best);
+    Bench& cheapest = *std::ranges::find(benches, least, &Bench::price);
+    const Index seats = cheapest.party == party ? 0 : std::min(standing_[party], cheapest.seats);
+    standing_[party] -= seats;
+    if (seats > 0 && cheapest.party != none) {
+      if (standing_[cheapest.party] == 0) bidders.push_back(cheapest.party);
+      standing_[cheapest.party] += seats;
     }
-    const auto around = graph_.around(v);
-    for (Index k = vertex.tried; k < count(around); ++k) {
-      if (levels_[2 * around[k]] == level) return 2 * around[vertex.tried = k];
-    }
-    vertex.tried = count(around);
-    return vertex.through > 0 && levels_[node - 1] == level ? node - 1 : none;
-  }
-
-  /// Searches depth first for the right shore, and takes the dead ends out of the levels.
-  bool find_path(Index source) {
-    path_.assign(1, source);
-    while (!path_.empty()) {
-      const Index node = path_.back();
-      if (node % 2 == 1 && vertices_[node / 2].drains) return true;
-      if (const Index next = next_node(node); next != none) {
-        path_.push_back(next);
-      } else {
-        levels_[node] = none;
-        path_.pop_back();
-      }
-    }
-    return false;
-  }
-
-  /// The flow along the edge from one vertex to another.
-  Index& stream(Index from, Index to) {
-    Index& first = vertices_[to].streams[left];
-    for (Index s = first; s != none; s = streams_[s].next[left]) {
-      if (streams_[s].ends[left] == from) return streams_[s].amount;
-    }
-    streams_.push_back({{from, to}, {first, vertices_[from].streams[right]}, 0});
-    first = vertices_[from].streams[right] = count(streams_) - 1;
-    return streams_.back().amount;
-  }
-
-  void augment() {
-    Index amount = std::numeric_limits<Index>::max();
-    for (Index k = 0; k + 1 < count(path_); ++k) {
-      const Index v = path_[k] / 2, u = path_[k + 1] / 2;
-      const bool entry = path_[k] % 2 == 0;
-      if (u == v) amount = std::min(amount, entry ? graph_.weights[v] - vertices_[v].through : vertices_[v].through);
-      if (u != v && entry) amount = std::min(amount, stream(u, v));
-    }
-    for (Index k = 0; k + 1 < count(path_); ++k) {
-      const Index v = path_[k] / 2, u = path_[k + 1] / 2;
-      const bool entry = path_[k] % 2 == 0;
-      if (u == v) {
-        vertices_[v].through += entry ? amount : -amount;
-      } else if (entry) {
-        stream(u, v) -= amount;
-      } else {
-        stream(v, u) += amount;
-      }
-    }
+    if ((cheapest.seats -= seats) == 0) cheapest = {};
+    auto own = std::ranges::find(benches, party, &Bench::party);
+    if (own == benches.end()) own = std::ranges::find(benches, 0, &Bench::seats);
+    *own = {party, own->seats + seats, std::min(second + 1, priceless)};
+    prices_[best] = std::ranges::min(benches, {}, &Bench::price).price;
+    return true;
   }
 
   const Band& band_;
   const Graph& graph_;
-  std::vector<Vertex> vertices_;
-  std::vector<Stream> streams_;
-  Array<Index> levels_;  ///< For each node, its distance from the shore.
-  Array<Index> queue_;
-  std::vector<Index> path_;
+  Array<Index> first_bench_;
+  std::vector<Bench> benches_;
+  Array<Index> prices_;    ///< For each vertex, that of its cheapest bench.
+  Array<Index> standing_;  ///< For each vertex, its guests without a seat.
+  Array<Index> taken_;     ///< For each party, the first of its benches, until the search has `reached` it.
+  Array<Link> links_;
 };
 
 /// Puts the members of a band on new sides, if that is cheaper.
@@ -226,11 +214,24 @@ bool adopt(const Band& band, const std::vector<Side>& sides, Separator& separato
 
 }  // namespace
 
-bool refine_by_flow(const Graph& graph, Separator& separator, Index breadth) {
-  const Band band = cut_band(graph, separator, breadth);
-  Flow flow(band);
-  const bool near_left = adopt(band, flow.cut_near(left), separator);
-  const bool near_right = adopt(band, flow.cut_near(right), separator);
+bool refine_by_flow(Runtime& runtime, const Graph& graph, Separator& separator, Index breadth, int threads) {
+  std::ranges::sort(separator.vertices);
+  const Offset band_work = 2 * Offset{breadth} * (work(graph) / graph.vertices());
+  const Chunks patches(count(separator.vertices), std::min(band_work, threads * task_work));
+  const Band band = cut_band(graph, separator, breadth, patches);
+  Auction auction(band);
+  if (patches.size() > 1) {
+    std::vector<std::vector<Index>> members(patches.size());
+    for (Index v = 0; v < count(band.members); ++v) members[band.patches[v]].push_back(v);
+    for_each_index(runtime, patches.size(), work(band.graph), [&](Index patch) {
+      auction.settle(members[patch], [patch, of = band.patches.data()](Index v) { return of[v] == patch; });
+    });
+  }
+  Array<Index> all(band.members.size());
+  std::iota(all.begin(), all.end(), 0);
+  auction.settle(all, [](Index) { return true; });
+  const bool near_left = adopt(band, auction.cut_near_left(), separator);
+  const bool near_right = adopt(band, auction.cut_near_right(), separator);
   return near_left || near_right;
 }
 

@@ -58,6 +58,7 @@ class Multilevel {
     Separator separator = make_separator(
         runtime_, graph,
         [sides = rough.sides.data(), map = coarse.coarse_vertex.data()](Index v) { return sides[map[v]]; });
+    smooth_in_patches(runtime_, graph, separator);
     refine_by_moves(graph, separator);
     if (separator.weights[middle] > 0.25 * total_weight_) {
       Separator direct = separate_directly(graph, seed);

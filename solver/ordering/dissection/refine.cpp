@@ -1,72 +1,11 @@
 #include "ordering/dissection/refine.hpp"
 
+#include <utility>
+
+#include "ordering/dissection/gain_queue.hpp"
+
 namespace sluice::dissection {
 namespace {
-
-/// The middle vertices by gain, and the latest first among equals. Gains only ever rise.
-class GainQueue {
- public:
-  explicit GainQueue(Index vertices) : places_(vertices) {}
-
-  bool empty() const { return heap_.empty(); }
-  void clear() {
-    heap_.clear();
-    clock_ = 0;
-  }
-
-  void insert(Index v, Index gain) {
-    heap_.emplace_back();
-    sift_up(count(heap_) - 1, {key(gain), v});
-  }
-
-  void raise(Index v, Index amount) {
-    const Index place = places_[v];
-    sift_up(place, {key(static_cast<Index>(heap_[place].key >> 32) + amount), v});
-  }
-
-  Index pop() {
-    const Index top = heap_.front().vertex;
-    const Entry last = heap_.back();
-    heap_.pop_back();
-    const Index size = count(heap_);
-    Index hole = 0;
-    for (Index child = 1; child < size; child = 2 * hole + 1) {
-      child += child + 1 < size && heap_[child + 1].key > heap_[child].key;
-      if (heap_[child].key < last.key) break;
-      put(hole, heap_[child]);
-      hole = child;
-    }
-    if (size > 0) put(hole, last);
-    return top;
-  }
-
- private:
-  struct Entry {
-    std::int64_t key;
-    Index vertex;
-  };
-
-  std::int64_t key(Index gain) {
-    ++clock_;
-    return (std::int64_t{gain} << 32) + clock_;
-  }
-
-  void put(Index place, Entry entry) {
-    heap_[place] = entry;
-    places_[entry.vertex] = place;
-  }
-
-  void sift_up(Index place, Entry entry) {
-    for (; place > 0 && heap_[(place - 1) / 2].key < entry.key; place = (place - 1) / 2) {
-      put(place, heap_[(place - 1) / 2]);
-    }
-    put(place, entry);
-  }
-
-  std::vector<Entry> heap_;
-  Array<Index> places_;
-  std::uint32_t clock_ = 0;
-};
 
 /// A move takes a vertex from the middle to one side, and pulls its neighbours on the other side into the middle.
 /// Its gain is the weight that the middle loses.
@@ -75,15 +14,13 @@ class Mover {
   Mover(const Graph& graph, Separator& separator) : graph_(graph), separator_(separator), queue_(graph.vertices()) {}
 
   /// Makes the best moves towards one side, losing ones too, and keeps them up to the cheapest separator met.
-  /// Returns by what share that lowered the cost.
-  double sweep(Side to) {
+  void sweep(Side to) {
     queue_.clear();
     changes_.clear();
     for (const Index v : separator_.vertices) queue_.insert(v, gain(v, opposite(to)));
 
     const Index patience = std::clamp<Index>(2 * count(separator_.vertices), 8, 300);
-    const double first_cost = separator_.cost();
-    double best_cost = first_cost;
+    double best_cost = separator_.cost();
     SideWeights best_weights = separator_.weights;
     std::size_t kept = 0;
     for (Index fruitless = 0; fruitless < patience && !queue_.empty(); ++fruitless) {
@@ -100,8 +37,10 @@ class Mover {
     }
     keep_changes(kept, to);
     separator_.weights = best_weights;
-    return kept == 0 ? 0 : 1 - best_cost / first_cost;
   }
+
+  /// The vertices that the last sweep has moved into or out of the middle.
+  const std::vector<Index>& changes() const { return changes_; }
 
  private:
   Index gain(Index v, Side from) const {
@@ -154,13 +93,76 @@ class Mover {
   std::vector<Index> changes_;  ///< The vertices that have stepped into or out of the middle, in order.
 };
 
+/// The vertices that a sweep from a patch of the middle moves, with their new sides. The patch works on its own copy of
+/// the sides, where the rest of the middle has already given way, and is balanced against its share of the halves.
+std::vector<std::pair<Index, Side>> sweep_patch(const Graph& graph, const Separator& whole,
+                                                std::span<const Index> patch, Index patches, Side to) {
+  Separator own{
+      whole.sides, {patch.begin(), patch.end()}, {whole.weights[left] / patches, whole.weights[right] / patches, 0}};
+  for (const Index v : whole.vertices) own.sides[v] = to;
+  for (const Index v : patch) {
+    own.sides[v] = middle;
+    own.weights[middle] += graph.weights[v];
+  }
+  Mover mover(graph, own);
+  mover.sweep(to);
+  std::vector<std::pair<Index, Side>> moves;
+  for (const Index v : mover.changes()) moves.emplace_back(v, own.sides[v]);
+  return moves;
+}
+
+/// Moves towards one side never conflict: taken together, those of all patches still leave a separator.
+void sweep_in_patches(Runtime& runtime, const Graph& graph, Separator& separator, const Chunks& patches, Side to) {
+  std::ranges::sort(separator.vertices);
+  std::vector<std::vector<std::pair<Index, Side>>> moves(patches.size());
+  patches.for_each(runtime, [&](Index patch, Index begin, Index end) {
+    moves[patch] =
+        sweep_patch(graph, separator, std::span(separator.vertices).subspan(begin, end - begin), patches.size(), to);
+  });
+  const double old_cost = separator.cost();
+  const auto put = [&](Index v, Side side) {
+    separator.weights[separator.sides[v]] -= graph.weights[v];
+    separator.weights[side] += graph.weights[v];
+    return std::exchange(separator.sides[v], side);
+  };
+  std::vector<std::pair<Index, Side>> undo;
+  for (const auto& of_patch : moves) {
+    for (const auto& [v, side] : of_patch) {
+      if (separator.sides[v] != to && separator.sides[v] != side) undo.emplace_back(v, put(v, side));
+    }
+  }
+  if (separator.cost() >= old_cost) {
+    for (; !undo.empty(); undo.pop_back()) put(undo.back().first, undo.back().second);
+  }
+  for (const auto& [v, old_side] : undo) {
+    if (old_side != middle) separator.vertices.push_back(v);
+  }
+  std::erase_if(separator.vertices, [&](Index v) { return separator.sides[v] != middle; });
+}
+
+Side lighter_side(const Separator& separator) {
+  return separator.weights[left] < separator.weights[right] ? left : right;
+}
+
 }  // namespace
 
 void refine_by_moves(const Graph& graph, Separator& separator) {
   Mover mover(graph, separator);
-  Side to = separator.weights[left] < separator.weights[right] ? left : right;
+  Side to = lighter_side(separator);
   for (int sweep = 0; sweep < 10; ++sweep, to = opposite(to)) {
-    if (mover.sweep(to) <= 0.001 && sweep > 0) break;
+    const double old_cost = separator.cost();
+    mover.sweep(to);
+    if (sweep > 0 && separator.cost() >= 0.999 * old_cost) break;
+  }
+}
+
+void smooth_in_patches(Runtime& runtime, const Graph& graph, Separator& separator) {
+  constexpr Index least_patch = 500;
+  Side to = lighter_side(separator);
+  for (int sweep = 0; sweep < 2; ++sweep, to = opposite(to)) {
+    const Index size = count(separator.vertices);
+    if (size < 2 * least_patch) return;
+    sweep_in_patches(runtime, graph, separator, Chunks(size, size / least_patch * task_work), to);
   }
 }
 

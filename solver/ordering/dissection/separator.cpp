@@ -5,7 +5,7 @@
 namespace sluice::dissection {
 
 double cost(const SideWeights& weights) {
-  if (weights[left] == 0 || weights[right] == 0) return std::numeric_limits<double>::infinity();
+  if (weights[left] <= 0 || weights[right] <= 0) return std::numeric_limits<double>::infinity();
   const auto a = static_cast<double>(weights[left]);
   const auto b = static_cast<double>(weights[right]);
   const double uneven = (a - b) * (a - b) / (4 * a * b);

@@ -3,8 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <random>
 
-#include "ordering/assignment.hpp"
+#include "ordering/assignment/assignment.hpp"
 #include "solver/core/sample.hpp"
 
 namespace sluice {
@@ -50,6 +51,51 @@ TEST(Assignment, IsAsGoodAsTheBestOfAllPermutations) {
     int best = sum(rows);
     while (std::next_permutation(rows.begin(), rows.end())) best = std::max(best, sum(rows));
     EXPECT_EQ(sum(best_assignment(rt, {matrix.pattern, levels}).row_of_col), best) << seed;
+  }
+}
+
+/// The entries that exceed their bounds, and the matched ones that fall short. With none, the matching is the best.
+Offset flaws(SparseView<Level> matrix, const Assignment& assignment) {
+  Offset found = 0;
+  for (Index i = 0; i < matrix.pattern.order(); ++i) {
+    int matches = 0;
+    for (Offset k = matrix.pattern.starts[i]; k < matrix.pattern.starts[i + 1]; ++k) {
+      const Index j = matrix.pattern.cols[k];
+      const Offset slack = assignment.bounds.rows[i] + assignment.bounds.cols[j] - matrix.values[k];
+      found += slack < 0;
+      matches += assignment.row_of_col[j] == i && slack == 0;
+    }
+    found += matches != 1;
+  }
+  return found;
+}
+
+/// Searches here stay near where they start, and some cross from one region into the next.
+sample::Matrix shuffled_band(Index order, int decades) {
+  std::mt19937 random(3);
+  io::Triplets band = sample::zero(order);
+  for (Index j = 0; j < order; ++j) {
+    for (int k = 0; k < 4; ++k) {
+      const Index col = k == 0 ? j : std::clamp<Index>(j + static_cast<Index>(random() % 201) - 100, 0, order - 1);
+      band.add(static_cast<Index>(Offset{j} * 7919 % order), col, std::pow(10.0, random() % (100 * decades) / 100.0));
+    }
+  }
+  return sample::Matrix(band);
+}
+
+TEST(Assignment, IsTheBestAndTheSameWithAnyNumberOfThreads) {
+  for (const sample::Matrix& matrix : {shuffled_band(40'000, 6), shuffled_band(30'000, 200), sample::model("flow3d:17"),
+                                       sample::scattered(30'000, 100'000, false, 1)}) {
+    std::vector<Level> levels(matrix.values.size());
+    std::ranges::transform(matrix.values, levels.begin(), level_of<double>);
+    std::vector<Assignment> found;
+    for (const int workers : {1, 5}) {
+      runtime::Runtime rt({.workers = workers});
+      found.push_back(best_assignment(rt, {matrix.pattern, levels}));
+    }
+    EXPECT_EQ(flaws({matrix.pattern, levels}, found[0]), 0);
+    EXPECT_TRUE(found[0].row_of_col == found[1].row_of_col && found[0].bounds.rows == found[1].bounds.rows &&
+                found[0].bounds.cols == found[1].bounds.cols);
   }
 }
 

@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <random>
 
 #include "ordering/dissection/coarsen.hpp"
 #include "ordering/dissection/flow.hpp"
 #include "ordering/dissection/landmarks.hpp"
 #include "ordering/dissection/multilevel.hpp"
+#include "ordering/dissection/random.hpp"
 #include "ordering/dissection/refine.hpp"
 #include "solver/ordering/dissection/graphs.hpp"
 
@@ -42,7 +44,7 @@ TEST(Separator, EachMethodSeparatesAndNoRefinementMakesItWorse) {
       refine_by_moves(graph, separator);
       expect_separates(graph, separator);
       const double second = separator.cost();
-      refine_by_flow(graph, separator, vertices / 5);
+      refine_by_flow(rt, graph, separator, vertices / 5, 1);
       expect_separates(graph, separator);
       EXPECT_TRUE(separator.cost() <= second && second <= first);
     }
@@ -56,9 +58,72 @@ TEST(Separator, FlowFindsANeckThatNoSingleMoveApproaches) {
                 [](auto edge) { return edge.first / 20 == 32 && edge.second / 20 == 33 && edge.first % 10 > 0; });
   const Graph graph = graphs::from_edges(1200, edges);
   Separator separator = make_separator(rt, graph, [](Index v) { return v < 560 ? left : v < 580 ? middle : right; });
-  EXPECT_TRUE(refine_by_flow(graph, separator, 200));
+  EXPECT_TRUE(refine_by_flow(rt, graph, separator, 200, 1));
   expect_separates(graph, separator);
   EXPECT_EQ(separator.weights[middle], 2);
+}
+
+// Two heavy vertices, which no band takes in, lie at the ends. Each way to put the others on the left is tried.
+TEST(Separator, FlowFindsTheLightestOfAllCuts) {
+  Runtime rt({.workers = 1});
+  constexpr Index inner = 12, heavy = 1'000'000;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    graphs::Edges edges;
+    for (Index v = 0; v < inner; ++v) {
+      edges.emplace_back(v, random() % inner);
+      edges.emplace_back(v, (v + 1) % inner);
+      if (random() % 3 == 0) edges.emplace_back(v, inner);
+      if (random() % 3 == 0) edges.emplace_back(v, inner + 1);
+    }
+    Graph graph = graphs::from_edges(inner + 2, edges);
+    for (Index v = 0; v < inner + 2; ++v) graph.weights[v] = v < inner ? 1 + random() % (1 + seed % 20) : heavy;
+    Offset lightest = heavy;
+    for (unsigned on_left = 1 << inner; on_left < 2 << inner; ++on_left) {
+      Offset weight = 0;
+      for (Index v = 0; v < inner + 2; ++v) {
+        const auto is_left = [&](Index u) { return (on_left >> u & 1) != 0; };
+        if (!is_left(v) && std::ranges::any_of(graph.around(v), is_left)) weight += graph.weights[v];
+      }
+      lightest = std::min(lightest, weight);
+    }
+    Separator separator = make_separator(rt, graph, [](Index v) { return v < inner ? middle : Side(v - inner); });
+    refine_by_flow(rt, graph, separator, inner, 1);
+    expect_separates(graph, separator);
+    EXPECT_EQ(separator.weights[middle], lightest) << seed;
+  }
+}
+
+/// A wall of random thickness across a grid of 60 x 60 x 30, with random weights.
+Separator rough_wall(Runtime& rt, Graph& graph) {
+  graph = graphs::grid(60, 60, 30);
+  std::mt19937 random(1);
+  for (Index& weight : graph.weights) weight = 1 + random() % 3;
+  return make_separator(rt, graph, [](Index v) {
+    const Index layer = v / 3600, thickness = 1 + pick(branch(0, v % 3600), 3);
+    return layer < 14 ? left : layer < 14 + thickness ? middle : right;
+  });
+}
+
+TEST(Separator, FlowInPatchesEndsAtTheSameCut) {
+  Runtime rt({.workers = 4});
+  Graph graph;
+  Separator alone = rough_wall(rt, graph);
+  Separator shared = alone;
+  EXPECT_TRUE(refine_by_flow(rt, graph, alone, 35'000, 1));
+  EXPECT_TRUE(refine_by_flow(rt, graph, shared, 35'000, 4));
+  expect_separates(graph, shared);
+  EXPECT_TRUE(alone.sides == shared.sides);
+}
+
+TEST(Separator, PatchesSmoothARoughSeparator) {
+  Runtime rt({.workers = 4});
+  Graph graph;
+  Separator separator = rough_wall(rt, graph);
+  const double rough = separator.cost();
+  smooth_in_patches(rt, graph, separator);
+  expect_separates(graph, separator);
+  EXPECT_LT(separator.cost(), 0.6 * rough);
 }
 
 TEST(Separator, LevelSetsFindTheDiagonalPlaneOfACube) {

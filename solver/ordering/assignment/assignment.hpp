@@ -22,7 +22,8 @@ struct Assignment {
   Bounds bounds;
 };
 
-/// Solves the assignment problem by shortest augmenting paths. It starts from the diagonal where it can.
+/// Solves the assignment problem by shortest augmenting paths. It starts from the diagonal where it can. The number of
+/// threads does not change the result.
 Assignment best_assignment(runtime::Runtime& rt, SparseView<Level> matrix);
 
 }  // namespace sluice
