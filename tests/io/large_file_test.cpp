@@ -1,5 +1,7 @@
 // A file of many blocks and pieces, whose jobs run on several threads.
 #include <atomic>
+#include <map>
+#include <random>
 #include <thread>
 
 #include "reading.hpp"
@@ -47,6 +49,32 @@ TEST(LargeFile, TakesLinesLongerThanABlockUpToTheLimit) {
   const std::string head = market("coordinate real general\n1 1 1\n%");
   EXPECT_EQ(rows_in(head + std::string(3 << 20, 'c') + "\n1 1 2\n"), Rows{{2}});
   EXPECT_THAT(refusal(head + std::string(65 << 20, 'c') + "\n1 1 2\n"), says("A:3", "limit of 64 MiB"));
+}
+
+// Sorted entries stay in place, nearly sorted ones are moved in narrow runs, and scattered ones in a few wide runs.
+TEST(LargeFile, CompressesEntriesInAnyOrderAndSumsDuplicatesInTheirs) {
+  constexpr Index order = 50'000, entries = 330'000;
+  for (const Index scatter : {1, 300, order}) {
+    std::mt19937 random(scatter);
+    Triplets triplets;
+    triplets.rows = triplets.cols = order;
+    std::map<std::pair<Index, Index>, double> sums;
+    for (Index k = 0; k < entries; ++k) {
+      const auto row = static_cast<Index>((k / 7 + random() % scatter) % order);
+      const auto col = static_cast<Index>(random() % 4);
+      triplets.add(row, col, 1.0 / (1 + k));
+      sums[{row, col}] += 1.0 / (1 + k);
+    }
+    const Csr csr = to_csr(triplets, on_three_threads);
+    ASSERT_EQ(csr.entries(), std::ssize(sums));
+    std::int64_t k = 0, wrong = 0;
+    for (const auto& [place, sum] : sums) {
+      const auto [row, col] = place;
+      wrong += k < csr.starts[row] || k >= csr.starts[row + 1] || csr.col[k] != col || csr.values[k] != sum;
+      ++k;
+    }
+    EXPECT_EQ(wrong, 0) << scatter;
+  }
 }
 
 }  // namespace
