@@ -91,13 +91,20 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
   const Graph& rest = reduced.graph();
   if (options.ordering == Ordering::metis) return complete("metis", metis_ordering(rest));
   if (options.ordering == Ordering::amd) return complete("amd", amd_ordering(rest));
-  if (options.ordering == Ordering::dissection) return complete("dissection", nested_dissection(rt, rest));
 
   const Stakes stakes(rest, complex, options, machine);
+  const bool only_dissection = options.ordering == Ordering::dissection;
   const auto dissect = [&] {
-    return complete("dissection", nested_dissection(rt, rest, {.flops_a_second = stakes.flops_a_second()}));
+    constexpr std::uint32_t most_seeds = 3;
+    DissectionOptions plan{.flops_a_second = only_dissection ? 0 : stakes.flops_a_second()};
+    Candidate best = complete("dissection", nested_dissection(rt, rest, plan));
+    while (++plan.seed < most_seeds && stakes.another_dissection_pays(rt, best.work)) {
+      Candidate other = complete("dissection", nested_dissection(rt, rest, plan));
+      if (other.work.flops < best.work.flops) best = std::move(other);
+    }
+    return best;
   };
-  if (stakes.dissection_is_quicker() || stakes.dissection_pays_on_mesh(rt)) return dissect();
+  if (only_dissection || stakes.dissection_is_quicker() || stakes.dissection_pays_on_mesh(rt)) return dissect();
   Candidate first = complete("minimum degree", peeled_minimum_degree(rt, rest));
   if (!stakes.dissection_pays_after(first.work)) return first;
   Candidate second = dissect();

@@ -18,6 +18,8 @@ constexpr double grid_share = 0.57;
 constexpr double serial_share = 0.06;
 /// The share of a factorization's time that dissection is hoped to save over minimum degree.
 constexpr double hoped_saving = 0.35;
+/// The same for one more dissection of an irregular graph, where luck makes a tenth of the flops, and at times a third.
+constexpr double lucky_saving = 0.04;
 
 /// The solves and the memory gain from a better order too, which counts as so many more factorizations.
 double uses(const Options& options) { return std::max(options.expected_factorizations, 1) + 1; }
@@ -79,6 +81,12 @@ bool Stakes::dissection_pays_after(const Workload& work) const {
   // No order can save the time that the pivots and the matrix's own entries take.
   const Workload least{0, graph_.starts.back(), work.order, complex_};
   return hoped_saving * (seconds(work) - seconds(least)) > dissection_seconds();
+}
+
+bool Stakes::another_dissection_pays(runtime::Runtime& rt, const Workload& work) const {
+  constexpr double least_flops_a_step = 1000;
+  if (work.flops <= least_flops_a_step * steps() || has_even_degrees(rt, graph_)) return false;
+  return options_.ordering == Ordering::dissection || lucky_saving * seconds(work) > dissection_seconds();
 }
 
 }  // namespace sluice

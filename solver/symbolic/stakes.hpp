@@ -24,6 +24,8 @@ class Stakes {
   bool dissection_pays_on_mesh(runtime::Runtime& rt) const;
   /// Whether dissection is likely to save more than its own time, now that minimum degree has left this work.
   bool dissection_pays_after(const Workload& work) const;
+  /// Whether a dissection with other random choices is likely to, now that one has left this work.
+  bool another_dissection_pays(runtime::Runtime& rt, const Workload& work) const;
 
  private:
   double steps() const { return static_cast<double>(graph_.vertices() + graph_.starts.back()); }

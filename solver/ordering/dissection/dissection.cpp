@@ -37,7 +37,7 @@ class Dissection {
   void run(std::span<Index> order) {
     Part root;
     root.originals = tabulate<Index>(runtime_, whole_.vertices(), std::identity());
-    dissect(whole_, root, {}, 0, order);
+    dissect(whole_, root, {0, options_.seed, {}}, 0, order);
   }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "ordering/graph.hpp"
 
 namespace sluice {
@@ -13,6 +15,7 @@ struct DissectionOptions {
   Index leaf_size = 500;
   /// How many flops of the factorization a second spent on a better separator must save. 0 asks for the best.
   double flops_a_second = 0;
+  std::uint32_t seed = 0;
 };
 
 /// The vertices in order of elimination, by multilevel nested dissection. The number of threads does not change it.

@@ -7,6 +7,8 @@
 
 #include "ordering/reduced_graph.hpp"
 #include "solver/core/sample.hpp"
+#include "solver/ordering/dissection/graphs.hpp"
+#include "symbolic/stakes.hpp"
 
 namespace sluice {
 namespace {
@@ -261,6 +263,22 @@ TEST(Analysis, FollowsAGivenPermutationAndRefusesABadOne) {
   EXPECT_THAT(refusal({0, 1}), HasSubstr("has 2 numbers"));
   EXPECT_THAT(refusal({0, 3, 1}), HasSubstr("no column of the matrix at place 1"));
   EXPECT_THAT(refusal({1, 0, 1}), HasSubstr("column 1 twice, at places 0 and 2"));
+}
+
+TEST(Stakes, OnlyManyFactorizationsOfAnIrregularGraphBuyAnotherDissection) {
+  runtime::Runtime rt({.workers = 1});
+  const Graph mesh = graphs::grid(20, 20, 20);
+  graphs::Edges edges = graphs::grid_edges(20, 20, 20);
+  for (Index v = 1; v < 100; ++v) edges.emplace_back(0, 80 * v);
+  const Graph irregular = graphs::from_edges(8000, edges);
+  const auto pays = [&](const Graph& graph, int factorizations) {
+    Options options;
+    options.expected_factorizations = factorizations;
+    return Stakes(graph, false, options, {2}).another_dissection_pays(rt, {5e8, 2'000'000, 8000});
+  };
+  EXPECT_FALSE(pays(irregular, 1));
+  EXPECT_TRUE(pays(irregular, 1000));
+  EXPECT_FALSE(pays(mesh, 1000));
 }
 
 TEST(CostModel, TheGpuMustSaveMoreThanItsStart) {
