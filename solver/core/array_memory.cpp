@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <mutex>
+#include <thread>
 
 #include "core/array.hpp"
 
@@ -162,10 +164,14 @@ ArrayRecycling::~ArrayRecycling() { recycler().close(); }
 
 void ArrayRecycling::touch_ahead([[maybe_unused]] std::size_t bytes) const {
 #if defined(MADV_POPULATE_WRITE) && !defined(__SANITIZE_ADDRESS__)
-  constexpr std::size_t step = 128 << 10;  // Each call holds up the other threads' mmap.
+  // Each call holds up the other threads' mmap. Without a pause the next one would too, for 4 ms in all.
+  constexpr std::size_t step = 128 << 10;
+  constexpr std::chrono::microseconds pause(20);
   const Address begin = recycler().first_slab();
   for (Address at = begin; at + step <= begin + std::min(bytes, small_page_bytes); at += step) {
     Range{at, at + step}.advise(MADV_POPULATE_WRITE, step);
+    const auto resume = std::chrono::steady_clock::now() + pause;
+    while (std::chrono::steady_clock::now() < resume) std::this_thread::yield();
   }
 #endif
 }
