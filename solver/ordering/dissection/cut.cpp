@@ -24,7 +24,7 @@ double flops_at_stake(const Separator& separator) {
 void polish(Runtime& runtime, const Graph& graph, Separator& separator, Index depth, bool is_level_set,
             double flops_a_second) {
   constexpr double most_work = 200'000;      // On each side of the band, unless the separator is very large.
-  constexpr double seconds_a_step = 200e-9;  // For a vertex or an edge end on each side.
+  constexpr double seconds_a_step = 100e-9;  // For a vertex or an edge end on each side.
   const double steps_a_vertex = static_cast<double>(work(graph)) / graph.vertices();
   const double size = count(separator.vertices);
   const double wanted = std::max(4 * size, is_level_set ? 0 : 0.12 * graph.vertices());
