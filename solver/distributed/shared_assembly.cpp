@@ -194,7 +194,7 @@ class Assembly {
   void receive(int from) {
     const std::vector<Index> indices = site_.comm.template take<Index>(from);
     const Offset first = std::ssize(maps_);
-    maps_.insert(maps_.end(), indices.begin(), indices.end());
+    append(maps_, indices);
     for (Offset k = 0; k < std::ssize(indices);) {
       std::vector<Addend> blocks;
       Offset size = 0;
@@ -216,7 +216,7 @@ class Assembly {
   void keep() {
     for (const Sorted& piece : pieces_) {
       const Offset rows = std::ssize(maps_);
-      maps_.insert(maps_.end(), piece.rows.begin(), piece.rows.end());
+      append(maps_, piece.rows);
       const Offset cols = std::ssize(maps_);
       for (const Index position : piece.cols) {
         const Axis::Place place = layout_.cols().places[position];

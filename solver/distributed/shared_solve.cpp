@@ -160,7 +160,7 @@ std::vector<T> pivots_of(const Site<T>& site, const SharedFactors<T>& front) {
     site.submit({.name = "copy pivots", .data = {read(diagonal.data), write(copy.data)}},
                 [=](TaskContext& c, TileKernels<T>& kernels) { kernels.copy(diagonal.in(c), copy.in(c), nullptr); });
     const runtime::Acquired<T> values = site.comm.await(copy.data);
-    pivots.insert(pivots.end(), values.begin(), values.end());
+    append(pivots, values);
   }
   return pivots;
 }

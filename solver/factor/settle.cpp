@@ -29,7 +29,7 @@ Array<Index> settle_order(const AssemblyTree& tree, const PivotLog& log, const A
       i < eliminated ? order.push_back(original) : delayed.push_back(original);
     }
   }
-  order.insert(order.end(), delayed.begin(), delayed.end());
+  append(order, delayed);
   return order;
 }
 

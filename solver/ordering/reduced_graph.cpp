@@ -49,7 +49,7 @@ ReducedGraph::ReducedGraph(runtime::Runtime& rt, const Graph& whole, const Array
 Array<Index> ReducedGraph::expand(runtime::Runtime& rt, Array<Index> order) const {
   if (!groups_) return order;
   order = groups_->expand(rt, order);
-  order.insert(order.end(), dense_.begin(), dense_.end());
+  append(order, dense_);
   return order;
 }
 

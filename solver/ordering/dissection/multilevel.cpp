@@ -14,11 +14,9 @@ Separator grow_separator(const Graph& graph, Offset total_weight, Index root) {
   Separator separator{Array<Side>(graph.vertices(), right), {}, {0, total_weight, 0}};
   std::vector<Index>& queue = separator.vertices;
   queue.reserve(graph.vertices());
-  SideWeights& weights = separator.weights;
+  const SideWeights& weights = separator.weights;
   const auto shift = [&](Index v, Side to) {
-    weights[separator.sides[v]] -= graph.weights[v];
-    weights[to] += graph.weights[v];
-    separator.sides[v] = to;
+    separator.put(graph, v, to);
     if (to == middle) queue.push_back(v);
   };
   Index head = 0;

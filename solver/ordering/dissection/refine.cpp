@@ -83,7 +83,7 @@ class Mover {
       side = side == to ? middle : opposite(to);
     }
     std::vector<Index>& vertices = separator_.vertices;
-    vertices.insert(vertices.end(), changes_.begin(), changes_.end());
+    append(vertices, changes_);
     std::erase_if(vertices, [&](Index v) { return sides[v] != middle; });
   }
 
@@ -120,19 +120,14 @@ void sweep_in_patches(Runtime& runtime, const Graph& graph, Separator& separator
         sweep_patch(graph, separator, std::span(separator.vertices).subspan(begin, end - begin), patches.size(), to);
   });
   const double old_cost = separator.cost();
-  const auto put = [&](Index v, Side side) {
-    separator.weights[separator.sides[v]] -= graph.weights[v];
-    separator.weights[side] += graph.weights[v];
-    return std::exchange(separator.sides[v], side);
-  };
   std::vector<std::pair<Index, Side>> undo;
   for (const auto& of_patch : moves) {
     for (const auto& [v, side] : of_patch) {
-      if (separator.sides[v] != to && separator.sides[v] != side) undo.emplace_back(v, put(v, side));
+      if (separator.sides[v] != to && separator.sides[v] != side) undo.emplace_back(v, separator.put(graph, v, side));
     }
   }
   if (separator.cost() >= old_cost) {
-    for (; !undo.empty(); undo.pop_back()) put(undo.back().first, undo.back().second);
+    for (; !undo.empty(); undo.pop_back()) separator.put(graph, undo.back().first, undo.back().second);
   }
   for (const auto& [v, old_side] : undo) {
     if (old_side != middle) separator.vertices.push_back(v);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "ordering/dissection/chunks.hpp"
@@ -27,6 +28,13 @@ struct Separator {
 
   double cost() const { return dissection::cost(weights); }
   double total() const { return static_cast<double>(weights[left] + weights[right] + weights[middle]); }
+
+  /// Changes the side of a vertex, and the weights with it, but not `vertices`. Returns the side that it had.
+  Side put(const Graph& graph, Index v, Side side) {
+    weights[sides[v]] -= graph.weights[v];
+    weights[side] += graph.weights[v];
+    return std::exchange(sides[v], side);
+  }
 };
 
 /// The cost of one pass over a graph.
@@ -55,7 +63,7 @@ Separator make_separator(Runtime& runtime, const Graph& graph, const SideOf& sid
     shares[chunk].weights = {total - on_right - in_middle, on_right, in_middle};
   });
   for (const Separator& share : shares) {
-    separator.vertices.insert(separator.vertices.end(), share.vertices.begin(), share.vertices.end());
+    append(separator.vertices, share.vertices);
     for (const Side side : {left, right, middle}) separator.weights[side] += share.weights[side];
   }
   return separator;
