@@ -1,5 +1,6 @@
 sluice_library(runtime
-  core/counters.cpp core/describe.cpp core/engine.cpp core/machine.cpp core/runtime.cpp core/settings.cpp core/trace.cpp
+  core/counters.cpp core/describe.cpp core/engine.cpp core/fork_watch.cpp core/machine.cpp core/runtime.cpp
+  core/settings.cpp core/trace.cpp
   data/acquire.cpp data/datum.cpp data/directory.cpp data/directory_gpu.cpp data/directory_loans.cpp
   data/residents.cpp
   gpu/copier.cpp gpu/fleet.cpp gpu/gpu.cpp gpu/lane.cpp gpu/mover.cpp gpu/segment.cpp

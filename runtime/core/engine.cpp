@@ -22,9 +22,21 @@ std::vector<Leak> Engine::stop() {
   return ledger_.close(*memory_);
 }
 
+void Engine::forget_threads() {
+  if (this_role.team == &workers_) return;  // a task has forked, and its child can only go on to exec
+  // The old workers cannot be destroyed: that would join threads that do not exist, and take locks that they held.
+  std::construct_at(&workers_, *this, settings_, trace_);
+  has_lost_gpus_ = fleet_.forget_threads();
+}
+
+void Engine::require_usable() const {
+  if (memory_->is_closed()) throw UsageError("the runtime has been shut down");
+  if (has_lost_gpus_) throw DeviceError("a GPU cannot be used after fork: start a new process, or ask for 0 GPUs");
+}
+
 void Engine::admit(Job& job) {
   Task& task = job.task;
-  if (memory_->is_closed()) throw UsageError("the runtime has been shut down");
+  require_usable();
   for (const Use& use : job.uses()) {
     if (use.datum->memory != memory_) throw UsageError(fmt::format("'{}' names data of another runtime", task.name));
   }
@@ -156,7 +168,7 @@ bool Engine::may_throttle() const {
 }
 
 Block Engine::allocate(std::size_t bytes, Space space, int gpu) {
-  if (memory_->is_closed()) throw UsageError("the runtime has been shut down");
+  require_usable();
   if (this_role.in_recorded_task) throw UsageError("a recorded GPU task cannot allocate: give it scratch data instead");
   if (space == Space::device) return fleet_.allocate(gpu, bytes);
   return memory_->allocate_host(bytes, space == Space::pinned ? Memory::Pinning::if_gpu_in_use : Memory::Pinning::no);

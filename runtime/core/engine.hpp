@@ -3,6 +3,7 @@
 
 #include <sluice/runtime/error.hpp>
 
+#include "core/fork_watch.hpp"
 #include "core/settings.hpp"
 #include "core/trace.hpp"
 #include "data/directory.hpp"
@@ -59,7 +60,11 @@ class Engine {
   /// Stops the parts in the reverse order of their start. May be called again.
   std::vector<Leak> stop();
 
+  /// For the child of a fork. Workers start again when they are needed; a GPU that had been started is lost.
+  void forget_threads();
+
  private:
+  void require_usable() const;
   bool reaches_host(Job* job);
   void end(Job* job, JobList& ready) noexcept;
   void proceed_on_host(Job* job, JobList& ready, bool& caller_is_next) noexcept;
@@ -75,6 +80,8 @@ class Engine {
   Workers workers_;
   Fleet fleet_;
   std::atomic<int> acquisitions_{0};
+  bool has_lost_gpus_ = false;
+  ForkWatch fork_watch_{*this};
 };
 
 }  // namespace sluice::runtime::detail

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 
 #include "core/engine.hpp"
 #include "gpu/gpu.hpp"
@@ -24,6 +25,7 @@ std::size_t chunk_bytes(std::size_t gpu_limit, std::size_t pinned_share) {
 void serve_gpu_as(const char* name, const Settings& settings) {
   pthread_setname_np(pthread_self(), name);
   set_allowed_cpus(settings.cpus);
+  std::fesetenv(FE_DFL_ENV);
   this_role.serves_gpu = true;
 }
 
@@ -102,6 +104,12 @@ void Fleet::stop() noexcept {
   if (starter_.joinable()) starter_.join();
   state_ = State::started;
   close();
+}
+
+bool Fleet::forget_threads() noexcept {
+  std::construct_at(&starter_);
+  std::construct_at(&mutex_);
+  return state_ == State::starting || running() > 0;
 }
 
 std::exception_ptr Fleet::await_start() {

@@ -32,6 +32,8 @@ class Fleet {
   bool hold(Job* job);
   /// The count if the start has ended, and 0 before.
   int running() const { return running_.load(std::memory_order_acquire); }
+  /// For the child of a fork. True if GPUs were starting or running.
+  bool forget_threads() noexcept;
   void stop() noexcept;
 
   /// Hands a ready job to the GPU that it was placed on.

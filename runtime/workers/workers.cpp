@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <cfenv>
 
 #include "core/engine.hpp"
 
@@ -70,6 +71,7 @@ void Workers::stop() noexcept {
 
 void Workers::serve(int worker) {
   pthread_setname_np(pthread_self(), "sluice worker");
+  std::fesetenv(FE_DFL_ENV);  // not that of whichever thread happened to start it
   this_role = {.team = this, .worker = worker};
   spawn(2 * worker);
   spawn(2 * worker + 1);

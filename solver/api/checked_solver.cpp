@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "api/guarded.hpp"
 #include "api/settings.hpp"
 #include "core/stopwatch.hpp"
 #include "distributed/distribute.hpp"
@@ -37,24 +38,6 @@ void touch_ahead(TaskGroup& group, const runtime::Runtime& rt, const ArrayRecycl
 }
 
 }  // namespace
-
-void rethrow_as_error() {
-  try {
-    throw;
-  } catch (const std::bad_alloc&) {
-    throw Error(Failure::out_of_memory, "the host is out of memory");
-  } catch (const runtime::OutOfMemory& error) {
-    throw Error(Failure::out_of_memory, error.what());
-  } catch (const runtime::Cancelled&) {
-    throw Error(Failure::cancelled, "the factorization was cancelled");
-  } catch (const runtime::UsageError& error) {
-    throw Error(Failure::bad_input, error.what());
-  } catch (const runtime::Error& error) {
-    throw Error(Failure::device, error.what());
-  } catch (const kernels::GpuError& error) {
-    throw Error(Failure::device, error.what());
-  }
-}
 
 template <class T>
 CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels,

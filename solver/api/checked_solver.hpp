@@ -44,16 +44,4 @@ class CheckedSolver {
   Accuracy accuracy_;
 };
 
-/// Throws the exception in flight again, as an `Error` unless it came from the caller's own code.
-[[noreturn]] void rethrow_as_error();
-
-template <class Call>
-auto guarded(Call call) {
-  try {
-    return call();
-  } catch (...) {
-    rethrow_as_error();
-  }
-}
-
 }  // namespace sluice

@@ -1,5 +1,6 @@
 // The public class, which hides every other header from its users.
 #include "api/checked_solver.hpp"
+#include "api/guarded.hpp"
 #include "api/settings.hpp"
 
 namespace sluice {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "api/checked_solver.hpp"
+#include "api/guarded.hpp"
 #include "api/settings.hpp"
 #include "distributed/rows.hpp"
 #include "distributed/team.hpp"

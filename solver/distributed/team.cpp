@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "api/checked_solver.hpp"
+#include "api/guarded.hpp"
 #include "sluice/kernels/blas.hpp"
 
 namespace sluice::distributed {

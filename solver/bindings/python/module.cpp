@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include "untyped_solver.hpp"
 
@@ -30,8 +31,29 @@ Indices indices_of(const Array<nb::ro>& array) {
   throw nb::type_error("the indices must be int32 or int64");
 }
 
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+
+  /// When Python shuts down, it ends a daemon thread that asks for the GIL by unwinding its stack. Through C++ frames
+  /// that would abort the process, so the thread sleeps until the exit instead.
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
 /// Lets Python handle its signals, so that Ctrl-C cancels a factorization. Its exception stays pending.
 bool no_signal_raised(const Progress& /*progress*/) {
+  if (gettid() != getpid()) return true;  // Only the main thread handles them.
   const nb::gil_scoped_acquire gil;
   return PyErr_Occurred() == nullptr && PyErr_CheckSignals() == 0;
 }
@@ -57,6 +79,13 @@ class PythonSolver {
  public:
   PythonSolver(const Array<nb::ro>& like, const nb::dict& settings)
       : scalar_(scalar_of(like.dtype())), solver_(UntypedSolver::make(scalar_, options_of(settings))) {}
+  PythonSolver(const PythonSolver&) = delete;
+  PythonSolver& operator=(const PythonSolver&) = delete;
+
+  /// The child of a fork must not free what its parent has on a GPU.
+  ~PythonSolver() {
+    if (getpid() != process_) std::ignore = solver_.release();
+  }
 
   UntypedSolver* operator->() const { return solver_.get(); }
 
@@ -69,6 +98,7 @@ class PythonSolver {
  private:
   Scalar scalar_;
   std::unique_ptr<UntypedSolver> solver_;
+  pid_t process_ = getpid();
 };
 
 void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -93,8 +123,9 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
 void define(nb::module_& module) {
   using In = const Array<nb::ro>&;
   using Self = const PythonSolver&;
-  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  const nb::call_guard<WithoutGil> without_gil;
 
+  nb::set_leak_warnings(false);  // They would blame any daemon thread that still holds factors at the exit.
   module.attr("version") = SLUICE_VERSION;
   nb::register_exception_translator(raise_in_python);
   nb::class_<PythonSolver>(module, "Solver")

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "sluice/runtime.hpp"
+
 namespace {
 
 using Real = Eigen::SparseMatrix<double>;
@@ -32,6 +34,12 @@ TEST(EigenInterface, SolvesWithTheMatrixItsTransposeAndItsAdjoint) {
   EXPECT_TRUE(b.isApprox(a.adjoint() * x));
   EXPECT_EQ(lu.info(), Eigen::Success);
   EXPECT_LT(std::abs(lu.determinant() + 24.0 * std::pow(std::complex<double>(1, 2), 3)), 1e-11);
+}
+
+TEST(EigenInterface, RunsOnTheCallersRuntime) {
+  sluice::SparseLU<Real> lu(std::make_shared<sluice::runtime::Runtime>(sluice::runtime::Config{.workers = 5}), {});
+  EXPECT_NEAR(lu.compute(small_matrix<Real>(1)).solve(Eigen::Vector3d(2, 8, 5)).eval().sum(), 3, 1e-14);
+  EXPECT_EQ(lu.solver().statistics().threads, 5);
 }
 
 TEST(EigenInterface, AnalyzesAPatternWithoutValuesAndFollowsChanges) {

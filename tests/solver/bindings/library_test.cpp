@@ -1,7 +1,8 @@
-// The shared library as a simulation uses it: for many rounds, and from several threads.
+// The shared library as a simulation uses it: for many rounds, from several threads, and with its own arithmetic.
 #include <gtest/gtest.h>
 #include <malloc.h>
 
+#include <cfenv>
 #include <thread>
 
 #include "sluice/runtime.hpp"
@@ -79,6 +80,38 @@ TEST(Library, LetsSolversOnSeveralThreadsShareARuntime) {
       for (int round = 1; round <= 5; ++round) cube.refactor_and_solve(solver, round);
     });
   }
+}
+
+constexpr int fatal_exceptions = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+
+TEST(Library, SetsOffNoTrapOfTheCaller) {
+  sluice::Solver<double> solver;
+  const std::vector<int> diagonal = {0, 1};
+  const std::vector<double> values = {1e-300, 1}, b = {1e300, 0};
+  std::vector<double> x(2);
+  feenableexcept(fatal_exceptions);
+  solver.analyze(sluice::Pattern::triplets(2, diagonal, diagonal), values);
+  solver.factor(values);
+  EXPECT_THROW(solver.solve(b, x), sluice::Error);  // x overflows.
+  EXPECT_EQ(std::fetestexcept(fatal_exceptions), 0);
+  EXPECT_EQ(fedisableexcept(fatal_exceptions), fatal_exceptions);
+}
+
+TEST(Library, GivesTheSameBitsInAnyRoundingMode) {
+  const auto solution = [](int rounding) {
+    std::vector<double> x(14 * 14 * 14, 0.1);
+    const Cube cube(14);
+    std::fesetround(rounding);
+    const auto runtime = std::make_shared<sluice::runtime::Runtime>(sluice::runtime::Config{.workers = 3});
+    sluice::runtime::parallel_for(*runtime, 3, [](std::int64_t) {});  // The workers start outside the solver.
+    sluice::Solver<double> solver(runtime, {});
+    cube.start(solver);
+    solver.solve(x, x);
+    EXPECT_EQ(std::fegetround(), rounding);
+    return x;
+  };
+  const std::vector<double> upward = solution(FE_UPWARD);
+  EXPECT_TRUE(upward == solution(FE_TONEAREST));
 }
 
 }  // namespace

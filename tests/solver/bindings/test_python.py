@@ -1,5 +1,6 @@
 """The Python package, against SciPy's calls of the same names."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -117,6 +118,12 @@ def test_options_reach_the_solver() -> None:
     assert sluice.splu(cube(8), permutation=np.arange(512)).nnz == natural > sluice.splu(cube(8)).nnz
 
 
+def test_superlu_tuning_is_accepted() -> None:
+    arguments = (matrix(), "COLAMD", 0.1, 4, 8, {"SymmetricMode": True})
+    expected = scipy.sparse.linalg.splu(*arguments).solve(np.ones(40))
+    np.testing.assert_allclose(sluice.splu(*arguments).solve(np.ones(40)), expected)
+
+
 def test_threads_may_share_factors() -> None:
     a = cube(10)
     lu = sluice.splu(a)
@@ -146,7 +153,46 @@ def test_a_factorization_lets_other_threads_run_and_hears_signals() -> None:
     np.testing.assert_allclose(lu.solve(a @ np.ones(8000)), 1, rtol=1e-11)
 
 
-def test_the_example_runs(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))
-    done = subprocess.run([sys.executable, ROOT / "examples" / "sweep.py"], capture_output=True, text=True, check=True)
-    assert (done.stdout.count("amplitude"), done.stderr) == (3, "")
+def run_python(*arguments: object) -> str:
+    environment = os.environ | {"PYTHONPATH": str(BUILD / "python")}
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, env=environment, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+PROLOGUE = """
+import multiprocessing, threading, numpy as np, scipy.sparse as sp, sluice
+line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(16, 16))
+a = sp.kronsum(sp.kronsum(line, line), line, format="csr")
+b = a @ np.ones(4096)
+lu = sluice.splu(a, threads=4)
+"""
+
+
+def test_forked_processes_may_use_the_parents_factors() -> None:
+    program = """
+def work(k):
+    other = sluice.splu(a, threads=4)
+    lu.refactor(a / k)
+    return round((lu.solve(b) + other.solve(b)).mean(), 9)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(*pool.map(work, [1, 2, 3, 4]))
+"""
+    assert run_python("-W", "ignore::DeprecationWarning", "-c", PROLOGUE + program) == "2.0 3.0 4.0 5.0\n"
+
+
+def test_python_may_exit_while_a_daemon_thread_solves() -> None:
+    program = """
+busy = threading.Event()
+def work():
+    while True:
+        lu.refactor(a)
+        busy.set()
+threading.Thread(target=work, daemon=True).start()
+print(busy.wait())
+"""
+    assert run_python("-c", PROLOGUE + program) == "True\n"
+
+
+def test_the_example_runs() -> None:
+    assert run_python(ROOT / "examples" / "sweep.py").count("amplitude") == 3

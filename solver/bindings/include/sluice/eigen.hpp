@@ -50,6 +50,10 @@ class SparseLU : public Eigen::SparseSolverBase<SparseLU<Matrix, EigenOrdering>>
 
   SparseLU() : SparseLU(Options()) {}
   explicit SparseLU(Options options) : solver_(std::move(options)) { this->m_isInitialized = true; }
+  SparseLU(std::shared_ptr<runtime::Runtime> runtime, Options options)
+      : solver_(std::move(runtime), std::move(options)) {
+    this->m_isInitialized = true;
+  }
   explicit SparseLU(const Matrix& a, Options options = {}) : SparseLU(std::move(options)) { compute(a); }
 
   // NOLINTBEGIN(readability-identifier-naming): these are Eigen's names.

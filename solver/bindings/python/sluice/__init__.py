@@ -131,31 +131,40 @@ class LU:
         return self._solver
 
 
-def splu(A: _Matrix, permc_spec: str | None = None, diag_pivot_thresh: float | None = None, **options: _Option) -> LU:
+def splu(
+    A: _Matrix,
+    permc_spec: str | None = None,
+    diag_pivot_thresh: float | None = None,
+    relax: int | None = None,
+    panel_size: int | None = None,
+    options: dict[str, Any] | None = None,
+    **settings: _Option,
+) -> LU:
     """Factor a square matrix, as scipy.sparse.linalg.splu does.
 
     `permc_spec` "NATURAL" keeps the order of the unknowns, and SciPy's other names leave the choice to sluice.
-    The options are threads, gpus, placement, ordering, permutation, expected_factorizations, pivot_threshold,
+    `relax`, `panel_size` and `options` tune SuperLU, and are ignored.
+    The settings are threads, gpus, placement, ordering, permutation, expected_factorizations, pivot_threshold,
     precision, tolerance, deterministic, block_size, memory_limit and gpu_memory_limit.
     """
     if permc_spec is not None:
-        options.setdefault("ordering", _SCIPY_ORDERINGS.get(permc_spec.upper(), permc_spec))
+        settings.setdefault("ordering", _SCIPY_ORDERINGS.get(permc_spec.upper(), permc_spec))
     if diag_pivot_thresh:  # SciPy's 0 means no pivoting, which sluice never risks.
-        options.setdefault("pivot_threshold", diag_pivot_thresh)
-    return LU(A, **options)
+        settings.setdefault("pivot_threshold", diag_pivot_thresh)
+    return LU(A, **settings)
 
 
-def spsolve(A: _Matrix, b: Any, permc_spec: str | None = None, use_umfpack: bool = True, **options: Any) -> Any:
+def spsolve(A: _Matrix, b: Any, permc_spec: str | None = None, use_umfpack: bool = True, **settings: Any) -> Any:
     """Solve A x = b, as scipy.sparse.linalg.spsolve does, but raise an error where that would warn and return NaN.
 
     A single column gives a one-dimensional x, and several sparse columns a sparse one. `use_umfpack` is ignored.
-    The options are those of `splu`.
+    The settings are those of `splu`.
     """
     a = _compressed(A)
     dense = b.toarray() if scipy.sparse.issparse(b) else np.asarray(b)
     precision = np.finfo(_floating(dense.dtype)).dtype
     dtype = np.promote_types(_floating(a.dtype), precision)
-    x = splu(a if a.dtype == dtype else a.astype(dtype), permc_spec, **options).solve(dense)
+    x = splu(a if a.dtype == dtype else a.astype(dtype), permc_spec, **settings).solve(dense)
     if x.ndim == 1 or x.shape[1] == 1:
         return x.ravel()
     if not scipy.sparse.issparse(b):

@@ -1,0 +1,23 @@
+// Only the thread that calls fork() lives on in the child, so each runtime there has to be told that its own are gone.
+#pragma once
+
+namespace sluice::runtime::detail {
+
+class Engine;
+
+/// While it lives, the child of a fork calls `forget_threads` on its copy of the engine. The parent is not disturbed.
+class ForkWatch {
+ public:
+  explicit ForkWatch(Engine& engine);
+  ForkWatch(const ForkWatch&) = delete;
+  ForkWatch& operator=(const ForkWatch&) = delete;
+  ~ForkWatch();
+
+ private:
+  static void tell_all() noexcept;
+
+  Engine& engine_;
+  ForkWatch* older_ = nullptr;
+};
+
+}  // namespace sluice::runtime::detail
