@@ -17,6 +17,9 @@ constexpr double strict_threshold = 0.5;
 /// Whether delayed pivots have added so much work that the matching no longer fits the values.
 bool has_gone_stale(double flops, double first_flops) { return flops > 3 * first_flops + 1e7; }
 
+/// A stale plan can cost a thousand times its forecast, so a factorization stops once it is clearly headed that way.
+double most_added_flops(double expected_flops) { return 8 * expected_flops + 1e8; }
+
 }  // namespace
 
 template <class T>
@@ -56,15 +59,18 @@ void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
 
 template <class T>
 void FactoredMatrix<T>::factor_or_match(bool reuse_pivots) {
+  const double expected_flops = statistics().factor_entries > 0 ? first_flops_ : statistics().forecast.factor_flops;
   try {
-    factor_with(plan_, threshold_, reuse_pivots);
+    return factor_with(plan_, threshold_, reuse_pivots, most_added_flops(expected_flops));
+  } catch (const Overgrown&) {
+    caution_.matching = true;
   } catch (const Error& error) {
     // Rounding, a scaling made for other values, or one that trusted the diagonal can lose a pivot that the matrix has.
     if (error.failure() != Failure::singular) throw;
     caution_.matching = caution_.full_precision = true;
-    plan_ = plan_again();
-    factor_with(plan_, threshold_, false);
   }
+  plan_ = plan_again();
+  factor_with(plan_, threshold_, false);
 }
 
 template <class T>
@@ -107,11 +113,12 @@ bool FactoredMatrix<T>::factor_more_strictly() {
 }
 
 template <class T>
-void FactoredMatrix<T>::factor_with(Plan<T>& plan, double threshold, bool reuse_pivots) {
+void FactoredMatrix<T>::factor_with(Plan<T>& plan, double threshold, bool reuse_pivots, double added_limit) {
   check_memory(plan.statistics.forecast);
   FactorCounts counts;
   try {
-    counts = plan.factors->factor(matrix_.values, {threshold, reuse_pivots, options_.index_base, options_.progress});
+    counts = plan.factors->factor(matrix_.values,
+                                  {threshold, reuse_pivots, options_.index_base, options_.progress, {}, added_limit});
   } catch (const ColumnLuUnsuited&) {
     caution_.fronts = true;
     plan = plan_again();

@@ -45,7 +45,7 @@ class FactoredMatrix {
   };
 
   Plan<T> plan_again();
-  void factor_with(Plan<T>& plan, double threshold, bool reuse_pivots);
+  void factor_with(Plan<T>& plan, double threshold, bool reuse_pivots, double added_limit = HUGE_VAL);
   void factor_or_match(bool reuse_pivots);
   void factor_in_full_precision();
   void check_memory(const Forecast& forecast) const;

@@ -16,7 +16,9 @@ FactorRun<T>::FactorRun(const FactorInputs<T>& inputs)
 }
 
 template <class T>
-void FactorRun<T>::run(const std::function<bool(const Progress&)>& progress) {
+void FactorRun<T>::run(const FactorRequest& request) {
+  most_added_flops_ = request.most_added_flops;
+  const auto& progress = request.progress;
   const auto report = [&] {
     const double total = this->structure.factor_flops;
     if (!progress({std::min(flops_done_.load(), total), total})) throw runtime::Cancelled("the caller cancelled");
@@ -24,6 +26,17 @@ void FactorRun<T>::run(const std::function<bool(const Progress&)>& progress) {
   if (progress) report();
   start_ready_parts();
   progress ? group_.wait(report) : group_.wait();
+}
+
+template <class T>
+kernels::Growth FactorRun<T>::admit(Index front) {
+  const kernels::Growth growth = this->log.growth_of(front);
+  if (growth.delayed == 0) return growth;
+  // What the front's own pivots cost more, with the delayed rows and columns as part of its border.
+  const double border = this->structure.tree.fronts[front].border;
+  const double added = 2.0 * growth.own * growth.delayed * (growth.own + 2 * border + growth.delayed);
+  if ((added_flops_ += added) > most_added_flops_) throw Overgrown();
+  return growth;
 }
 
 template <class T>

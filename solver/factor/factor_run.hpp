@@ -42,7 +42,7 @@ class FactorRun : public FactorInputs<T> {
  public:
   explicit FactorRun(const FactorInputs<T>& inputs);
 
-  void run(const std::function<bool(const Progress&)>& progress);
+  void run(const FactorRequest& request);
 
   /// After `run`: the contributions that no part has taken, by crossing.
   std::vector<Contribution<T>> take_contributions() { return std::move(contributions_); }
@@ -53,6 +53,8 @@ class FactorRun : public FactorInputs<T> {
   static std::int64_t priority(Index part, Index boost = 0) { return boost - (std::int64_t{part} << 32); }
   /// Of a front whose parent is in another part. The one fills it in, and the other takes it.
   Contribution<T>& contribution(Index front) { return contributions_[this->partition.crossing_of[front]]; }
+  /// Called once for each front, before it is allocated. Returns its growth, or throws `Overgrown`.
+  kernels::Growth admit(Index front);
   void add_progress(double flops) { flops_done_ += flops; }
   /// Says that the part has noted its pivoting, filled in its contributions and submitted its last task.
   void finish(Index part);
@@ -69,6 +71,8 @@ class FactorRun : public FactorInputs<T> {
 
   std::vector<Contribution<T>> contributions_;
   std::atomic<double> flops_done_ = 0;
+  std::atomic<double> added_flops_ = 0;  ///< A whole number, so the order of the terms does not matter.
+  double most_added_flops_ = 0;
 
   std::mutex mutex_;
   std::vector<Index> missing_inputs_;

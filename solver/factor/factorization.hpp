@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <vector>
 
 #include "core/types.hpp"
@@ -18,8 +20,14 @@ struct FactorRequest {
   int index_base;
   const std::function<bool(const Progress&)>& progress;  ///< May be empty.
   std::span<const Index> names{};  ///< The caller's number for each column, if the matrix is a part of the caller's.
+  double most_added_flops = HUGE_VAL;  ///< By delayed pivots. Beyond it, fronts on one rank throw `Overgrown`.
 
   Index name_of(Index column) const { return names.empty() ? column : names[column]; }
+};
+
+/// The plan does not suit the values, and a new one would cost less than to go on.
+struct Overgrown : std::runtime_error {
+  Overgrown() : std::runtime_error("delayed pivots have made the fronts too large") {}
 };
 
 struct FactorCounts {

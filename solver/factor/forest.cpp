@@ -48,6 +48,7 @@ class ForestTasks : public std::enable_shared_from_this<ForestTasks<T>> {
  private:
   void step(Index b) {
     if (b == count(forest_.batches)) return finish();
+    for (const Index f : forest_.batches[b].members) run_.admit(f);
     lay_out_batch(run_, p_, forest_, b);
     const Data<Index> flags = run_.devices.template create<Index>(count(forest_.batches[b].fronts) + 1);
     speculate(b, flags);

@@ -40,7 +40,7 @@ class Multifrontal final : public FrontalFactorization<T> {
     // A pivot that only just passed must not be thrown out by a small change of the values.
     const auto threshold = static_cast<Real<T>>(reuse && start != planned_ ? request.threshold / 2 : request.threshold);
     FactorRun<T> run({devices_, target_, *start, partition_, values, threshold, *log_, factors_});
-    run.run(request.progress);
+    run.run(request);
     contributions_ = run.take_contributions();
 
     if (log_->empty()) {

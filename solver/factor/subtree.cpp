@@ -55,7 +55,7 @@ class SubtreeTask {
   }
 
   void factor(Index f) {
-    const kernels::Growth growth = run_.log.growth_of(f);
+    const kernels::Growth growth = run_.admit(f);
     const Index pivots = growth.own + growth.delayed;
     const Index border = tree_.fronts[f].border;
     T* panel = reserve(factor_entries(pivots, border));

@@ -18,7 +18,7 @@ class TiledFront : public std::enable_shared_from_this<TiledFront<T>> {
       : run_(run),
         p_(p),
         f_(run.partition.parts[p].begin),
-        growth_(run.log.growth_of(f_)),
+        growth_(run.admit(f_)),
         pivots_(growth_.own + growth_.delayed),
         order_(pivots_ + run.structure.tree.fronts[f_].border),
         tiles_(make_tiles<T>(run, run.partition.parts[p], pivots_, order_ - pivots_,

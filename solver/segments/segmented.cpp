@@ -45,8 +45,8 @@ class Segmented final : public Factorization<T> {
       part.coupling.resize(segment.coupling_sources.size());
       gather(segment.sources, runtime::acquire(part.values, runtime::Mode::write).data());
       gather(segment.coupling_sources, part.coupling.data());
-      total += part.factors->factor(
-          part.values, {request.threshold, request.reuse_pivots, request.index_base, progress, segment.cols});
+      total += part.factors->factor(part.values, {request.threshold, request.reuse_pivots, request.index_base, progress,
+                                                  segment.cols, request.most_added_flops});
       total.entries += std::ssize(part.coupling);
       flops_before += part.planned_flops;
     }

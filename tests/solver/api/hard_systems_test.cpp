@@ -78,6 +78,24 @@ TEST_P(HardSystems, ASaddlePointDelaysThousandsOfPivots) {
   EXPECT_EQ(solver->accuracy().gmres_steps, 0);
 }
 
+TEST_P(HardSystems, APlanThatNoLongerSuitsTheValuesIsMadeAgainAtOnce) {
+  if (GetParam() == Hardware::simulated) GTEST_SKIP() << "the emulator is too slow for so many flops";
+  const Matrix planned = cube(16);
+  Random random(7, Scalar::real64);
+  std::vector<double> row_scales(planned.order);
+  for (double& scale : row_scales) scale = std::exp2(random.below(200));
+  Matrix a = planned;
+  for (std::size_t k = 0; k < a.values.size(); ++k) a.values[k] *= row_scales[a.rows[k]];
+  for (const bool has_pivots : {false, true}) {
+    const auto solver = solver_for(planned, {});
+    const double forecast = solver->statistics().forecast.factor_flops;
+    if (has_pivots) solver->factor(planned);
+    solver->refactor(a);
+    EXPECT_LT(solver->statistics().factor_flops, 2 * forecast);
+    EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+  }
+}
+
 TEST_P(HardSystems, TheEliminationTreeIsAMillionDeep) {
   Matrix a{GetParam() == Hardware::simulated ? 3000 : 1'000'000};
   for (int i = 0; i < a.order; ++i) {
