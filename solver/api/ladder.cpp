@@ -14,6 +14,8 @@ namespace {
 constexpr Offset block_columns = 32;
 /// More would cost each solve more time and memory than factors in full precision do.
 constexpr int most_mixed_gmres_steps = 10;
+/// After so many on one block, a stricter factorization is cheaper than GMRES on the rest of its columns.
+constexpr int most_gmres_steps_of_a_block = 200;
 
 template <class T>
 constexpr double default_tolerance = sizeof(Real<T>) == sizeof(double) ? 1e-12 : 5e-4;
@@ -85,15 +87,21 @@ void Ladder<T>::solve_block(const Data<T>& b, std::span<T> x, bool transposed, A
   const auto columns = static_cast<Index>(std::ssize(x) / system.order());
   if (vectors_.columns() != columns) vectors_ = RefinementVectors<T>(system, columns);
   best_.assign(columns, std::nullopt);
-  refine(system, b, x, accuracy);
   const auto falls_short = [&](const auto& norms) { return norms->componentwise > target_; };
-  while (std::ranges::any_of(best_, falls_short) && matrix_.factor_more_strictly()) {
-    ++accuracy.refactorizations;
+  while (true) {
     refine(matrix_.system(transposed), b, x, accuracy);
+    Index j = 0;
+    const auto improve_next = [&] { return improve(matrix_.system(transposed), b, x, j++, accuracy); };
+    for (int steps = 0; j < columns && steps < most_gmres_steps_of_a_block;) steps += improve_next();
+    if (std::ranges::none_of(best_, falls_short)) return;
+    if (!matrix_.factor_more_strictly()) {
+      while (j < columns) improve_next();
+      return;
+    }
+    ++accuracy.refactorizations;
   }
 }
 
-/// The first two rungs.
 template <class T>
 void Ladder<T>::refine(const System<T>& system, const Data<T>& b, std::span<T> x, Accuracy& accuracy) {
   const Offset n = system.order();
@@ -105,16 +113,21 @@ void Ladder<T>::refine(const System<T>& system, const Data<T>& b, std::span<T> x
   };
   const int steps = solve_and_refine<T>(system, b, vectors_, target_, deliver);
   accuracy.refinement_steps = std::max(accuracy.refinement_steps, steps);
+}
+
+template <class T>
+int Ladder<T>::improve(const System<T>& system, const Data<T>& b, std::span<T> x, Index j, Accuracy& accuracy) {
+  ResidualNorms& norms = best_[j].value();
+  if (norms.componentwise <= target_) return 0;
+  const Offset n = system.order();
   const int most_steps = matrix_.statistics().mixed_precision ? most_mixed_gmres_steps : INT_MAX;
-  for (Index j = 0; j < count(best_); ++j) {
-    ResidualNorms& norms = best_[j].value();
-    if (norms.componentwise <= target_) continue;
-    arrays_.change(x.subspan(j * n, n), [&](std::span<T> column) {
-      const int more =
-          improve_by_gmres<T>(system, runtime::acquire(b).span().subspan(j * n, n), column, norms, target_, most_steps);
-      accuracy.gmres_steps = std::max(accuracy.gmres_steps, more);
-    });
-  }
+  int steps = 0;
+  arrays_.change(x.subspan(j * n, n), [&](std::span<T> column) {
+    steps =
+        improve_by_gmres<T>(system, runtime::acquire(b).span().subspan(j * n, n), column, norms, target_, most_steps);
+  });
+  accuracy.gmres_steps = std::max(accuracy.gmres_steps, steps);
+  return steps;
 }
 
 template <class T>

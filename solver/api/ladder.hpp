@@ -21,6 +21,8 @@ class Ladder {
   void require_finite(const Data<T>& b) const;
   void solve_block(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy);
   void refine(const System<T>& system, const Data<T>& b, std::span<T> x, Accuracy& accuracy);
+  /// Runs GMRES on column j if it needs it, and returns the steps.
+  int improve(const System<T>& system, const Data<T>& b, std::span<T> x, Index j, Accuracy& accuracy);
   Error shortfall(bool transposed, const Data<T>& b, std::span<const T> block, Index column, Offset first_column) const;
 
   FactoredMatrix<T>& matrix_;

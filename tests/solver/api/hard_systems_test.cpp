@@ -113,13 +113,13 @@ TEST_P(HardSystems, TheEliminationTreeIsAMillionDeep) {
 }
 
 /// With a threshold that accepts anything, tiny pivots ruin the factors.
-Matrix with_tiny_pivots(int pairs) {
+Matrix with_tiny_pivots(int pairs, double pivot = 0x1p-70) {
   Random random(7, Scalar::real64);
   std::vector<Vector> rows;
   for (int i = 0; i < 3 * pairs + 3; ++i) rows.push_back(random.vector(3 * pairs + 3));
   for (int i = 0; i < pairs; ++i) {
     std::fill_n(rows[i].begin(), pairs, 0);
-    rows[i][i] = 0x1p-70;
+    rows[i][i] = pivot;
   }
   return dense(rows);
 }
@@ -149,6 +149,19 @@ TEST_P(HardSystems, AStricterFactorizationFollowsWhenGmresFails) {
   solver->refactor(a);
   EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
   EXPECT_EQ(solver->accuracy().refactorizations, 0);
+}
+
+TEST_P(HardSystems, ManyColumnsThatNeedGmresGetStricterFactorsInstead) {
+  const Matrix a = with_tiny_pivots(8, 0x1p-50);
+  Options options = in_natural_order(100);
+  options.pivot_threshold = 1e-30;
+  const auto solver = solver_for(a.tamed(), options);
+  solver->factor(a);
+  EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+  EXPECT_GE(solver->accuracy().gmres_steps, 8);
+  EXPECT_EQ(solver->accuracy().refactorizations, 0);
+  EXPECT_LE(error_of_a_solve(*solver, a, 32), 1e-14);
+  EXPECT_EQ(solver->accuracy().refactorizations, 1);
 }
 
 TEST_P(HardSystems, ValuesLeaveTheRangeThatWasScaledFor) {
