@@ -5,6 +5,7 @@
 #include "column/column_lu.hpp"
 #include "core/loops.hpp"
 #include "core/stopwatch.hpp"
+#include "ordering/matching.hpp"
 #include "sluice/error.hpp"
 #include "solve/refinement.hpp"
 
@@ -58,11 +59,24 @@ void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
 }
 
 template <class T>
-void FactoredMatrix<T>::factor_or_match(bool reuse_pivots) {
+bool FactoredMatrix<T>::factor_unless_overgrown(bool reuse_pivots) {
   const double expected_flops = statistics().factor_entries > 0 ? first_flops_ : statistics().forecast.factor_flops;
   try {
-    return factor_with(plan_, threshold_, reuse_pivots, most_added_flops(expected_flops));
+    factor_with(plan_, threshold_, reuse_pivots, most_added_flops(expected_flops));
   } catch (const Overgrown&) {
+    return false;
+  }
+  return true;
+}
+
+template <class T>
+void FactoredMatrix<T>::factor_or_match(bool reuse_pivots) {
+  try {
+    if (factor_unless_overgrown(reuse_pivots)) return;
+    if (!caution_.matching) {  // A strong diagonal gives a better scaling than a matching does.
+      plan_ = plan_again();
+      if (factor_unless_overgrown(false)) return;
+    }
     caution_.matching = true;
   } catch (const Error& error) {
     // Rounding, a scaling made for other values, or one that trusted the diagonal can lose a pivot that the matrix has.
@@ -74,8 +88,7 @@ void FactoredMatrix<T>::factor_or_match(bool reuse_pivots) {
 }
 
 template <class T>
-void FactoredMatrix<T>::factor_in_full_precision() {
-  caution_.full_precision = true;
+void FactoredMatrix<T>::factor_afresh() {
   plan_ = plan_again();
   has_factors_ = false;
   factor_or_match(false);
@@ -83,9 +96,18 @@ void FactoredMatrix<T>::factor_in_full_precision() {
 }
 
 template <class T>
+void FactoredMatrix<T>::factor_in_full_precision() {
+  caution_.full_precision = true;
+  factor_afresh();
+}
+
+template <class T>
 void FactoredMatrix<T>::confirm_factors() {
-  if (!statistics().mixed_precision || confirmed_) return;
-  if (!refinement_contracts(system(false))) factor_in_full_precision();
+  if (confirmed_) return;
+  // A scaling for other values can mislead the pivoting, or let the factors underflow.
+  const bool suits = equilibrates<T>(rt_, plan_.scaling, {import_.pattern(), runtime::acquire(matrix_.values).span()});
+  if (!suits) factor_afresh();
+  if (statistics().mixed_precision && !refinement_contracts(system(false))) factor_in_full_precision();
   confirmed_ = true;
 }
 

@@ -28,7 +28,7 @@ class FactoredMatrix {
   /// Returns false, and keeps them, if they are such already or stricter ones cannot be had.
   bool factor_more_strictly();
 
-  /// Makes sure that the factors can speak for the matrix without refinement, as an estimate needs them to.
+  /// Makes sure that the factors can speak for the matrix without refinement, as estimates and determinants need.
   void confirm_factors();
 
   /// These three need an order above 0, and the first two need factors.
@@ -46,7 +46,9 @@ class FactoredMatrix {
 
   Plan<T> plan_again();
   void factor_with(Plan<T>& plan, double threshold, bool reuse_pivots, double added_limit = HUGE_VAL);
+  bool factor_unless_overgrown(bool reuse_pivots);
   void factor_or_match(bool reuse_pivots);
+  void factor_afresh();
   void factor_in_full_precision();
   void check_memory(const Forecast& forecast) const;
 

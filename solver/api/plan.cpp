@@ -56,11 +56,11 @@ constexpr bool has_single = !std::is_same_v<T, Single<T>>;
 
 Scaling no_scaling(Index order) { return {Array<std::int16_t>(order, 0), Array<std::int16_t>(order, 0)}; }
 
-/// The matrix by rows, and the vectors of a solve with one right-hand side.
+/// The matrix by rows, its scaling, and the vectors of a solve with one right-hand side.
 Offset system_bytes(const SparseRows& pattern, Offset scalar_bytes) {
   constexpr Offset vectors = 5;
   return pattern.entries() * (scalar_bytes + Offset{sizeof(Index)}) +
-         pattern.order() * (vectors * scalar_bytes + Offset{sizeof(Offset)});
+         pattern.order() * (vectors * scalar_bytes + Offset{sizeof(Offset) + 2 * sizeof(std::int16_t)});
 }
 
 template <class T>
@@ -174,6 +174,7 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   StepClock clock(steps);
   Matching matching = match_and_scale(rt, matrix, caution.matching, options.index_base);
   const bool matched = !matching.row_of_col.empty();
+  Scaling scaling = matching.scaling;
   clock.charge("matching");
   Blocks blocks = blocks_worth_finding(matrix.pattern, matching.row_of_col);
   std::vector<Segment> segments;
@@ -183,6 +184,7 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   Plan<T> plan = segments.empty()
                      ? plan_as_one(devices, team, matrix, std::move(matching), std::move(blocks), options, caution)
                      : plan_by_segments(devices, matrix.values, std::move(segments), options, caution);
+  plan.scaling = std::move(scaling);
   Statistics& s = plan.statistics;
   s.analysis_steps.insert(s.analysis_steps.begin(), steps.begin(), steps.end());
   const Offset system = system_bytes(matrix.pattern, sizeof(T));

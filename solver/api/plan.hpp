@@ -1,6 +1,7 @@
 // From a matrix to the method that will factor it.
 #pragma once
 
+#include "core/scaling.hpp"
 #include "core/sparse.hpp"
 #include "factor/devices.hpp"
 #include "factor/factorization.hpp"
@@ -22,6 +23,7 @@ template <class T>
 struct Plan {
   std::unique_ptr<Factorization<T>> factors;
   Statistics statistics;  ///< Those of the analysis.
+  Scaling scaling{};
 
   /// Where its vectors live.
   int gpu() const { return statistics.gpus > 0 ? 0 : none; }

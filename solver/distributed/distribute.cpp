@@ -63,6 +63,7 @@ class DistributedLu final : public Factorization<T> {
     factor.threshold = request.threshold;
     factor.reuse_pivots = request.reuse_pivots;
     factor.index_base = request.index_base;
+    factor.most_added_flops = request.most_added_flops / ranks_;
     const runtime::Acquired<T> all = runtime::acquire(values);
     const auto hand_out_values = [&] {
       send_to_all(std::mem_fn(&Portion::values), [&](const Portion& portion, T* own) {

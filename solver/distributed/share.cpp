@@ -110,10 +110,16 @@ class RankShare final : public Share {
       return true;
     };
     FactorCounts counts;
-    if (subtrees_)
-      counts = subtrees_->factor(values_, {command.threshold, command.reuse_pivots, command.index_base, poll});
+    if (subtrees_) {
+      counts = subtrees_->factor(
+          values_, {command.threshold, command.reuse_pivots, command.index_base, poll, {}, command.most_added_flops});
+    }
+    double added_flops = 0;
     for (const SharedFront& front : plan_.fronts) {
-      const Factored& done = fronts_.emplace_back(factor_front(front, command, [&](double flops) {
+      const std::vector<Delay> delays = gather_delays(front);
+      added_flops += flops_added_by_delays(front.pivots, front.border, count(delays)) / front.sharing.grid.size();
+      if (added_flops > command.most_added_flops) throw Overgrown();
+      const Factored& done = fronts_.emplace_back(factor_front(front, delays, command, [&](double flops) {
         counts.flops += flops;
         if (report) poll({counts.flops, 0});
       }));
@@ -160,9 +166,8 @@ class RankShare final : public Share {
     return leftover;
   }
 
-  Factored factor_front(const SharedFront& front, const Command& command,
+  Factored factor_front(const SharedFront& front, std::span<const Delay> delays, const Command& command,
                         const std::function<void(double)>& after_panel) {
-    const std::vector<Delay> delays = gather_delays(front);
     const kernels::Growth growth{front.pivots, count(delays)};
     std::vector<Leftover<T>> leftovers;
     for (const Link& link : links_of(front)) leftovers.push_back(take_leftover(link, delays, growth));

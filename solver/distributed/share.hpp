@@ -38,6 +38,7 @@ struct Command {
   double threshold = 0;  ///< For `factor`.
   bool reuse_pivots = false;
   int index_base = 0;
+  double most_added_flops = 0;  ///< On one rank: in its subtrees, and again in its parts of the shared fronts.
 
   Index columns = 0;  ///< For `solve` and `refine`.
   bool transposed = false;

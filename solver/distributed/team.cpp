@@ -11,12 +11,17 @@
 namespace sluice::distributed {
 namespace {
 
+/// No `Failure` has this number: the leader answers it with a new plan, and the caller never sees it.
+constexpr int overgrown_code = -1;
+
 /// An exception of the caller's own, from its progress callback, is a cancellation to the other ranks.
 int failure_code(const std::exception_ptr& failure) {
   try {
     guarded([&] { std::rethrow_exception(failure); });
   } catch (const Error& error) {
     return static_cast<int>(error.failure());
+  } catch (const Overgrown&) {
+    return overgrown_code;
   } catch (...) {
     return static_cast<int>(Failure::cancelled);
   }
@@ -35,6 +40,7 @@ void Team::together(const std::function<void()>& body) {
   try {
     comm_.run(body, failure_code);
   } catch (const runtime::RankError& error) {
+    if (error.code() == overgrown_code) throw Overgrown();
     const auto failure = static_cast<Failure>(error.code());
     const bool names_rank = error.rank() != leader && failure != Failure::singular;
     throw Error(failure, names_rank ? fmt::format("rank {}: {}", error.rank(), error.what()) : error.what());

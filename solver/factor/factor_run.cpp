@@ -32,9 +32,7 @@ template <class T>
 kernels::Growth FactorRun<T>::admit(Index front) {
   const kernels::Growth growth = this->log.growth_of(front);
   if (growth.delayed == 0) return growth;
-  // What the front's own pivots cost more, with the delayed rows and columns as part of its border.
-  const double border = this->structure.tree.fronts[front].border;
-  const double added = 2.0 * growth.own * growth.delayed * (growth.own + 2 * border + growth.delayed);
+  const double added = flops_added_by_delays(growth.own, this->structure.tree.fronts[front].border, growth.delayed);
   if ((added_flops_ += added) > most_added_flops_) throw Overgrown();
   return growth;
 }

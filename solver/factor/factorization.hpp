@@ -20,7 +20,7 @@ struct FactorRequest {
   int index_base;
   const std::function<bool(const Progress&)>& progress;  ///< May be empty.
   std::span<const Index> names{};  ///< The caller's number for each column, if the matrix is a part of the caller's.
-  double most_added_flops = HUGE_VAL;  ///< By delayed pivots. Beyond it, fronts on one rank throw `Overgrown`.
+  double most_added_flops = HUGE_VAL;  ///< By delayed pivots. Beyond it, fronts throw `Overgrown`.
 
   Index name_of(Index column) const { return names.empty() ? column : names[column]; }
 };

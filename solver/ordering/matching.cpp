@@ -168,7 +168,28 @@ Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force,
   return match_levels(rt, {matrix.pattern, levels}, force, index_base, std::numeric_limits<Real<T>>::max_exponent - 2);
 }
 
-#define SLUICE_INSTANTIATE(T) template Matching match_and_scale(runtime::Runtime&, SparseView<T>, bool, int);
+template <class T>
+bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> matrix) {
+  const SparseRows& pattern = matrix.pattern;
+  constexpr int nothing = std::numeric_limits<int>::min();
+  Array<int> of_rows(pattern.order(), nothing);
+  Array<int> of_cols(pattern.order(), nothing);
+  for_each_row(rt, pattern.starts, [&](Index i) {
+    for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+      if (matrix.values[k] == T{0}) continue;
+      const Index j = pattern.cols[k];
+      const int level = level_of(matrix.values[k]) + (scaling.rows[i] + scaling.cols[j]) * levels_a_bit;
+      of_rows[i] = std::max(of_rows[i], level);
+      raise_to(of_cols[j], level);
+    }
+  });
+  const auto is_near_one = [](int level) { return level >= -8 * levels_a_bit && level <= 8 * levels_a_bit; };
+  return std::ranges::all_of(of_rows, is_near_one) && std::ranges::all_of(of_cols, is_near_one);
+}
+
+#define SLUICE_INSTANTIATE(T)                                                     \
+  template Matching match_and_scale(runtime::Runtime&, SparseView<T>, bool, int); \
+  template bool equilibrates(runtime::Runtime&, const Scaling&, SparseView<T>);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

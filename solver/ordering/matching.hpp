@@ -17,4 +17,9 @@ struct Matching {
 template <class T>
 Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force, int index_base);
 
+/// Whether the scaling leaves the largest entry of each row and column within a factor of 256 of 1. That of
+/// `match_and_scale` does so for the values that it was made for.
+template <class T>
+bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> matrix);
+
 }  // namespace sluice

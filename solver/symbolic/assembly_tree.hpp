@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "core/array.hpp"
@@ -58,6 +59,13 @@ inline Offset factor_entries(Offset pivots, Offset border) { return pivots * (pi
 /// The operations that it takes, in the matrix's own arithmetic.
 inline double factor_flops(double pivots, double border) {
   return 2 * pivots * (pivots * pivots / 3 + border * (pivots + border));
+}
+
+/// The least that delayed rows and columns add: they widen the border, and a root has to eliminate them too. It is a
+/// whole number.
+inline double flops_added_by_delays(double pivots, double border, double delayed) {
+  return 2 * pivots * delayed * (pivots + 2 * border + delayed) +
+         (border > 0 ? 0 : std::floor(factor_flops(delayed, 0)));
 }
 
 }  // namespace sluice

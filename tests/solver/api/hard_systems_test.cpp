@@ -81,17 +81,14 @@ TEST_P(HardSystems, ASaddlePointDelaysThousandsOfPivots) {
 TEST_P(HardSystems, APlanThatNoLongerSuitsTheValuesIsMadeAgainAtOnce) {
   if (GetParam() == Hardware::simulated) GTEST_SKIP() << "the emulator is too slow for so many flops";
   const Matrix planned = cube(16);
-  Random random(7, Scalar::real64);
-  std::vector<double> row_scales(planned.order);
-  for (double& scale : row_scales) scale = std::exp2(random.below(200));
-  Matrix a = planned;
-  for (std::size_t k = 0; k < a.values.size(); ++k) a.values[k] *= row_scales[a.rows[k]];
+  const Matrix a = Random(7, Scalar::real64).with_wild_rows(planned, 0, planned.order);
   for (const bool has_pivots : {false, true}) {
     const auto solver = solver_for(planned, {});
     const double forecast = solver->statistics().forecast.factor_flops;
     if (has_pivots) solver->factor(planned);
     solver->refactor(a);
-    EXPECT_LT(solver->statistics().factor_flops, 2 * forecast);
+    EXPECT_EQ(solver->statistics().delayed_pivots, 0);
+    EXPECT_LT(solver->statistics().factor_flops, 1.1 * forecast);
     EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
   }
 }
@@ -171,6 +168,22 @@ TEST_P(HardSystems, ValuesLeaveTheRangeThatWasScaledFor) {
   for (Number& value : a.values) value = value * 0x1p-900 * 0x1p-900;
   solver->factor(a);
   EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+}
+
+TEST_P(HardSystems, TheDeterminantDoesNotRestOnAScalingForOtherValues) {
+  const Matrix planned = cube(GetParam() == Hardware::simulated ? 3 : 5);
+  const double of_planned = Oracle(planned, Vector(planned.order)).log_magnitude;
+  for (unsigned seed = 0; seed < (GetParam() == Hardware::simulated ? 1 : 20); ++seed) {
+    const Matrix a = Random(seed, Scalar::real64).with_wild_rows(planned, 0, planned.order);
+    double expected = of_planned;
+    for (std::size_t k = 0; k < a.values.size(); ++k) {
+      if (a.rows[k] == a.cols[k]) expected += std::log(std::abs(a.values[k] / planned.values[k]));
+    }
+    const auto solver = solver_for(planned, {});
+    solver->factor(a);
+    EXPECT_NEAR(solver->determinant().log_magnitude, expected, 1e-9) << seed;
+    EXPECT_EQ(solver->determinant().phase, Number(1));
+  }
 }
 
 TEST_P(HardSystems, ZeroAndUnitRightHandSidesRaiseNoAlarm) {

@@ -77,6 +77,13 @@ Vector Random::vector(int size) {
   return v;
 }
 
+Matrix Random::with_wild_rows(Matrix a, int begin, int end) {
+  std::vector<double> scales(a.order, 1);
+  std::generate(scales.begin() + begin, scales.begin() + end, [&] { return std::exp2(below(200)); });
+  for (std::size_t k = 0; k < a.values.size(); ++k) a.values[k] *= scales[a.rows[k]];
+  return a;
+}
+
 Matrix Random::matrix(Family family, int order) {
   std::map<std::pair<int, int>, Number> entries;
   std::vector<int> strong(order);  // the column of each row's largest entry, which keeps the matrix far from singular

@@ -50,6 +50,8 @@ class Random {
   Vector vector(int size);
   /// A regular matrix whose diagonal is stored, even where it is zero.
   Matrix matrix(Family family, int order);
+  /// The matrix with the rows from `begin` to `end` scaled by powers of two that lie up to 60 decimal orders apart.
+  Matrix with_wild_rows(Matrix a, int begin, int end);
 
  private:
   std::mt19937 engine_;

@@ -156,6 +156,29 @@ TEST_P(OnTeam, TheRanksRefineAndReportTheTrueError) {
   });
 }
 
+TEST_P(OnTeam, APlanThatNoLongerSuitsTheValuesIsMadeAgainAtOnce) {
+  if (emulated()) GTEST_SKIP() << "the emulator is too slow for so many flops";
+  const Matrix half = cube(14);
+  Matrix planned = half;
+  planned.order *= 2;
+  for (std::size_t k = 0; k < half.values.size(); ++k) {
+    planned.add(half.order + half.rows[k], half.order + half.cols[k], half.values[k]);
+  }
+  lead({2}, [&](Team& team) {
+    if (team.settings().grid_rows > 1) return;  // One shape of the grid is enough, and each takes long.
+    for (const int first : {0, half.order}) {   // One of the two cubes lies on other ranks than the leader.
+      const Matrix a = Random(7, Scalar::real64).with_wild_rows(planned, first, first + half.order);
+      const auto solver = solver_on(team, in_blocks_of(64));
+      solver->analyze(planned);
+      const double forecast = solver->statistics().forecast.factor_flops;
+      solver->factor(planned);
+      solver->refactor(a);
+      EXPECT_LT(solver->statistics().factor_flops, 2 * forecast);
+      EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
+    }
+  });
+}
+
 TEST_P(OnTeam, ThereMayBeMoreRanksThanRows) {
   lead({5}, [&](Team& team) {
     for (const Matrix& a : {dense({{2}}), dense({{0, 1}, {3, 1}}), dense({{0, 0, 1}, {0, 3, 1}, {4, 1, 1}})}) {
