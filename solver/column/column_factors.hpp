@@ -4,6 +4,7 @@
 #include "factor/factorization.hpp"
 #include "sluice/error.hpp"
 #include "sluice/kernels/arithmetic.hpp"
+#include "sluice/kernels/underflow.hpp"
 
 namespace sluice {
 
@@ -48,6 +49,7 @@ struct ColumnFactors {
 /// Tells the request's callback every so many columns how far the factorization is, and throws if that cancels it.
 inline void report_progress(const FactorRequest& request, Index column, Index order, double flops) {
   if (column % (1 << 16) != 0 || !request.progress) return;
+  const kernels::cpu::UnderflowScope for_the_caller(kernels::cpu::Underflow::gradual);
   if (!request.progress({flops * column / order, flops}))
     throw Error(Failure::cancelled, "the factorization was cancelled");
 }

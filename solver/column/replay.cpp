@@ -34,6 +34,7 @@ bool replay_column(ColumnFactors<T>& factors, Index j, Index block_start, Real<T
 template <class T, class IsDue>
 bool replay_columns(const ColumnMatrix& matrix, const T* values, Real<T> threshold, ColumnFactors<T>& factors,
                     Index begin, Index end, IsDue is_due) {
+  const kernels::cpu::UnderflowScope flushing(kernels::cpu::Underflow::to_zero);
   Array<T> x(matrix.order(), T{0});
   const Index* block = &std::ranges::upper_bound(matrix.block_starts, begin)[-1];
   for (Index j = begin; j < end; ++j) {

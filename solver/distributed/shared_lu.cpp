@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "distributed/shared_front.hpp"
+#include "sluice/kernels/underflow.hpp"
 
 namespace sluice::distributed {
 namespace {
@@ -191,6 +192,7 @@ class SharedLu {
                 .priority = travels ? priority + 1 : priority,
                 .urgent = soon};
       site_.submit(std::move(task), [=](TaskContext& c, TileKernels<T>& kernels) {
+        const kernels::cpu::UnderflowScope flushing(kernels::cpu::Underflow::to_zero);
         if (swaps) kernels.swap_rows(rows.in(c), PivotRecord<Index>{c[swaps]}.row_swaps(), found);
         const View<T> u = rows.in(c).block(0, rows.cols - open, found, open);
         if (open > 0) kernels.solve_triangle(kernels::Triangle::lower, lower.in(c).row_range(0, found), u, nullptr);
@@ -208,6 +210,7 @@ class SharedLu {
               .cost = {.flops = 2.0 * lower.rows * found * open},
               .urgent = soon};
     site_.submit(std::move(task), [=, bottom = tile.bottom](TaskContext& c, TileKernels<T>& kernels) {
+      const kernels::cpu::UnderflowScope flushing(kernels::cpu::Underflow::to_zero);
       const View<T> l = lower.in(c);
       if (!top.empty()) kernels.subtract_product(l.row_range(0, top.rows), upper.in(c), top.in(c));
       if (!bottom.empty()) kernels.subtract_product(l.row_range(top.rows, l.rows), upper.in(c), bottom.in(c));

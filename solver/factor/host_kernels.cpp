@@ -4,6 +4,7 @@
 #include "factor/devices.hpp"
 #include "factor/host_residual.hpp"
 #include "sluice/kernels/cpu.hpp"
+#include "sluice/kernels/underflow.hpp"
 
 namespace sluice {
 namespace {
@@ -19,6 +20,7 @@ class HostKernels final : public TileKernels<T> {
 
   void assemble(const kernels::TileView<T>& tile, const kernels::FrontEntries<T>& front,
                 std::span<const kernels::Addend<T>> addends) override {
+    const cpu::UnderflowScope flushing(cpu::Underflow::to_zero);
     for (const View<T>& block : {tile.top, tile.bottom}) {
       for (Index j = 0; j < block.cols; ++j) std::fill_n(block.column(j), block.rows, T{});
     }
@@ -36,6 +38,7 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void factor_panel(View<T> panel, Index candidates, Real<T> threshold, kernels::PivotRecord<Index> record) override {
+    const cpu::UnderflowScope flushing(cpu::Underflow::to_zero);
     record.eliminated() = cpu::factor_panel(panel, candidates, threshold, record.row_swaps(), record.column_order());
   }
 
@@ -46,7 +49,9 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void subtract_product(View<const T> a, View<const T> b, View<T> c) override {
+    const cpu::Underflow callers = cpu::UnderflowScope::current();
     runtime::parallel_chunks(rt_, c.rows, share_of(c.rows, 512), [&](Index begin, Index end) {
+      const cpu::UnderflowScope on_any_worker(callers);
       cpu::subtract_product(a.row_range(begin, end), b, c.row_range(begin, end));
     });
   }

@@ -5,6 +5,7 @@
 #include "factor/block_layout.hpp"
 #include "factor/factor_run.hpp"
 #include "sluice/kernels/cpu.hpp"
+#include "sluice/kernels/underflow.hpp"
 
 namespace sluice {
 namespace {
@@ -42,6 +43,7 @@ class SubtreeTask {
   }
 
   void factor_all() {
+    const cpu::UnderflowScope flushing(cpu::Underflow::to_zero);
     for (Index f = part_.begin; f < part_.end && (f % 8 != 0 || !context_.cancelled()); ++f) factor(f);
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "factor/tiles.hpp"
+#include "sluice/kernels/underflow.hpp"
 
 namespace sluice {
 namespace {
@@ -137,6 +138,7 @@ class TiledFront : public std::enable_shared_from_this<TiledFront<T>> {
       if (record) kernels.swap_rows(rows, PivotRecord<Index>{c[record]}.row_swaps(), found);
       const View<T> open = rows.col_range(tile.eliminated, rows.cols);
       if (open.empty()) return;
+      const kernels::cpu::UnderflowScope flushing(kernels::cpu::Underflow::to_zero);
       const View<T> u = open.row_range(0, found);
       kernels.solve_triangle(kernels::Triangle::lower, l.row_range(0, found), u, nullptr);
       kernels.subtract_product(l.row_range(found, open.rows), u, open.row_range(found, open.rows));

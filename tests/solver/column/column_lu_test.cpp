@@ -179,7 +179,7 @@ TEST(ColumnLu, GivesUpWhenTheWorkFarExceedsTheForecast) {
 }
 
 TEST(ColumnLu, GivesUpOnAPivotWithoutAnInverse) {
-  System<double> system(1, {{{0, 0}, 1e-310}});
+  System<double> system(1, {{{0, 0}, 0x1p-1010}});  // Scaled, it is twice the least normal number.
   system.plan_naively();
   EXPECT_THROW(system.factor(), ColumnLuUnsuited);
 }
