@@ -91,11 +91,11 @@ void Ladder<T>::solve_block(const Data<T>& b, std::span<T> x, bool transposed, A
   while (true) {
     refine(matrix_.system(transposed), b, x, accuracy);
     Index j = 0;
-    const auto improve_next = [&] { return improve(matrix_.system(transposed), b, x, j++, accuracy); };
-    for (int steps = 0; j < columns && steps < most_gmres_steps_of_a_block;) steps += improve_next();
+    const auto improve_column = [&] { return improve(matrix_.system(transposed), b, x, j, accuracy); };
+    for (int steps = 0; j < columns && steps < most_gmres_steps_of_a_block; ++j) steps += improve_column();
     if (std::ranges::none_of(best_, falls_short)) return;
     if (!matrix_.factor_more_strictly()) {
-      while (j < columns) improve_next();
+      for (; j < columns; ++j) improve_column();
       return;
     }
     ++accuracy.refactorizations;
