@@ -112,7 +112,7 @@ void Workers::run_loop(LoopBody body, void* closure, std::int64_t count) {
 }
 
 void Workers::work_seated(const std::function<bool()>& reached, const void* awaited, Clock::time_point deadline) {
-  while (!reached() && (deadline == Parking::never || Clock::now() < deadline)) {
+  for (bool in_time = true; in_time && !reached(); in_time = deadline == Parking::never || Clock::now() < deadline) {
     if (do_some_work(this_role.worker)) continue;
     parking_.idle([&] { return has_work() || reached(); }, {.awaited = awaited, .takes_any_work = true}, deadline);
   }

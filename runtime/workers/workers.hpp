@@ -27,6 +27,7 @@ class Workers {
   void run_loop(LoopBody body, void* closure, std::int64_t count);
 
   /// Works until reached() or the deadline. Whoever makes reached() true calls wake_waiters(awaited).
+  /// It tries once even if the deadline has passed, or a slow thread with short deadlines would never get to work.
   void work_until(const std::function<bool()>& reached, const void* awaited, Clock::time_point deadline);
   void wake_waiters(const void* awaited) { parking_.wake_waiters(awaited); }
   void expect_work(int change) { parking_.expect_work(change); }

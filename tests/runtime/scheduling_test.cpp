@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "core/engine.hpp"
 #include "runtime/on_gpu.hpp"
 
 namespace sluice::runtime {
@@ -15,6 +16,16 @@ std::string text_of(const std::filesystem::path& file) {
   std::ostringstream text;
   text << in.rdbuf();
   return text.str();
+}
+
+TEST(Schedulers, AThreadThatIsLateStillRunsOneTask) {
+  Runtime rt({.workers = 1, .gpus = 0});
+  TaskGroup group(rt);
+  int done = 0;
+  for (int task = 0; task < 3; ++task) group.submit({.cpu = [&](TaskContext&) { ++done; }});
+  rt.engine().workers().work_until([] { return false; }, nullptr, std::chrono::steady_clock::now());
+  EXPECT_EQ(done, 1);
+  group.wait();
 }
 
 TEST(Schedulers, EachRunsTheHighestPriorityFirst) {
