@@ -12,6 +12,12 @@ function(sluice_configure target)
     set(sanitize -fsanitize=${SLUICE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${sanitize}>")
     target_link_options(${target} PUBLIC -fsanitize=${SLUICE_SANITIZE})
+    # The compilers' own macros for this differ.
+    if(SLUICE_SANITIZE MATCHES address)
+      target_compile_definitions(${target} PRIVATE SLUICE_ADDRESS_SANITIZER)
+    elseif(SLUICE_SANITIZE MATCHES thread)
+      target_compile_definitions(${target} PRIVATE SLUICE_THREAD_SANITIZER)
+    endif()
   endif()
 endfunction()
 

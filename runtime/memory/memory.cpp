@@ -14,7 +14,7 @@ constexpr std::size_t host_alignment = 64;
 
 /// The C heap serves small blocks, and all blocks of a small problem, for which one huge page would cost too much.
 bool suits_heap([[maybe_unused]] std::size_t bytes, [[maybe_unused]] std::size_t in_use) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SLUICE_ADDRESS_SANITIZER
   return true;  // so that the sanitizer knows where each block ends
 #else
   return bytes < (32 << 10) || in_use <= 2 * huge_page;

@@ -24,7 +24,7 @@ void* JobPool::take() {
 }
 
 void JobPool::give_back(void* memory) noexcept {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SLUICE_ADDRESS_SANITIZER
   ::operator delete(memory);  // so that the sanitizer sees a job that is used after its end
 #else
   auto* slot = new (memory) Slot{returned_.load(std::memory_order_relaxed)};

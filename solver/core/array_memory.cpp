@@ -20,7 +20,7 @@ constexpr std::size_t huge_page = 2 << 20;
 constexpr std::size_t least_slab = 64 << 20;
 /// A small problem keeps to small pages: where a hypervisor takes free memory back, a huge page can cost milliseconds.
 constexpr std::size_t small_page_bytes = 32 << 20;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef SLUICE_ADDRESS_SANITIZER
 constexpr std::size_t least_block = SIZE_MAX;  // The sanitizer cannot see inside a slab.
 #else
 constexpr std::size_t least_block = 32 << 10;
@@ -163,7 +163,7 @@ ArrayRecycling::ArrayRecycling() { recycler().open(); }
 ArrayRecycling::~ArrayRecycling() { recycler().close(); }
 
 void ArrayRecycling::touch_ahead([[maybe_unused]] std::size_t bytes) const {
-#if defined(MADV_POPULATE_WRITE) && !defined(__SANITIZE_ADDRESS__)
+#if defined(MADV_POPULATE_WRITE) && !defined(SLUICE_ADDRESS_SANITIZER)
   // Each call holds up the other threads' mmap. Without a pause the next one would too, for 4 ms in all.
   constexpr std::size_t step = 128 << 10;
   constexpr std::chrono::microseconds pause(20);

@@ -9,7 +9,7 @@
 namespace sluice::runtime {
 namespace {
 
-#ifdef __SANITIZE_THREAD__
+#ifdef SLUICE_THREAD_SANITIZER
 constexpr bool child_may_start_threads = false;
 #else
 constexpr bool child_may_start_threads = true;
