@@ -28,12 +28,13 @@ def run(command: list[str], args: argparse.Namespace) -> Report | None:
     return report
 
 
-def bytes_sent(mpirun: list[str], command: list[str], args: argparse.Namespace) -> int:
-    """By all ranks to others, in the whole run."""
+def bytes_sent(mpirun: list[str], command: list[str], args: argparse.Namespace) -> int | None:
+    """By all ranks to others, in the whole run; None if that did not end well."""
     with tempfile.TemporaryDirectory() as folder:
         settings = {"enable": "1", "enable_output": "3", "filename": f"{folder}/rank"}
         flags = [word for name, value in settings.items() for word in ("--mca", f"pml_monitoring_{name}", value)]
-        run([*mpirun, *flags, *command], args)
+        if run([*mpirun, *flags, *command], args) is None:
+            return None
         lines = [line.split() for path in Path(folder).iterdir() for line in path.read_text().splitlines()]
     return sum(int(words[3]) for words in lines if words[:1] == ["E"] and words[1] != words[2])
 
@@ -47,8 +48,9 @@ def measure(problem: str, args: argparse.Namespace) -> dict[str, Report | None]:
         driver = [f"{args.bin}/{program}", problem]
         reports[name] = report = run([*mpirun, *driver, str(args.repeats)], args)
         if report and args.bytes:
-            sent = bytes_sent(mpirun, [*driver, "2"], args) - bytes_sent(mpirun, [*driver, "1"], args)
-            report["ranks"] = [{"factor_bytes_sent": sent}]
+            once, twice = (bytes_sent(mpirun, [*driver, repeats], args) for repeats in ("1", "2"))
+            if once is not None and twice is not None:
+                report["ranks"] = [{"factor_bytes_sent": twice - once}]
     return reports
 
 
