@@ -62,9 +62,33 @@ TEST(EigenInterface, TakesExpressionsAndSparseRightHandSides) {
   const sluice::SparseLU<Real> lu(a);
   const Real identity = lu.solve(a);
   EXPECT_TRUE(Eigen::MatrixXd(identity).isIdentity());
+  const Eigen::SparseVector<double> column = a.col(1), unit = lu.solve(column);
+  EXPECT_TRUE(Eigen::VectorXd(unit).isApprox(Eigen::Vector3d(0, 1, 0)));
   Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(2, 3);
   rows.row(1).transpose() = lu.solve(a * Eigen::Vector3d(1, 2, 3));
   EXPECT_TRUE(rows.row(1).isApprox(Eigen::RowVector3d(1, 2, 3)));
+}
+
+TEST(EigenInterface, ReportsAFailedColumnOfASparseRightHandSide) {
+  for (const int order : {5, 40}) {
+    Real a(order, order), b(order, order);
+    a.setIdentity();
+    b.setIdentity();
+    a.coeffRef(0, 0) = 1e-200;
+    b.coeffRef(0, 0) = 1e200;
+    const sluice::SparseLU<Real> lu(a);
+    const auto check = [&](const Real& x) {
+      EXPECT_EQ(lu.info(), Eigen::NumericalIssue);
+      EXPECT_THAT(lu.lastErrorMessage(), testing::HasSubstr("overflows"));
+      EXPECT_TRUE(std::isnan(x.coeff(0, 0)));
+      EXPECT_TRUE(order == 5 || x.coeff(39, 39) == 1);
+      EXPECT_EQ(Real(lu.solve(a)).nonZeros(), order);
+      EXPECT_EQ(lu.info(), Eigen::Success);
+    };
+    check(lu.solve(b));
+    check(lu.transpose().solve(b));
+    check(lu.adjoint().solve(b));
+  }
 }
 
 TEST(EigenInterface, ReportsFailuresAndGivesNoStaleSolution) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,9 +38,8 @@ class SparseLU : public Eigen::SparseSolverBase<SparseLU<Matrix, EigenOrdering>>
     Eigen::Index rows() const { return lu_.rows(); }
     Eigen::Index cols() const { return lu_.cols(); }
 
-    using Eigen::SparseSolverBase<View>::_solve_impl;
     template <class B, class X>
-    void _solve_impl(const Eigen::MatrixBase<B>& b, Eigen::MatrixBase<X>& x) const {  // NOLINT: Eigen calls this.
+    void _solve_impl(const B& b, X& x) const {  // NOLINT: Eigen calls this.
       lu_._solve_impl(b, x, operation_);
     }
 
@@ -120,19 +120,64 @@ class SparseLU : public Eigen::SparseSolverBase<SparseLU<Matrix, EigenOrdering>>
   /// For the statistics, the accuracy of the last solve and the estimates.
   Solver<Scalar>& solver() { return solver_; }
 
-  using Eigen::SparseSolverBase<SparseLU>::_solve_impl;
   template <class B, class X>
   void _solve_impl(const Eigen::MatrixBase<B>& b, Eigen::MatrixBase<X>& x, Operation operation = {}) const {
-    Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor> columns = b;
+    Dense columns = b;
     const std::span<Scalar> values(columns.data(), columns.size());
     if (!factored_ || !attempt([&] { solver_.solve(values, values, operation); })) columns.setConstant(not_a_number);
     x = columns;
   }
 
+  /// Takes a few columns at a time. Those around one that fails become NaNs, and `info()` tells of the first failure.
+  template <class B, class X>
+  void _solve_impl(const Eigen::SparseMatrixBase<B>& b, Eigen::SparseMatrixBase<X>& x, Operation operation = {}) const {
+    constexpr Eigen::Index width = 16;
+    const Sparse sides = b;
+    Sparse solutions(b.rows(), b.cols());
+    const auto solve_all = [&] {
+      std::optional<Error> failure;
+      for (Eigen::Index first = 0; first < b.cols(); first += width) {
+        Dense columns = sides.middleCols(first, std::min(width, b.cols() - first));
+        const std::span<Scalar> values(columns.data(), columns.size());
+        try {
+          if (factored_ && !is_cancelled(failure))
+            solver_.solve(values, values, operation);
+          else
+            columns.setConstant(not_a_number);
+        } catch (const Error& error) {
+          if (!failure || error.failure() == Failure::cancelled) failure = error;
+          columns.setConstant(not_a_number);
+        }
+        append_nonzeros(columns, first, solutions);
+      }
+      solutions.finalize();
+      if (failure) throw Error(*failure);
+    };
+    factored_ ? static_cast<void>(attempt(solve_all)) : solve_all();
+    x.derived() = solutions;
+  }
+
   // NOLINTEND(readability-identifier-naming)
 
  private:
+  using Dense = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
+  using Sparse = Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex>;
+
   static constexpr RealScalar not_a_number = std::numeric_limits<RealScalar>::quiet_NaN();
+
+  static bool is_cancelled(const std::optional<Error>& failure) {
+    return failure && failure->failure() == Failure::cancelled;
+  }
+
+  /// Eigen's sparseView() would also drop complex numbers whose squares underflow.
+  static void append_nonzeros(const Dense& columns, Eigen::Index first, Sparse& to) {
+    for (Eigen::Index j = 0; j < columns.cols(); ++j) {
+      to.startVec(first + j);
+      for (Eigen::Index i = 0; i < columns.rows(); ++i) {
+        if (columns(i, j) != Scalar(0)) to.insertBack(i, first + j) = columns(i, j);
+      }
+    }
+  }
 
   static void require_square(const Matrix& a) {
     if (a.rows() != a.cols()) throw Error(Failure::bad_input, "the matrix is not square");
