@@ -1,12 +1,15 @@
 #include "cpu/blas.hpp"
 
 #include <cblas.h>
+#include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <mutex>
 #include <stdexcept>
 #include <string_view>
+#include <thread>
 
 #include "sluice/kernels/blas.hpp"
 
@@ -21,7 +24,27 @@ struct Guards {
   std::mutex mutex;
   int alive = 0;
   int callers_threads = 1;
+  std::atomic<int> products = 0;  ///< Those that are inside OpenBLAS now. It only grows under the mutex.
 } guards;
+
+/// OpenBLAS takes process-wide locks to change its threads and to find a product's buffer. The child of a fork would
+/// wait for them for ever, so a fork waits until none of our calls is inside it.
+void before_fork() {
+  guards.mutex.lock();
+  while (guards.products > 0) std::this_thread::yield();
+}
+void after_fork() { guards.mutex.unlock(); }
+[[maybe_unused]] const int fork_handlers = pthread_atfork(before_fork, after_fork, after_fork);
+
+struct ProductUnderWay {
+  ProductUnderWay() {
+    const std::lock_guard lock(guards.mutex);
+    ++guards.products;
+  }
+  ProductUnderWay(const ProductUnderWay&) = delete;
+  ProductUnderWay& operator=(const ProductUnderWay&) = delete;
+  ~ProductUnderWay() { --guards.products; }
+};
 
 template <class T>
 blasint leading_dimension(View<T> a) {
@@ -71,6 +94,7 @@ void gemm(bool transposed, ConstView<T> a, ConstView<T> b, bool keep, View<T> c)
     routine(CblasColMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, c.rows, c.cols, b.rows, alpha, a.data,
             leading_dimension(a), b.data, leading_dimension(b), beta, c.data, leading_dimension(c));
   };
+  const ProductUnderWay product;
   const T alpha = -1;
   const T beta = keep ? 1 : 0;
   if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, alpha, beta);

@@ -25,6 +25,12 @@ const Routines<T>& quickest() {
   return table;
 }
 
+/// The tables are chosen as the library is loaded. Later, a fork could catch the guard of one of those statics locked.
+[[gnu::constructor]] void choose_tables() {
+#define CHOOSE(T) quickest<T>();
+  SLUICE_FOR_EACH_SCALAR(CHOOSE)
+}
+
 }  // namespace
 
 template <class T>
