@@ -1,11 +1,11 @@
 sluice_library(runtime
   core/counters.cpp core/describe.cpp core/engine.cpp core/fork_watch.cpp core/machine.cpp core/runtime.cpp
-  core/settings.cpp core/trace.cpp
+  core/scope.cpp core/settings.cpp core/trace.cpp
   data/acquire.cpp data/datum.cpp data/directory.cpp data/directory_gpu.cpp data/directory_loans.cpp
   data/residents.cpp
   gpu/copier.cpp gpu/fleet.cpp gpu/gpu.cpp gpu/lane.cpp gpu/mover.cpp gpu/segment.cpp
-  memory/device_pool.cpp memory/host_pool.cpp memory/ledger.cpp memory/mapping.cpp memory/memory.cpp
-  memory/pinned_pool.cpp memory/slab_pool.cpp
+  memory/arrays.cpp memory/device_pool.cpp memory/host_pool.cpp memory/ledger.cpp memory/mapping.cpp memory/memory.cpp
+  memory/pinned_pool.cpp memory/recycler.cpp memory/slab_pool.cpp
   mpi/binding.cpp mpi/communicator.cpp mpi/launch.cpp mpi/transfers.cpp
   tasks/dependencies.cpp tasks/group.cpp tasks/job.cpp tasks/job_pool.cpp tasks/placement.cpp
   tasks/recording.cpp tasks/task.cpp

@@ -109,12 +109,14 @@ void Engine::resume(JobList jobs) noexcept {
 }
 
 void Engine::run_on_cpu(Job* job, int worker, std::atomic<std::int64_t>& tasks_run) noexcept {
+  job->group->heed_interruption();
   if (!job->group->stopped()) {
     const bool timed = trace_.enabled() || job->unit != Job::unplaced;
     const Clock::time_point begin = timed ? Clock::now() : Clock::time_point();
     try {
       const RoleScope scope;
       this_role.in_task = true;
+      this_role.interruption = job->group->interruption();
       if (trace_.enabled()) {
         job->extend_path();
         this_role.path_flops = job->path_flops;

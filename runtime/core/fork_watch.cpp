@@ -16,9 +16,13 @@ constinit ForkWatch* newest_watch = nullptr;
 
 }  // namespace
 
+// As the library is loaded: a local static would have a lock of its own, which a fork could catch held.
+const int ForkWatch::registered_ =
+    pthread_atfork([] { watches_mutex.lock(); }, [] { watches_mutex.unlock(); }, tell_all);
+
+std::unique_lock<std::mutex> hold_off_forks() { return std::unique_lock(watches_mutex); }
+
 ForkWatch::ForkWatch(Engine& engine) : engine_(engine) {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { watches_mutex.lock(); }, [] { watches_mutex.unlock(); }, tell_all);
   const std::lock_guard lock(watches_mutex);
   older_ = std::exchange(newest_watch, this);
 }

@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "core/fork_watch.hpp"
+
 namespace sluice::runtime::detail {
 namespace {
 
@@ -99,22 +101,33 @@ CgroupLimits read_cgroup_limits(const std::string& membership, const std::string
   return limits;
 }
 
+// Both use call_once, which starts over in the child of a fork. The guard of a local static would stay locked there.
 const CgroupLimits& cgroup_limits() {
-  static const CgroupLimits limits = read_cgroup_limits(read_text("/proc/self/cgroup"), "/sys/fs/cgroup");
+  static constinit std::once_flag once;
+  static constinit CgroupLimits limits;
+  std::call_once(once, [] { limits = read_cgroup_limits(read_text("/proc/self/cgroup"), "/sys/fs/cgroup"); });
   return limits;
 }
 
 std::size_t usable_memory() {
-  static const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::min(physical, cgroup_limits().memory.value_or(physical));
+  static constinit std::once_flag once;
+  static constinit std::size_t bytes = 0;
+  std::call_once(once, [] {
+    const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    bytes = std::min(physical, cgroup_limits().memory.value_or(physical));
+  });
+  return bytes;
 }
 
 Topology::~Topology() {
-  if (topology_ != nullptr) hwloc_topology_destroy(topology_);
+  if (topology_ == nullptr) return;
+  const auto no_fork = hold_off_forks();
+  hwloc_topology_destroy(topology_);
 }
 
 hwloc_topology* Topology::loaded() {
   std::call_once(once_, [this] {
+    const auto no_fork = hold_off_forks();  // hwloc keeps its components under a process-wide lock
     hwloc_topology_t topology = nullptr;
     if (hwloc_topology_init(&topology) != 0) return;
     hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);

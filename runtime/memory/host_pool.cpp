@@ -1,14 +1,23 @@
 #include "memory/host_pool.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 
 namespace sluice::runtime::detail {
 namespace {
 
-/// Address space is free, and blocks coalesce only within a slab.
-constexpr std::size_t preferred_slab = std::size_t{16} << 30;
+/// Blocks coalesce only within a slab, so slabs are large. Where `ulimit -v` or `-d` makes address space scarce, they
+/// leave most of it to the heap and to other libraries.
+std::size_t preferred_slab() {
+  std::size_t bytes = std::size_t{16} << 30;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) == 0) bytes = std::min<std::size_t>(bytes, limit.rlim_cur / 16);
+  }
+  return round_up(bytes, huge_page);
+}
 
 std::size_t tolerated_resident(std::size_t peak_used) { return peak_used + peak_used / 8 + 16 * huge_page; }
 
@@ -16,7 +25,7 @@ std::size_t tolerated_resident(std::size_t peak_used) { return peak_used + peak_
 
 bool HostPool::grow(std::size_t bytes) {
   const std::size_t least = round_up(bytes, huge_page);
-  for (std::size_t size = std::max(least, preferred_slab);; size = std::max(least, round_up(size / 8, huge_page))) {
+  for (std::size_t size = std::max(least, preferred_slab());; size = std::max(least, round_up(size / 8, huge_page))) {
     const SlabPool::Range range = slabs_.emplace_back(size).mapping.range();
     if (!range.empty()) {
       pool_.add_slab(range);
@@ -74,7 +83,8 @@ void* HostPool::allocate(std::size_t bytes) {
   peak_used_ = std::max(peak_used_, used_);
   const std::size_t before = resident_;
   mark_resident({static_cast<std::byte*>(address), bytes});
-  const std::size_t target = std::min(tolerated_resident(peak_used_), limit_);
+  const std::size_t outside_pool = std::max<std::int64_t>(tally_.host.now - static_cast<std::int64_t>(used_), 0);
+  const std::size_t target = std::min(tolerated_resident(peak_used_), limit_ - std::min(outside_pool, limit_));
   if (resident_ > before && resident_ > target) shrink_to(target);
   return address;
 }

@@ -55,12 +55,15 @@ Block Memory::allocate_pageable(std::size_t bytes) {
   return {host_.allocate(bytes), bytes, Block::Source::host_pool};
 }
 
+void Memory::charge(std::size_t bytes) {
+  if (tally_.host.add_within(bytes, host_limit())) return;
+  throw OutOfMemory(fmt::format("out of host memory: {} more would pass the limit of {}, with {} in use",
+                                readable_size(bytes), readable_size(host_limit()), readable_size(tally_.host.now)));
+}
+
 Block Memory::allocate_host(std::size_t bytes, Pinning pinning) {
   if (bytes == 0) return {};
-  if (!tally_.host.add_within(bytes, host_limit())) {
-    throw OutOfMemory(fmt::format("out of host memory: {} more would pass the limit of {}, with {} in use",
-                                  readable_size(bytes), readable_size(host_limit()), readable_size(tally_.host.now)));
-  }
+  charge(bytes);
   const bool must_pin = pinning == Pinning::if_gpu_in_use && pinned_.is_open();
   Block block;
   try {

@@ -9,6 +9,7 @@
 #include "memory/device_pool.hpp"
 #include "memory/host_pool.hpp"
 #include "memory/pinned_pool.hpp"
+#include "memory/recycler.hpp"
 
 namespace sluice::runtime::detail {
 
@@ -18,6 +19,7 @@ class Memory {
 
   Tally& tally() { return tally_; }
   PinnedPool& pinned() { return pinned_; }
+  Recycler& recycler() { return recycler_; }
   DevicePool& device(int gpu) { return *devices_[gpu]; }
   std::size_t host_limit() const;
   void trim() { host_.trim(); }
@@ -28,6 +30,9 @@ class Memory {
   /// Notes that the runtime has shut down.
   void close() noexcept { closed_ = true; }
   bool is_closed() const { return closed_; }
+
+  /// Counts host memory as in use. Throws OutOfMemory beyond the limit.
+  void charge(std::size_t bytes);
 
   enum class Pinning { no, if_possible, if_gpu_in_use };
   /// Throws OutOfMemory.
@@ -54,6 +59,7 @@ class Memory {
   Tally tally_;
   const std::optional<std::size_t> host_limit_;
   HostPool host_;
+  Recycler recycler_;
   PinnedPool pinned_{tally_};
   std::vector<std::unique_ptr<DevicePool>> devices_;
   std::atomic<std::uint64_t> device_releases_{0};

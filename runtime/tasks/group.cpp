@@ -4,7 +4,15 @@
 
 namespace sluice::runtime::detail {
 
-Group::Group(Engine& engine) : engine_(engine), throttle_above_(engine.settings().max_submitted_tasks) {}
+Group::Group(Engine& engine)
+    : engine_(engine),
+      throttle_above_(engine.settings().max_submitted_tasks),
+      interruption_(this_role.interruption != nullptr ? this_role.interruption->shared_from_this() : nullptr) {}
+
+void Group::heed_interruption() noexcept {
+  if (!interruption_) return;
+  if (std::exception_ptr reason = interruption_->poll()) fail(std::move(reason));
+}
 
 void Group::note_borrowed_outputs(const Job& job) {
   for (const Use& use : job.uses()) {
@@ -50,7 +58,6 @@ void Group::fail(std::exception_ptr failure) noexcept {
 }
 
 void Group::work_until_at_most(std::int64_t pending, const std::function<void()>* poll) {
-  constexpr std::chrono::milliseconds poll_interval(50);
   const auto reached = [this, pending] { return pending_ <= pending; };
   while (!reached()) {
     engine_.workers().work_until(reached, this, poll != nullptr ? Clock::now() + poll_interval : Parking::never);

@@ -4,6 +4,7 @@
 #include <exception>
 #include <map>
 
+#include "core/interruption.hpp"
 #include "core/sync.hpp"
 #include "tasks/job.hpp"
 
@@ -28,6 +29,11 @@ class Group {
   void cancel() noexcept { stopped_ = true; }
   bool stopped() const { return stopped_.load(std::memory_order_acquire); }
 
+  /// Of the Scope that the group was made in. May be null.
+  Interruption* interruption() const { return interruption_.get(); }
+  /// Makes the group fail if that scope has been interrupted.
+  void heed_interruption() noexcept;
+
   bool idle() const { return pending_ == 0; }
 
   /// `poll` may be null.
@@ -43,6 +49,7 @@ class Group {
 
   Engine& engine_;
   const std::int64_t throttle_above_;
+  const std::shared_ptr<Interruption> interruption_;
   std::atomic<bool> stopped_{false};
   alignas(cache_line) std::atomic<std::int64_t> pending_{0};
   alignas(cache_line) std::mutex mutex_;

@@ -31,7 +31,11 @@ void TaskContext::submit(Task task) const {
   job_.group->add(std::move(task));
 }
 
-bool TaskContext::cancelled() const { return !job_.is_recorded && job_.group->stopped(); }
+bool TaskContext::cancelled() const {
+  if (job_.is_recorded) return false;
+  job_.group->heed_interruption();
+  return job_.group->stopped();
+}
 
 TaskGroup::TaskGroup(Runtime& runtime) : group_(std::make_unique<detail::Group>(runtime.engine())) {}
 
@@ -61,9 +65,17 @@ void TaskGroup::invalidate(const Handle& data) {
   submit_request(*group_, Job::Kind::invalidate, {.name = "invalidate", .data = {write(data)}});
 }
 
-void TaskGroup::wait() { group_->wait(nullptr); }
+void TaskGroup::wait() { wait({}); }
 
-void TaskGroup::wait(const std::function<void()>& poll) { group_->wait(poll ? &poll : nullptr); }
+void TaskGroup::wait(const std::function<void()>& poll) {
+  if (group_->interruption() == nullptr) return group_->wait(poll ? &poll : nullptr);
+  const std::function<void()> poll_both = [&] {
+    group_->heed_interruption();
+    if (poll && !group_->stopped()) poll();
+  };
+  group_->heed_interruption();
+  group_->wait(&poll_both);
+}
 
 void TaskGroup::cancel() noexcept { group_->cancel(); }
 

@@ -1,5 +1,6 @@
 #include "workers/loops.hpp"
 
+#include "core/interruption.hpp"
 #include "workers/workers.hpp"
 
 namespace sluice::runtime::detail {
@@ -15,10 +16,12 @@ bool is_nested_in(const Loop& loop, const void* ancestor) {
 void run_pieces(Loop& loop) {
   const RoleScope scope;
   this_role.loop = &loop;
+  this_role.interruption = loop.interruption;
   try {
     while (!loop.failed.load(std::memory_order_relaxed)) {
       const std::int64_t begin = loop.next.fetch_add(loop.batch, std::memory_order_relaxed);
       if (begin >= loop.count) return;
+      checkpoint();
       const std::int64_t end = std::min(begin + loop.batch, loop.count);
       for (std::int64_t i = begin; i < end; ++i) loop.body(loop.closure, i);
     }
@@ -85,7 +88,9 @@ void Loops::await_helpers(Loop& loop) {
   while (loop.helpers > 0) {
     const std::uint64_t seen = opened_;
     if (!this_role.serves_gpu && help(&loop)) continue;
-    parking_.idle([&] { return loop.helpers == 0 || opened_ != seen; }, {.awaited = &loop});
+    const Clock::time_point deadline = loop.interruption != nullptr ? Clock::now() + poll_interval : Parking::never;
+    parking_.idle([&] { return loop.helpers == 0 || opened_ != seen; }, {.awaited = &loop}, deadline);
+    if (loop.interruption != nullptr) loop.interruption->poll();  // the helpers act on the answer
   }
 }
 
@@ -95,7 +100,8 @@ void Loops::run(LoopBody body, void* closure, std::int64_t count) {
             .closure = closure,
             .count = count,
             .batch = std::max<std::int64_t>(1, count / (batches_for_a_worker * team_.count())),
-            .parent = this_role.loop};
+            .parent = this_role.loop,
+            .interruption = this_role.interruption};
   open(loop);
   if (this_role.in_task || this_role.loop != nullptr) {
     run_pieces(loop);  // the trace shows the enclosing work

@@ -9,6 +9,7 @@
 
 namespace sluice::runtime::detail {
 
+class Interruption;
 class Workers;
 
 /// Lives on the stack of its owner, the thread that called parallel_for.
@@ -18,6 +19,7 @@ struct Loop {
   std::int64_t count;
   std::int64_t batch;  ///< indices claimed at a time
   const Loop* parent;  ///< the loop that it is nested in
+  Interruption* interruption;
   Loop* younger = nullptr;
   bool listed = false;
   std::exception_ptr failure{};

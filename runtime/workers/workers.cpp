@@ -72,7 +72,7 @@ void Workers::stop() noexcept {
 void Workers::serve(int worker) {
   pthread_setname_np(pthread_self(), "sluice worker");
   std::fesetenv(FE_DFL_ENV);  // not that of whichever thread happened to start it
-  this_role = {.team = this, .worker = worker};
+  this_role = {.engine = &engine_, .team = this, .worker = worker};
   spawn(2 * worker);
   spawn(2 * worker + 1);
   const Clock::time_point bind_at = Clock::now() + time_before_binding;
@@ -108,6 +108,8 @@ void Workers::push(Job* job, bool caller_is_next) {
 
 void Workers::run_loop(LoopBody body, void* closure, std::int64_t count) {
   start();
+  const RoleScope scope;
+  this_role.engine = &engine_;
   loops_.run(body, closure, count);
 }
 
@@ -130,6 +132,7 @@ void Workers::work_until(const std::function<bool()>& reached, const void* await
     if (reached() || Clock::now() >= deadline) return;
   }
   const RoleScope scope;
+  this_role.engine = &engine_;
   this_role.team = this;
   this_role.worker = 0;
   work_seated(reached, awaited, deadline);

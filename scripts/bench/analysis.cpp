@@ -11,7 +11,6 @@
 #include <filesystem>
 #include <map>
 
-#include "core/array_memory.hpp"
 #include "core/import.hpp"
 #include "sluice/io/read.hpp"
 #include "sluice/matrices/generate.hpp"
@@ -67,7 +66,8 @@ struct Outcome {
 template <class T>
 Outcome analyze_once(runtime::Runtime& rt, const io::Csr& csr, const Options& options, bool gpu) {
   const Machine machine{rt.workers(), gpu, gpu};
-  const ArrayRecycling recycling;
+  const runtime::Scope scope(rt);
+  const runtime::ArrayRecycling recycling(rt);
   Outcome outcome;
   StepClock clock(outcome.steps);
   const Import import(rt, Pattern::csr(csr.rows, csr.starts, csr.col), 1);

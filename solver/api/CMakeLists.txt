@@ -1,2 +1,2 @@
 target_sources(sluice_solver PRIVATE
-  checked_solver.cpp factored_matrix.cpp guarded.cpp ladder.cpp plan.cpp settings.cpp solver.cpp)
+  checked_solver.cpp distributed_solver.cpp factored_matrix.cpp ladder.cpp plan.cpp rank_pool.cpp settings.cpp solver.cpp)

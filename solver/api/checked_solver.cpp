@@ -30,7 +30,7 @@ void check_lengths(std::size_t b, std::size_t x, std::size_t order) {
 }
 
 /// The analysis of a small matrix is mostly serial, and a third of it is page faults, which another thread can take.
-void touch_ahead(TaskGroup& group, const runtime::Runtime& rt, const ArrayRecycling& recycling,
+void touch_ahead(TaskGroup& group, const runtime::Runtime& rt, const runtime::ArrayRecycling& recycling,
                  const Pattern& pattern) {
   const std::size_t least_bytes = 40 * (pattern.inner.size() + 3 * static_cast<std::size_t>(pattern.order));
   if (rt.workers() == 1 || least_bytes < 2 << 20) return;
@@ -59,7 +59,7 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
     if (starts_gpus_early(*runtime_, options_, std::ssize(values))) {
       distributed::start_gpus(team_, devices_, std::ssize(values));
     }
-    auto recycling = std::make_unique<ArrayRecycling>();
+    auto recycling = std::make_unique<ArrayRecycling>(*runtime_);
     TaskGroup beside(*runtime_);
     touch_ahead(beside, *runtime_, *recycling, pattern);
     arrays_.with_values(values,

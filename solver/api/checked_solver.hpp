@@ -2,8 +2,8 @@
 // bring the kernels of a simulated GPU.
 #pragma once
 
+#include "api/guarded.hpp"
 #include "api/ladder.hpp"
-#include "core/array_memory.hpp"
 
 namespace sluice {
 
@@ -27,6 +27,17 @@ class CheckedSolver {
   const Statistics& statistics() const { return statistics_; }
 
  private:
+  using ArrayRecycling = runtime::ArrayRecycling;
+
+  /// Also puts the call's arrays under the runtime's memory limit, and lets `Options::interrupted` end it.
+  template <class Call>
+  auto guarded(Call call) {
+    return sluice::guarded([&] {
+      const runtime::Scope scope(*runtime_, options_.interrupted);
+      return call();
+    });
+  }
+
   FactoredMatrix<T>& analyzed();
   FactoredMatrix<T>& factored();
   FactoredMatrix<T>& confirmed();

@@ -3,6 +3,8 @@
 
 #include <cfenv>
 
+#include "core/as_error.hpp"
+
 namespace sluice {
 
 /// Turns off the caller's floating-point traps, rounding mode and flushing to zero, and restores them with its flags.
@@ -20,9 +22,6 @@ class DefaultArithmetic {
  private:
   std::fenv_t callers_{};
 };
-
-/// Throws the exception in flight again, as an `Error` unless it came from the caller's own code.
-[[noreturn]] void rethrow_as_error();
 
 template <class Call>
 auto guarded(Call call) {

@@ -3,6 +3,8 @@
 #include <string>
 
 #include "sluice/error.hpp"
+#include "sluice/kernels/blas.hpp"
+#include "sluice/kernels/cpu.hpp"
 
 namespace sluice {
 namespace {
@@ -37,6 +39,11 @@ runtime::Config runtime_config(const Options& options) {
           .gpus = options.placement == Placement::cpu ? 0 : options.gpus,
           .memory_limit = options.memory_limit,
           .gpu_memory_limit = options.gpu_memory_limit};
+}
+
+CpuKernels cpu_kernels() {
+  const kernels::cpu::BlasKernel blas = kernels::cpu::blas_kernel();
+  return {kernels::cpu::instruction_set(), blas.name, blas.generic};
 }
 
 }  // namespace sluice

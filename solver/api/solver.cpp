@@ -2,6 +2,8 @@
 #include "api/checked_solver.hpp"
 #include "api/guarded.hpp"
 #include "api/settings.hpp"
+#include "distributed/team.hpp"
+#include "sluice/rank_pool.hpp"
 
 namespace sluice {
 
@@ -21,6 +23,15 @@ Solver<T>::Solver(std::shared_ptr<runtime::Runtime> runtime, Options options) {
   if (!runtime) throw Error(Failure::bad_input, "the runtime is null");
   implementation_ = guarded([&] {
     return std::make_unique<Implementation>(std::move(runtime), std::move(options), kernels::make_cuda_kernels<T>);
+  });
+}
+
+template <class T>
+Solver<T>::Solver(RankPool& pool, Options options) {
+  distributed::Team& team = *pool.team_;
+  if (team.comm().rank() != distributed::leader) throw Error(Failure::bad_input, "only rank 0 of a pool has solvers");
+  implementation_ = guarded([&] {
+    return std::make_unique<Implementation>(team.runtime(), std::move(options), kernels::make_cuda_kernels<T>, &team);
   });
 }
 

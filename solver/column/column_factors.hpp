@@ -48,6 +48,8 @@ struct ColumnFactors {
 
 /// Tells the request's callback every so many columns how far the factorization is, and throws if that cancels it.
 inline void report_progress(const FactorRequest& request, Index column, Index order, double flops) {
+  if (column % 256 != 0) return;
+  runtime::checkpoint();
   if (column % (1 << 16) != 0 || !request.progress) return;
   const kernels::cpu::UnderflowScope for_the_caller(kernels::cpu::Underflow::gradual);
   if (!request.progress({flops * column / order, flops}))

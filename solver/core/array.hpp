@@ -5,10 +5,9 @@
 #include <memory>
 #include <vector>
 
-namespace sluice {
+#include "sluice/runtime/arrays.hpp"
 
-void* allocate_array(std::size_t bytes);
-void release_array(void* memory, std::size_t bytes) noexcept;
+namespace sluice {
 
 /// Leaves new elements unset, so that the threads that fill an array are the first to touch its pages, and asks for
 /// huge pages, which make that first touch several times cheaper.
@@ -20,8 +19,8 @@ struct UnsetAllocator {
   template <class U>
   UnsetAllocator(const UnsetAllocator<U>& /*other*/) {}
 
-  T* allocate(std::size_t size) { return static_cast<T*>(allocate_array(size * sizeof(T))); }
-  void deallocate(T* data, std::size_t size) { release_array(data, size * sizeof(T)); }
+  T* allocate(std::size_t size) { return static_cast<T*>(runtime::allocate_array(size * sizeof(T))); }
+  void deallocate(T* data, std::size_t size) { runtime::release_array(data, size * sizeof(T)); }
 
   template <class U>
   void construct(U* place) {
@@ -31,7 +30,8 @@ struct UnsetAllocator {
   bool operator==(const UnsetAllocator&) const = default;
 };
 
-/// A vector for large arrays of numbers. `Array<T>(n)` is not zeroed; `Array<T>(n, 0)` is.
+/// A vector for whatever grows with the problem: unlike a std::vector, it counts against the memory limit.
+/// `Array<T>(n)` is not zeroed; `Array<T>(n, 0)` is.
 template <class T>
 using Array = std::vector<T, UnsetAllocator<T>>;
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "api/guarded.hpp"
+#include "core/as_error.hpp"
 #include "sluice/kernels/blas.hpp"
 
 namespace sluice::distributed {
@@ -17,7 +17,11 @@ constexpr int overgrown_code = -1;
 /// An exception of the caller's own, from its progress callback, is a cancellation to the other ranks.
 int failure_code(const std::exception_ptr& failure) {
   try {
-    guarded([&] { std::rethrow_exception(failure); });
+    try {
+      std::rethrow_exception(failure);
+    } catch (...) {
+      rethrow_as_error();
+    }
   } catch (const Error& error) {
     return static_cast<int>(error.failure());
   } catch (const Overgrown&) {
@@ -37,6 +41,7 @@ Team::Team(runtime::Transport& transport, const runtime::Config& config, TeamSet
       comm_(*runtime_, transport, settings_.chunk_bytes) {}
 
 void Team::together(const std::function<void()>& body) {
+  const runtime::Scope scope(*runtime_);
   try {
     comm_.run(body, failure_code);
   } catch (const runtime::RankError& error) {

@@ -5,8 +5,8 @@
 #include <map>
 #include <tuple>
 
-#include "distributed/figures.hpp"
 #include "distributed/share.hpp"
+#include "sluice/rank_pool.hpp"
 #include "sluice/runtime/binding.hpp"
 
 namespace sluice::distributed {

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <limits>
-#include <mutex>
+#include <memory>
 
+#include "ordering/foreign_call.hpp"
 #include "sluice/error.hpp"
 
 namespace sluice {
@@ -33,48 +34,79 @@ Array<To> converted(const Array<From>& from) {
   return converted<To>(from, from.size());
 }
 
+/// One call of AMD, with all its arrays.
+struct AmdCall {
+  explicit AmdCall(const Graph& graph)
+      : n(graph.vertices()),
+        starts(converted<int>(graph.starts)),
+        edges(converted<int>(graph.neighbours, amd_workspace(graph))),
+        degrees(n),
+        scratch(6 * Offset{n}),
+        order(n) {
+    for (Index v = 0; v < n; ++v) degrees[v] = graph.degree(v);
+  }
+
+  /// The graph is already symmetric, sorted and without a diagonal, which is all that amd_order() adds to amd_2().
+  void run() {
+    const auto part = [&](Offset k) { return scratch.data() + k * n; };
+    amd_2(n, starts.data(), edges.data(), degrees.data(), count(edges), starts[n], part(0), part(1), order.data(),
+          part(2), part(3), part(4), part(5), nullptr, nullptr);
+  }
+
+  Index n;
+  Array<int> starts, edges, degrees, scratch, order;
+};
+
+/// One call of METIS, with all its arrays.
+struct MetisCall {
+  explicit MetisCall(const Graph& graph)
+      : n(graph.vertices()),
+        starts(converted<idx_t>(graph.starts)),
+        edges(converted<idx_t>(graph.neighbours)),
+        weights(converted<idx_t>(graph.weights)),
+        order(n),
+        places(n),
+        allowance(6 * edges.size() + 30 * order.size()) {}
+
+  void run() {
+    std::array<idx_t, METIS_NOPTIONS> options{};
+    METIS_SetDefaultOptions(options.data());
+    options[METIS_OPTION_COMPRESS] = 0;  // Twins are merged already.
+    int status = METIS_OK;
+    call_metis([&] {
+      status =
+          METIS_NodeND(&n, starts.data(), edges.data(), weights.data(), options.data(), order.data(), places.data());
+    });
+    if (status == METIS_ERROR_MEMORY) throw Error(Failure::out_of_memory, "METIS ran out of memory");
+    if (status != METIS_OK) throw Error(Failure::bad_input, "METIS could not order the matrix: use another ordering");
+  }
+
+  idx_t n;
+  Array<idx_t> starts, edges, weights, order, places;
+  /// Never touched. It counts against the memory limit in place of the coarse graphs, which METIS allocates by itself.
+  Array<idx_t> allowance;
+};
+
+template <class Call>
+Array<Index> order_by(const Graph& graph) {
+  constexpr Offset least_edges_for_a_thread = 20'000;  // Fewer are ordered in a moment.
+  const auto call = std::make_shared<Call>(graph);
+  graph.starts.back() < least_edges_for_a_thread ? call->run() : run_abandonable([call] { call->run(); });
+  return converted<Index>(call->order);
+}
+
 }  // namespace
 
 bool fits_libraries(const Graph& graph) { return amd_workspace(graph) < std::numeric_limits<int>::max(); }
 
 Array<Index> amd_ordering(const Graph& graph) {
   require_fit(graph, "AMD");
-  const Index n = graph.vertices();
-  if (n == 0) return {};
-  Array<int> starts = converted<int>(graph.starts);
-  Array<int> edges = converted<int>(graph.neighbours, amd_workspace(graph));
-  Array<int> degrees(n);
-  for (Index v = 0; v < n; ++v) degrees[v] = graph.degree(v);
-  Array<int> scratch(6 * Offset{n});
-  const auto part = [&](Offset k) { return scratch.data() + k * n; };
-  Array<Index> order(n);
-  // The graph is already symmetric, sorted and without a diagonal, which is all that amd_order() would add to amd_2().
-  amd_2(n, starts.data(), edges.data(), degrees.data(), count(edges), starts[n], part(0), part(1), order.data(),
-        part(2), part(3), part(4), part(5), nullptr, nullptr);
-  return order;
+  return graph.vertices() == 0 ? Array<Index>() : order_by<AmdCall>(graph);
 }
 
 Array<Index> metis_ordering(const Graph& graph) {
   require_fit(graph, "METIS");
-  if (graph.neighbours.empty()) return amd_ordering(graph);
-  idx_t n = graph.vertices();
-  Array<idx_t> starts = converted<idx_t>(graph.starts);
-  Array<idx_t> edges = converted<idx_t>(graph.neighbours);
-  Array<idx_t> weights = converted<idx_t>(graph.weights);
-  Array<idx_t> order(n);
-  Array<idx_t> places(n);
-  std::array<idx_t, METIS_NOPTIONS> options{};
-  METIS_SetDefaultOptions(options.data());
-  options[METIS_OPTION_COMPRESS] = 0;  // Twins are merged already.
-
-  // METIS draws from the process's one random sequence, so two calls at once would not be repeatable.
-  static std::mutex one_at_a_time;
-  const std::scoped_lock lock(one_at_a_time);
-  const int status =
-      METIS_NodeND(&n, starts.data(), edges.data(), weights.data(), options.data(), order.data(), places.data());
-  if (status == METIS_ERROR_MEMORY) throw Error(Failure::out_of_memory, "METIS ran out of memory");
-  if (status != METIS_OK) throw Error(Failure::bad_input, "METIS could not order the matrix: use another ordering");
-  return converted<Index>(order);
+  return graph.neighbours.empty() ? amd_ordering(graph) : order_by<MetisCall>(graph);
 }
 
 }  // namespace sluice

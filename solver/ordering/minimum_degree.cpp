@@ -9,6 +9,8 @@
 #include <numeric>
 #include <utility>
 
+#include "sluice/runtime/scope.hpp"
+
 namespace sluice {
 namespace {
 
@@ -87,7 +89,8 @@ class QuotientGraph {
   }
 
   void run() {
-    while (ordered_ < sparse_) {
+    for (Index step = 1; ordered_ < sparse_; ++step) {
+      if (step % 32 == 0) runtime::checkpoint();
       const Index pivot = buckets_.pop();
       emit(pivot);
       form_element(pivot);

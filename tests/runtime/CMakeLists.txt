@@ -1,6 +1,6 @@
 sluice_test(runtime
   SOURCES coherence_test.cpp failures_test.cpp fork_test.cpp gpu_test.cpp parallel_test.cpp random_graph_test.cpp
-          scheduling_test.cpp settings_test.cpp task_graph_test.cpp task_test.cpp
+          scheduling_test.cpp scope_test.cpp settings_test.cpp task_graph_test.cpp task_test.cpp
   LIBRARIES sluice_test_support)
 target_include_directories(test_runtime PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 

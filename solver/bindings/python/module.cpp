@@ -51,16 +51,16 @@ class WithoutGil {
   PyThreadState* thread_ = PyEval_SaveThread();
 };
 
-/// Lets Python handle its signals, so that Ctrl-C cancels a factorization. Its exception stays pending.
-bool no_signal_raised(const Progress& /*progress*/) {
-  if (gettid() != getpid()) return true;  // Only the main thread handles them.
+/// Lets Python handle its signals, so that Ctrl-C cancels a call. Its exception stays pending.
+bool signal_has_raised() {
+  if (gettid() != getpid()) return false;  // Only the main thread handles them.
   const nb::gil_scoped_acquire gil;
-  return PyErr_Occurred() == nullptr && PyErr_CheckSignals() == 0;
+  return PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
 }
 
 Options options_of(const nb::dict& settings) {
   Options options;
-  options.progress = no_signal_raised;
+  options.interrupted = signal_has_raised;
   for (const auto [key, value] : settings) {
     const auto name = nb::cast<std::string_view>(key);
     if (name == "permutation") {

@@ -12,7 +12,7 @@ enum class Failure {
   inaccurate,     ///< The backward error stayed above the tolerance.
   out_of_memory,  ///< On the host or on a GPU, or a memory limit would be passed.
   device,         ///< A GPU or the MPI library failed.
-  cancelled,      ///< The progress callback asked to stop.
+  cancelled,      ///< `Options::progress` or `Options::interrupted` asked to stop.
 };
 
 /// The one exception that the solver throws. Its messages count rows and columns from `Options::index_base`.

@@ -37,26 +37,26 @@ struct Progress {
 };
 
 struct Options {
-  std::optional<int> threads;  ///< Left out: every core that the process may use.
-  std::optional<int> gpus;     ///< Left out: one, if there is one and the problem gains from it.
+  std::optional<int> threads{};  ///< Left out: every core that the process may use.
+  std::optional<int> gpus{};     ///< Left out: one, if there is one and the problem gains from it.
   Placement placement = Placement::automatic;
 
   Ordering ordering = Ordering::automatic;
-  std::vector<std::int64_t> permutation;  ///< For `Ordering::given`: the columns in order of elimination, from 0.
-  int expected_factorizations = 1;        ///< More of them pay for a better ordering.
+  std::vector<std::int64_t> permutation{};  ///< For `Ordering::given`: the columns in order of elimination, from 0.
+  int expected_factorizations = 1;          ///< More of them pay for a better ordering.
 
   Precision precision = Precision::full;
   /// A pivot's magnitude is at least this share of the largest in its column.
   double pivot_threshold = 0.01;
   /// The largest componentwise backward error that counts as solved. Left out: 1e-12, or 5e-4 in single precision.
-  std::optional<double> tolerance;
+  std::optional<double> tolerance{};
   /// The same input, options and machine give the same bits. Without a GPU they always do.
   bool deterministic = false;
   /// The width of the tiles of large fronts. Left out: chosen for the device.
-  std::optional<int> block_size;
+  std::optional<int> block_size{};
 
-  std::optional<std::int64_t> memory_limit;      ///< In bytes. Left out: what the host has.
-  std::optional<std::int64_t> gpu_memory_limit;  ///< In bytes, for each GPU. Left out: what it has free.
+  std::optional<std::int64_t> memory_limit{};      ///< In bytes. Left out: what the host has.
+  std::optional<std::int64_t> gpu_memory_limit{};  ///< In bytes, for each GPU. Left out: what it has free.
 
   /// The values, b and x of every call lie in the memory of the first GPU in use, and the work that made them has
   /// finished. The pattern is always on the host.
@@ -64,7 +64,9 @@ struct Options {
   /// The number that error messages give to the first row and column. Arrays always count from 0.
   int index_base = 0;
   /// Called now and then during a factorization, on the caller's thread. Return false to cancel it.
-  std::function<bool(const Progress&)> progress;
+  std::function<bool(const Progress&)> progress{};
+  /// Asked about every 50 ms during any call, on the caller's thread. Return true to cancel the call.
+  std::function<bool()> interrupted{};
 };
 
 }  // namespace sluice

@@ -16,6 +16,8 @@ namespace runtime {
 class Runtime;
 }
 
+class RankPool;
+
 /// Which system a solve is for: A x = b, transpose(A) x = b, or the conjugate transpose.
 enum class Operation { plain, transpose, adjoint };
 
@@ -28,8 +30,11 @@ class Solver {
  public:
   /// Starts a runtime of its own.
   explicit Solver(Options options = {});
-  /// Runs on `runtime`, whose threads, GPUs and GPU memory limit then stand in for those of `options`.
+  /// Runs on `runtime`, whose threads, GPUs and memory limits then stand in for those of `options`. The host memory
+  /// limit of `options` only refuses a factorization that is forecast to pass it.
   Solver(std::shared_ptr<runtime::Runtime> runtime, Options options);
+  /// On rank 0 of `pool`, which must outlive it: spreads the factors over the ranks. See <sluice/rank_pool.hpp>.
+  Solver(RankPool& pool, Options options);
   Solver(Solver&&) noexcept;
   Solver& operator=(Solver&&) noexcept;
   ~Solver();

@@ -47,6 +47,7 @@ class Searcher {
 
   /// Matches a free row if it can. Returns whether it was the edge of the region that stopped it.
   bool search_from(Index source) {
+    if (source % 64 == 0) runtime::checkpoint();
     goal_ = none;
     shortest_ = way_out_ = far;
     Offset budget = spare_failures_ >= 0 ? full_budget : cut_budget;

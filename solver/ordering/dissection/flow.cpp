@@ -51,6 +51,7 @@ class Auction {
   void settle(std::span<const Index> vertices, const Inside& inside) {
     std::vector<Index> priced, bidders;
     while (true) {
+      runtime::checkpoint();
       set_prices(vertices, inside, priced, bidders);
       if (bidders.empty()) return;
       std::ranges::reverse(bidders);  // The farthest first, which takes fewer rounds.

@@ -11,7 +11,8 @@ def test_the_library_exports_its_interface_and_nothing_else() -> None:
     names = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     declared = re.findall(r"\b(sluice_\w+)\(", (ROOT / "solver/bindings/include/sluice/sluice.h").read_text())
     assert {name for name in names if name.startswith("sluice_")} == set(declared)
-    allowed = re.compile(r"(typeinfo for |typeinfo name for )?sluice(_|::((Distributed)?Solver<|Error|runtime::))")
+    public = "(Distributed)?Solver<|RankPool|Error|runtime::|runtime_config|is_worth_starting_gpus|cpu_kernels"
+    allowed = re.compile(rf"(typeinfo for |typeinfo name for )?sluice(_|::({public}))")
     assert [name for name in names if not allowed.match(name) or "Implementation" in name] == []
 
 

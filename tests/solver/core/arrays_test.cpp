@@ -3,7 +3,6 @@
 #include <optional>
 #include <random>
 
-#include "core/array_memory.hpp"
 #include "core/scans.hpp"
 
 namespace sluice {
@@ -38,7 +37,7 @@ TEST(ArrayRecycling, KeepsArraysApartAndLetsThemOutliveIt) {
     }
   };
   for (int round = 0; round < 2; ++round) {
-    std::optional<ArrayRecycling> recycling(std::in_place);
+    std::optional<runtime::ArrayRecycling> recycling(std::in_place, rt);
     runtime::parallel_for(rt, count(held), churn);
     recycling.reset();
     runtime::parallel_for(rt, count(held), churn);

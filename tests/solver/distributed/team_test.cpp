@@ -111,7 +111,7 @@ TEST_P(OnTeam, AllRanksShareTheWorkAndRepeatTheirBits) {
     EXPECT_EQ(statistics.factor_entries, statistics.forecast.factor_entries);
     EXPECT_NEAR(statistics.factor_flops, statistics.forecast.factor_flops, 1e-9 * statistics.factor_flops);
     EXPECT_EQ(statistics.gpu_flop_share, GetParam() == Hardware::cpu ? 0 : 1);
-    for (const distributed::RankFigures& rank : team.census()) {
+    for (const RankFigures& rank : team.census()) {
       EXPECT_LE(rank.factor_flops, (emulated() ? 1.8 : 1.35) * statistics.factor_flops / team.comm().size());
       EXPECT_EQ(rank.factor_bytes_sent > 0, team.comm().size() > 1);
     }
@@ -128,7 +128,7 @@ TEST_P(OnTeam, SinglePrecisionFactorsAreRefinedToDoubleAccuracy) {
     solver->factor(a);
     EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
     EXPECT_TRUE(solver->statistics().mixed_precision);
-    for (const distributed::RankFigures& rank : team.census()) EXPECT_EQ(rank.factor_flops > 0, team.comm().size() > 1);
+    for (const RankFigures& rank : team.census()) EXPECT_EQ(rank.factor_flops > 0, team.comm().size() > 1);
   });
 }
 

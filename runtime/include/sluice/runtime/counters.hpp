@@ -18,7 +18,7 @@ struct Counters {
   std::int64_t evictions = 0;           ///< device copies dropped to make room
   std::int64_t bytes_to_device = 0;
   std::int64_t bytes_to_host = 0;
-  std::int64_t host_bytes = 0;  ///< in use now, pinned blocks included
+  std::int64_t host_bytes = 0;  ///< in use now, pinned blocks and arrays included
   std::int64_t peak_host_bytes = 0;
   std::int64_t device_bytes = 0;  ///< in use now
   std::int64_t peak_device_bytes = 0;

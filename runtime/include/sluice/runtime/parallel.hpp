@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <sluice/runtime/runtime.hpp>
+#include <sluice/runtime/scope.hpp>
 
 namespace sluice::runtime {
 
@@ -19,7 +20,10 @@ void run_loop(Runtime& runtime, std::int64_t count, LoopBody body, void* closure
 template <class Function>
 void parallel_for(Runtime& runtime, std::int64_t count, Function&& body) {
   if (count <= 1 || runtime.workers() == 1) {
-    for (std::int64_t i = 0; i < count; ++i) body(i);
+    for (std::int64_t i = 0; i < count; ++i) {
+      checkpoint();
+      body(i);
+    }
     return;
   }
   auto call = [&body](std::int64_t i) { body(i); };

@@ -40,7 +40,8 @@ class Runtime {
   /// The calling thread's number below workers(). The application's threads all have 0.
   int worker_index() const noexcept;
   Scheduler scheduler() const noexcept;
-  /// The bytes that the host pools may hand out: the configured limit, or else the machine's or the cgroup's memory.
+  /// The bytes that host blocks and arrays may take: the configured limit, or else the machine's or the cgroup's
+  /// memory.
   std::size_t memory_limit() const;
   Counters counters() const;
 

@@ -15,7 +15,7 @@ namespace {
 
 using distributed::leader;
 
-void require(bool holds, const std::string& rule) {
+void require_that(bool holds, const std::string& rule) {
   if (!holds) throw Error(Failure::bad_input, rule);
 }
 
@@ -48,7 +48,7 @@ class DistributedSolver<T>::Implementation {
   Implementation(std::unique_ptr<runtime::Transport> transport, Options options)
       : transport_(std::move(transport)), team_(*transport_, runtime_config(options)), comm_(team_.comm()) {
     team_.together([&] {
-      require(!options.arrays_on_gpu, "a solver on several ranks takes its arrays from the host");
+      require_that(!options.arrays_on_gpu, "a solver on several ranks takes its arrays from the host");
       if (comm_.rank() == leader)
         solver_ = std::make_unique<CheckedSolver<T>>(team_.runtime(), options, kernels::make_cuda_kernels<T>, &team_);
     });
@@ -61,24 +61,24 @@ class DistributedSolver<T>::Implementation {
     const Extent own{order, std::max<Offset>(static_cast<Offset>(starts.size()) - 1, 0),
                      static_cast<Offset>(cols.size())};
     team_.together([&] {
-      require(starts.size() == 0 ? own.entries == 0 : starts[0] == 0 && starts[own.rows] == own.entries,
-              "the starts of a block of rows go from 0 to its number of entries");
-      require(std::ssize(values) == own.entries,
-              fmt::format("there are {} values for {} entries", values.size(), own.entries));
+      require_that(starts.size() == 0 ? own.entries == 0 : starts[0] == 0 && starts[own.rows] == own.entries,
+                   "the starts of a block of rows go from 0 to its number of entries");
+      require_that(std::ssize(values) == own.entries,
+                   fmt::format("there are {} values for {} entries", values.size(), own.entries));
       comm_.post(std::vector{own}, leader);
       comm_.post(widened(starts), leader);
       comm_.post(widened(cols), leader);
       if (comm_.rank() != leader) return;
       for (int rank = 0; rank < comm_.size(); ++rank) {
         const Extent& extent = extents.emplace_back(comm_.take<Extent>(rank).front());
-        require(extent.order == order,
-                fmt::format("the order is {} on rank 0, but {} on rank {}", order, extent.order, rank));
+        require_that(extent.order == order,
+                     fmt::format("the order is {} on rank 0, but {} on rank {}", order, extent.order, rank));
         const std::vector<Offset> more = comm_.take<Offset>(rank);
         for (Offset i = 1; i <= extent.rows; ++i) all_starts.push_back(std::ssize(all_cols) + more[i]);
         std::ranges::copy(comm_.take<Offset>(rank), std::back_inserter(all_cols));
       }
-      require(std::ssize(all_starts) - 1 == order,
-              fmt::format("the ranks have {} rows in all, but the order is {}", all_starts.size() - 1, order));
+      require_that(std::ssize(all_starts) - 1 == order,
+                   fmt::format("the ranks have {} rows in all, but the order is {}", all_starts.size() - 1, order));
     });
     own_ = own;
     extents_ = std::move(extents);
@@ -161,7 +161,8 @@ class DistributedSolver<T>::Implementation {
     std::vector<T> all;
     team_.together([&] {
       const Offset entries = analyzed().entries;
-      require(std::ssize(values) == entries, fmt::format("there are {} values for {} entries", values.size(), entries));
+      require_that(std::ssize(values) == entries,
+                   fmt::format("there are {} values for {} entries", values.size(), entries));
       comm_.post(std::vector<T>(values.begin(), values.end()), leader);
       for (int rank = 0; rank < count(extents_); ++rank)
         std::ranges::copy(comm_.take<T>(rank), std::back_inserter(all));
@@ -173,17 +174,17 @@ class DistributedSolver<T>::Implementation {
     std::vector<T> all;
     team_.together([&] {
       const auto [order, rows, entries] = analyzed();
-      require(rows == 0 ? b.empty() : b.size() % rows == 0,
-              fmt::format("b has {} entries, which is no multiple of the {} rows", b.size(), rows));
-      require(x_size == b.size(), fmt::format("x has {} entries, but b has {}", x_size, b.size()));
+      require_that(rows == 0 ? b.empty() : b.size() % rows == 0,
+                   fmt::format("b has {} entries, which is no multiple of the {} rows", b.size(), rows));
+      require_that(x_size == b.size(), fmt::format("x has {} entries, but b has {}", x_size, b.size()));
       comm_.post(std::vector<T>(b.begin(), b.end()), leader);
       std::vector<std::vector<T>> blocks(extents_.size());
       std::size_t size = 0;
       for (int rank = 0; rank < count(extents_); ++rank) size += (blocks[rank] = comm_.take<T>(rank)).size();
       all.resize(order == 0 ? 0 : size / order * order);
       for_each_block(all, [&](int rank, View<T> block) {
-        require(std::ssize(blocks[rank]) == Offset{block.rows} * block.cols,
-                "the ranks differ in their numbers of right-hand sides");
+        require_that(std::ssize(blocks[rank]) == Offset{block.rows} * block.cols,
+                     "the ranks differ in their numbers of right-hand sides");
         for (Index j = 0; j < block.cols; ++j)
           std::copy_n(blocks[rank].data() + Offset{j} * block.rows, block.rows, block.column(j));
       });

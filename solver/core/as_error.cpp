@@ -1,6 +1,7 @@
-#include "api/guarded.hpp"
+#include "core/as_error.hpp"
 
 #include <new>
+#include <system_error>
 
 #include "sluice/error.hpp"
 #include "sluice/kernels/gpu_kernels.hpp"
@@ -13,10 +14,13 @@ void rethrow_as_error() {
     throw;
   } catch (const std::bad_alloc&) {
     throw Error(Failure::out_of_memory, "the host is out of memory");
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::resource_unavailable_try_again) throw;
+    throw Error(Failure::out_of_memory, "the host has no memory for another thread, or allows no more of them");
   } catch (const runtime::OutOfMemory& error) {
     throw Error(Failure::out_of_memory, error.what());
   } catch (const runtime::Cancelled&) {
-    throw Error(Failure::cancelled, "the factorization was cancelled");
+    throw Error(Failure::cancelled, "the call was cancelled");
   } catch (const runtime::UsageError& error) {
     throw Error(Failure::bad_input, error.what());
   } catch (const runtime::Error& error) {
