@@ -3,78 +3,117 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
-#include "harwell_boeing.hpp"
-#include "words.hpp"
+#include "columns.hpp"
+#include "member_name.hpp"
 
 namespace sluice::io {
 namespace {
 
-/// The path of a matrix file without its endings. Empty for any other file.
-std::string stem_of(std::string_view path) {
-  for (const std::string_view packing : {".gz", ".bz2", ".xz", ".zst"}) {
-    if (path.ends_with(packing)) path.remove_suffix(packing.size());
-  }
-  const std::size_t dot = path.rfind('.'), name = path.rfind('/') + 1;
-  if (dot == std::string::npos || dot < name || path[name] == '.') return {};
-  const std::string ending = lower_case(path.substr(dot + 1));
-  const bool matrix = ending == "mtx" || ending == "mm" || ending == "rb" || ending == "hb" || is_matrix_type(ending);
-  return std::string(matrix ? path.substr(0, dot) : "");
+/// A file of the archive. It is read before it is known to be wanted, so a fault in it may not matter.
+struct Member {
+  MemberName name;
+  MatrixFile file{};
+  std::optional<ReadError> fault{};
+};
+
+/// The matrix has the shortest name, since the other files add to that name. A bare "b" or "rhs" is seldom the matrix.
+bool is_likelier_matrix(const MemberName& a, const MemberName& b) {
+  if (a.stem.starts_with(b.stem + "_") || b.stem.starts_with(a.stem + "_")) return a.stem.size() < b.stem.size();
+  const auto rank = [](const MemberName& name) {
+    return std::pair(name.may_be_right_hand_side && name.owner.empty(), name.stem.size());
+  };
+  return rank(a) < rank(b);
 }
 
-/// A file that was read before it was known to be the one wanted, so that a fault in it may not matter.
-struct Candidate {
-  MatrixFile file;
-  std::exception_ptr fault;
-
-  MatrixFile take() {
-    if (fault) std::rethrow_exception(fault);
-    return std::move(file);
+class Bundle {
+ public:
+  /// An archive is read once, so each file is parsed that may be a right-hand side, or is the likeliest matrix so far.
+  Bundle(Archive& archive, const MemberReader& read_member) : archive_(archive.name()) {
+    const auto source = [&](char* buffer, std::size_t room) { return archive.read(buffer, room); };
+    while (auto path = archive.next()) {
+      const MemberName name(std::move(*path));
+      if (name.is_hidden) continue;
+      // A file that was appended again replaces its older version, as it would in unpacking.
+      const bool repeats = matrix_ && members_[*matrix_].name.path == name.path;
+      const bool leads = name.may_be_matrix && (!matrix_ || is_likelier_matrix(name, members_[*matrix_].name));
+      if (leads && matrix_ && !members_[*matrix_].name.may_be_right_hand_side) members_[*matrix_].file = {};
+      if (leads) matrix_ = members_.size();
+      Member& member = repeats ? members_[*matrix_] = {name} : members_.emplace_back(name);
+      if (!leads && !repeats && !name.may_be_right_hand_side) continue;
+      try {
+        member.file = read_member({fmt::format("{}({})", archive_, name.path), source}, name.may_be_right_hand_side);
+      } catch (const ReadError& error) {
+        member.fault = error;
+      }
+    }
   }
+
+  MatrixFile take(bool wants_vectors) {
+    if (!matrix_) throw ReadError(archive_, "the archive holds no matrix: no .mtx, .rb or Harwell-Boeing file");
+    Member& matrix = members_[*matrix_];
+    std::vector<Member*> sides;
+    std::vector<std::string> others;
+    for (Member& member : members_) {
+      if (&member == &matrix) continue;
+      if (is_second_matrix(member, matrix.name)) {
+        throw ReadError(archive_, fmt::format("the archive holds several matrices, such as {} and {}; unpack the one "
+                                              "that you want",
+                                              matrix.name.path, member.name.path));
+      }
+      member.name.is_right_hand_side_of(matrix.name) ? sides.push_back(&member) : others.push_back(member.name.path);
+    }
+    if (matrix.fault) throw ReadError(*matrix.fault);
+    if (matrix.file.format == plain_columns && !wants_vectors) {
+      throw ReadError(matrix.file.name, "there is no Matrix Market banner or Harwell-Boeing header");
+    }
+    MatrixFile file = std::move(matrix.file);
+    file.passed_over = std::move(others);
+    attach(sides, matrix.name, file);
+    return file;
+  }
+
+ private:
+  static bool is_second_matrix(const Member& member, const MemberName& matrix) {
+    if (!member.name.may_be_matrix || member.name.stem.starts_with(matrix.stem + "_")) return false;
+    if (!member.name.is_right_hand_side_of(matrix)) return true;
+    const Triplets& content = member.file.matrix;  // B.mtx beside A.mtx is often the other matrix of a pencil.
+    return member.name.stem == "b" && !member.fault && member.file.format != plain_columns &&
+           content.rows == content.cols;
+  }
+
+  /// Of several right-hand sides, only the collection's own spelling is taken without asking.
+  void attach(std::vector<Member*> sides, const MemberName& matrix, MatrixFile& file) const {
+    const auto is_usual = [&](const Member* side) {
+      return side->name.may_be_matrix && side->name.stem == matrix.stem + "_b";
+    };
+    if (const auto usual = std::ranges::find_if(sides.rbegin(), sides.rend(), is_usual); usual != sides.rend()) {
+      sides = {*usual};
+    }
+    if (sides.empty()) return;
+    file.right_hand_sides.reset();
+    if (sides.size() > 1) {
+      file.right_hand_side_fault.emplace(
+          archive_,
+          fmt::format("the archive holds several right-hand sides, such as {} and {}; unpack the one that you "
+                      "want, and name it after -b",
+                      sides[0]->name.path, sides[1]->name.path));
+    } else if (sides[0]->fault) {
+      file.right_hand_side_fault = sides[0]->fault;
+    } else {
+      file.right_hand_sides = std::move(sides[0]->file);
+    }
+  }
+
+  const std::string archive_;
+  std::vector<Member> members_;
+  std::optional<std::size_t> matrix_;  ///< Its place among them.
 };
 
 }  // namespace
 
-MatrixFile read_bundle(Archive& archive, const std::function<MatrixFile(Stream)>& read_member) {
-  const auto read = [&](const std::string& path) {
-    Candidate candidate;
-    const auto source = [&](char* buffer, std::size_t room) { return archive.read(buffer, room); };
-    try {
-      candidate.file = read_member({fmt::format("{}({})", archive.name(), path), source});
-    } catch (const ReadError&) {
-      candidate.fault = std::current_exception();
-    }
-    return candidate;
-  };
-
-  // An archive is read once. The matrix has the shortest stem, so each file that is shortest so far is parsed.
-  std::vector<std::string> stems;
-  std::map<std::string, Candidate> kept;
-  std::string shortest;
-  while (const auto path = archive.next()) {
-    const std::string stem = stem_of(*path);
-    if (stem.empty()) continue;
-    stems.push_back(stem);
-    if (shortest.empty() || stem.size() < shortest.size()) {
-      if (!shortest.ends_with("_b")) kept.erase(shortest);
-      shortest = stem;
-    }
-    if (stem == shortest || stem.ends_with("_b")) kept[stem] = read(*path);
-  }
-
-  if (stems.empty())
-    throw ReadError(archive.name(), "the archive holds no matrix: no .mtx, .rb or Harwell-Boeing file");
-  stems.erase(std::find(stems.begin(), stems.end(), shortest));
-  for (const std::string& stem : stems) {
-    if (stem.starts_with(shortest + "_")) continue;
-    throw ReadError(archive.name(), fmt::format("the archive holds several matrices, such as {} and {}; unpack the one "
-                                                "that you want",
-                                                shortest, stem));
-  }
-  MatrixFile file = kept[shortest].take();
-  if (kept.contains(shortest + "_b")) file.right_hand_sides = kept[shortest + "_b"].take();
-  return file;
+MatrixFile read_bundle(Archive& archive, bool wants_vectors, const MemberReader& read_member) {
+  return Bundle(archive, read_member).take(wants_vectors);
 }
 
 }  // namespace sluice::io

@@ -5,8 +5,11 @@
 
 namespace sluice::io {
 
+/// Parses one file of an archive. With `vectors`, it may be plain columns.
+using MemberReader = std::function<MatrixFile(Stream member, bool vectors)>;
+
 /// Finds the matrix among an archive's files, and its right-hand sides. The SuiteSparse collection packs NAME/NAME.mtx
-/// with NAME/NAME_b.mtx and other NAME_*.mtx, in any order. `read_member` parses one file.
-MatrixFile read_bundle(Archive& archive, const std::function<MatrixFile(Stream)>& read_member);
+/// with NAME/NAME_b.mtx and other NAME_*.mtx, in any order.
+MatrixFile read_bundle(Archive& archive, bool wants_vectors, const MemberReader& read_member);
 
 }  // namespace sluice::io

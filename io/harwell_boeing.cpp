@@ -190,7 +190,7 @@ MatrixFile read_harwell_boeing(Lines& lines) {
   Section vectors = has_vectors ? read_right_hand_side_line(lines, matrix) : Section();
   vectors.value_format = formats.back();
 
-  MatrixFile file{read_section(lines, matrix), std::nullopt};
+  MatrixFile file{read_section(lines, matrix)};
   if (vectors.cols > 0) file.right_hand_sides = read_section(lines, vectors);
   lines.drain();  // Starting guesses and solutions may follow.
   return file;

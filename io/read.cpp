@@ -34,7 +34,7 @@ void refuse_foreign(std::string_view head) {
 
 struct Reader {
   const ParallelFor& parallel_for;
-  std::optional<Index> vector_length = std::nullopt;  ///< If vectors are wanted, which may come without a header.
+  bool wants_vectors = false;  ///< They may come without a header.
 
   MatrixFile read(Stream stream, int depth = 0) const {
     constexpr int deepest = 4;
@@ -44,7 +44,9 @@ struct Reader {
     if (is_compressed(head)) return read(decompress(std::move(stream)), depth + 1);
     if (is_archive(head)) {
       Archive archive(std::move(stream), false);
-      return read_bundle(archive, [&](Stream member) { return read(std::move(member), depth + 1); });
+      return read_bundle(archive, wants_vectors, [&](Stream member, bool vectors) {
+        return Reader{parallel_for, wants_vectors || vectors}.read(std::move(member), depth + 1);
+      });
     }
     Lines lines(std::move(stream));
     try {
@@ -58,7 +60,7 @@ struct Reader {
     if (has_market_banner(lines)) return read_market(lines, parallel_for);
     if (has_harwell_boeing_header(lines)) return read_harwell_boeing(lines);
     refuse_foreign(lines.peek(512));
-    if (vector_length) return read_columns(lines, *vector_length);
+    if (wants_vectors) return read_columns(lines);
     throw Malformed{
         "there is no Matrix Market banner or Harwell-Boeing header; for lines of 'row column value', put "
         "'%%MatrixMarket matrix coordinate real general' and a line 'ROWS COLUMNS ENTRIES' before them"};
@@ -75,16 +77,20 @@ MatrixFile parse_matrix(std::string_view bytes, const std::string& name, const P
   return Reader{parallel_for}.read(Stream::over(bytes, name));
 }
 
-Dense read_vectors(const std::string& path, Index length, const ParallelFor& parallel_for) {
-  return to_vectors(Reader{parallel_for, length}.read(Stream::open(path)), length);
+Vectors read_vectors(const std::string& path, Shape wanted, const ParallelFor& parallel_for) {
+  return to_vectors(Reader{parallel_for, true}.read(Stream::open(path)), wanted);
 }
 
-Dense parse_vectors(std::string_view bytes, const std::string& name, Index length) {
-  return to_vectors(Reader{serial_for, length}.read(Stream::over(bytes, name)), length);
+Vectors parse_vectors(std::string_view bytes, const std::string& name, Shape wanted) {
+  return to_vectors(Reader{serial_for, true}.read(Stream::over(bytes, name)), wanted);
 }
 
-Dense to_vectors(const Contents& contents, Index length) {
-  const Triplets& matrix = contents.matrix;
+Vectors to_vectors(const Contents& contents, Shape wanted) {
+  const Index length = wanted.length;
+  Remarks remarks = static_cast<const Remarks&>(contents);
+  const bool plain = contents.format == plain_columns;
+  const Triplets settled = plain ? settle_columns(contents, wanted, remarks) : Triplets();
+  const Triplets& matrix = plain ? settled : contents.matrix;
   const bool single_row = matrix.rows == 1 && matrix.cols == length;
   if (matrix.rows != length && !single_row) {
     throw ReadError(contents.size_place,
@@ -96,7 +102,7 @@ Dense to_vectors(const Contents& contents, Index length) {
     throw ReadError(contents.size_place, fmt::format("it declares {} columns, but has only {} entries to fill them",
                                                      matrix.cols, matrix.entries()));
   }
-  Dense vectors = to_dense(matrix);
+  Vectors vectors{to_dense(matrix), std::move(remarks), contents.name};
   if (single_row) std::swap(vectors.rows, vectors.cols);
   return vectors;
 }

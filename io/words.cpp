@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -18,6 +19,22 @@ std::size_t space_at(std::string_view text) {
   const char c = text.front();
   if (c == ' ' || (c >= '\t' && c <= '\r') || c == '\x1A') return 1;
   return c == '\xC2' && text.starts_with("\xC2\xA0") ? 2 : 0;
+}
+
+/// Whether the text starts with what a spreadsheet writes for a cell without a value, in any language: #N/A, #DIV/0!,
+/// #NAME?, #WERT! and the like. A comment that starts in this way goes on with more words.
+bool starts_with_cell_error(std::string_view text) {
+  if (!text.starts_with('#')) return false;
+  const std::size_t end = std::min(text.find_first_of(" \t\r,;"), text.size());
+  const std::string_view name = text.substr(1, end - 1);
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  const auto is_letter = [](char c) { return (c >= 'A' && c <= 'Z') || static_cast<unsigned char>(c) >= 0x80; };
+  if (name.size() < 2 || !is_letter(name.front()) || std::ranges::any_of(name, is_lower)) return false;
+  const std::size_t more = text.find_first_not_of(" \t\r", end);
+  if (more != npos && (is_lower(text[more]) || is_letter(text[more]))) return name == "N/A";
+  constexpr std::array unmarked = {"NA", "NV", "YOK", "GETTING_DATA", "HI\xC3\x81NYZIK", "NEN\xC3\x8D_K_DISPOZICI"};
+  return name.ends_with('!') || name.ends_with('?') || (name.size() <= 5 && name.find('/') != npos) ||
+         std::ranges::find(unmarked, name) != unmarked.end();
 }
 
 /// Rewrites the signs and exponents of Fortran and of typeset text in the form that `from_chars` takes.
@@ -53,6 +70,9 @@ bool overflows(std::string_view text) {
 }
 
 [[noreturn]] void refuse_number(std::string_view word, bool starts_well) {
+  if (word.starts_with('#') || word.starts_with("Err:")) {
+    throw Malformed{quoted(word) + " is a spreadsheet's mark for a missing or failed value; put a number in its place"};
+  }
   const std::size_t comma = word.find(',');
   const bool between_digits = comma != npos && word.find_first_not_of("0123456789+-eEdD", comma + 1) == npos &&
                               comma + 1 < word.size() && word.find('.') == npos;
@@ -69,7 +89,7 @@ bool overflows(std::string_view text) {
 
 std::string_view Words::next() {
   while (!rest_.empty() && space_at(rest_) > 0) rest_.remove_prefix(space_at(rest_));
-  if (rest_.starts_with('%') || rest_.starts_with('#')) rest_ = {};
+  if (rest_.starts_with('%') || (rest_.starts_with('#') && !starts_with_cell_error(rest_))) rest_ = {};
   std::size_t size = 0;
   while (size < rest_.size() && space_at(rest_.substr(size)) == 0) ++size;
   const std::string_view word = rest_.substr(0, size);

@@ -11,6 +11,7 @@ namespace sluice::io {
 inline constexpr std::size_t npos = std::string_view::npos;
 
 /// Splits a line at white space. A word that starts with '%' or '#' starts a comment, which ends the line.
+/// A spreadsheet's error value, such as #N/A, is a word though.
 class Words {
  public:
   explicit Words(std::string_view line) : rest_(line) {}

@@ -1,12 +1,12 @@
 add_executable(sluice_cli
   arguments.cpp console.cpp host.cpp info.cpp main.cpp output.cpp ranks.cpp report.cpp session.cpp solve.cpp spy.cpp
-  summary.cpp system.cpp text.cpp)
+  start.cpp summary.cpp system.cpp text.cpp)
 set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
 sluice_configure(sluice_cli)
 target_compile_definitions(sluice_cli PRIVATE
   SLUICE_VERSION="${PROJECT_VERSION}" SLUICE_HAS_CUDA=$<BOOL:${SLUICE_HAS_CUDA}> SLUICE_HAS_MPI=$<BOOL:${SLUICE_HAS_MPI}>)
 target_link_libraries(sluice_cli PRIVATE
-  sluice_solver_internals sluice::io sluice::matrices CLI11::CLI11 nlohmann_json::nlohmann_json)
+  sluice::solver sluice::runtime sluice::io sluice::matrices fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # It does not link the MPI back end, but loads it from here when there are several ranks.
 if(SLUICE_HAS_MPI)

@@ -8,6 +8,7 @@
 
 #include "host.hpp"
 #include "sluice/matrices/generate.hpp"
+#include "sluice/resources.hpp"
 #include "sluice/runtime/transport.hpp"
 #include "text.hpp"
 
@@ -138,6 +139,7 @@ class Parser {
         ->required()
         ->expected(1);
     add(app, "-o,--output", "FILE", "Where to write it (standard output)", path(arguments_.output));
+    describe_launch(app);
   }
 
   void describe_info(CLI::App& app) {
@@ -177,7 +179,12 @@ class Parser {
     add(app, "--memory-limit", "SIZE", "Host memory to keep within, such as 8GiB", bytes(options.memory_limit));
     add(app, "--gpu-memory-limit", "SIZE", "The same for each GPU", bytes(options.gpu_memory_limit));
     add(app, "--sched", "NAME", "The scheduler: eager, ws or dmda",
-        [this](const std::string& word) { arguments_.runtime.scheduler = runtime::parse_scheduler(word); });
+        [this](const std::string& word) { scheduler_ = runtime::parse_scheduler(word); });
+    describe_launch(app);
+  }
+
+  void describe_launch(CLI::App& app) {
+    app.add_flag("--no-mpi", alone_, "Work alone, although started by mpirun or srun");
   }
 
   void set_ordering(const std::string& word) {
@@ -218,14 +225,12 @@ class Parser {
     if (grid_rows_ || grid_cols_) complete_grid();
     options.index_base = 1;
     options.expected_factorizations = factorizations_.value_or(std::max(matrices, 1));
-    arguments_.runtime.workers = options.threads;
-    arguments_.runtime.gpus = options.placement == Placement::cpu ? 0 : options.gpus;
-    arguments_.runtime.memory_limit = options.memory_limit;
-    arguments_.runtime.gpu_memory_limit = options.gpu_memory_limit;
+    arguments_.runtime = runtime_config(options);
+    arguments_.runtime.scheduler = scheduler_;
   }
 
   void complete_grid() {
-    const int ranks = runtime::launch().ranks;
+    const int ranks = alone_ ? 1 : runtime::launch().ranks;
     const int rows = grid_rows_ ? *grid_rows_ : std::max(ranks / grid_cols_.value_or(1), 1);
     const int cols = grid_cols_.value_or(std::max(ranks / rows, 1));
     if (std::int64_t{rows} * cols != ranks) {
@@ -237,6 +242,8 @@ class Parser {
   CLI::App app_{"Sluice solves sparse linear systems by LU factorization, and checks every answer.", "sluice"};
   Arguments arguments_;
   std::optional<int> factorizations_, grid_rows_, grid_cols_;
+  std::optional<runtime::Scheduler> scheduler_;
+  bool alone_ = false;
 };
 
 /// Supplies the command where it was left out, and turns the spellings that CLI11 cannot take into ours.

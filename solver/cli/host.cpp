@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "sluice/kernels/blas.hpp"
+#include "sluice/resources.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -25,7 +25,7 @@ std::int64_t status_bytes(const char* key) {
 
 std::string version_text() {
   return fmt::format("sluice {}\nback ends: CPU yes (OpenBLAS, {} kernels), CUDA {}, MPI {}", SLUICE_VERSION,
-                     kernels::cpu::blas_kernel().name, SLUICE_HAS_CUDA ? "yes" : "no", SLUICE_HAS_MPI ? "yes" : "no");
+                     cpu_kernels().blas, SLUICE_HAS_CUDA ? "yes" : "no", SLUICE_HAS_MPI ? "yes" : "no");
 }
 
 std::string host_name() {

@@ -7,8 +7,7 @@
 #include "host.hpp"
 #include "record.hpp"
 #include "session.hpp"
-#include "sluice/kernels/blas.hpp"
-#include "sluice/kernels/cpu.hpp"
+#include "sluice/resources.hpp"
 #include "spy.hpp"
 #include "text.hpp"
 
@@ -16,14 +15,14 @@ namespace sluice::cli {
 namespace {
 
 void describe_machine(Session& session) {
-  const kernels::cpu::BlasKernel blas = kernels::cpu::blas_kernel();
+  const CpuKernels kernels = cpu_kernels();
   session.console().print(
       fmt::format("{}\n{}", version_text(), runtime::to_string(runtime::describe(session.arguments().runtime))));
-  if (!blas.generic) return;
+  if (!kernels.blas_is_generic) return;
   session.console().warn(
       fmt::format("OpenBLAS has fallen back to its generic {} kernels. Sluice's own {} kernels do the dense work here, "
                   "so only other users of OpenBLAS are slowed; for them, upgrade it or set OPENBLAS_CORETYPE",
-                  blas.name, kernels::cpu::instruction_set()));
+                  kernels.blas, kernels.instruction_set));
 }
 
 template <class T>
@@ -93,7 +92,7 @@ void describe_entries(Session& session, const io::Csr& matrix, Output& spy) {
   session.console().print(symmetry_lines<T>(matrix));
   session.console().begin_phase("analyzing");
   const std::int64_t held = resident_bytes();
-  CheckedSolver<T> solver = session.make_solver<T>(matrix.rows);
+  Solver<T> solver = session.make_solver<T>(matrix.rows);
   try {
     solver.analyze(pattern_of(matrix), matrix.view<T>());
   } catch (const Error& error) {

@@ -5,9 +5,9 @@
 #include "host.hpp"
 #include "output.hpp"
 #include "sluice/io/read.hpp"
-#include "sluice/kernels/blas.hpp"
 #include "sluice/matrices/generate.hpp"
 #include "sluice/runtime/error.hpp"
+#include "start.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -20,6 +20,7 @@ void run_generate(const Arguments& arguments) {
 }
 
 void run(std::vector<std::string> words, Ranks& ranks) {
+  ranks.require_one_command();
   const std::optional<Arguments> arguments = parse_arguments(std::move(words));
   if (!arguments) return;
   check_paths(*arguments);
@@ -65,14 +66,15 @@ Status lead(std::vector<std::string> words, Ranks& ranks) {
 
 int main(int argc, char** argv) {
   using namespace sluice::cli;
-  sluice::kernels::cpu::stop_blas_threads();
+  finish_loading();
   handle_signals();
   // We use a handful of cuBLAS's kernels, and to load them all takes the driver three seconds.
   setenv("CUDA_MODULE_LOADING", "LAZY", 1);
   std::optional<Ranks> ranks;
   try {
-    ranks.emplace();
-    return static_cast<int>(ranks->leads() ? lead({argv + 1, argv + argc}, *ranks) : ranks->follow());
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    ranks.emplace(words);
+    return static_cast<int>(ranks->leads() ? lead(words, *ranks) : ranks->follow());
   } catch (const std::exception& error) {
     // The ranks are out of step. Finalizing MPI would wait for the others; without, the launcher ends them.
     std::_Exit(static_cast<int>(report(error)));

@@ -1,8 +1,12 @@
 #include "ranks.hpp"
 
-#include <cstring>
+#include <fmt/core.h>
 
-#include "distributed/team.hpp"
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "console.hpp"
 #include "host.hpp"
 
 namespace sluice::cli {
@@ -10,7 +14,7 @@ namespace {
 
 /// What the leader tells the others. Only it reads the command line, so a mistake there is reported once.
 struct Order {
-  std::optional<Status> end{};  ///< Or else they form a team, with these resources each.
+  std::optional<Status> end{};  ///< Or else they form a pool, with these resources each.
   std::optional<int> workers{}, gpus{};
   std::optional<std::size_t> memory_limit{}, gpu_memory_limit{};
   std::optional<runtime::Scheduler> scheduler{};
@@ -23,10 +27,39 @@ Order exchange(runtime::Transport& transport, Order order) {
   return order;
 }
 
+/// The words with a blank between them, and in quotes where they hold one.
+std::string command_line(const std::vector<std::string>& words) {
+  std::string line = "sluice";
+  for (const std::string& word : words) line += word.find(' ') == std::string::npos ? " " + word : " \"" + word + '"';
+  return line;
+}
+
+constexpr const char* cure_for_a_sweep = "to let each solve a system of its own, add --no-mpi";
+
 }  // namespace
 
-Ranks::Ranks() {
-  if (runtime::launch().ranks > 1) transport_ = runtime::connect_launched_ranks();
+Ranks::Ranks(const std::vector<std::string>& words) {
+  const auto flags_end = std::ranges::find(words, "--");
+  if (std::find(words.begin(), flags_end, "--no-mpi") != flags_end || runtime::launch().ranks <= 1) return;
+  transport_ = runtime::connect_launched_ranks();
+  std::error_code ignored;
+  commands_ = transport_->gather_all(command_line(words));
+  hosts_ = transport_->gather_all(host_name());
+  folders_ = transport_->gather_all(std::filesystem::current_path(ignored));
+}
+
+void Ranks::require_one_command() const {
+  for (std::size_t rank = 1; rank < commands_.size(); ++rank) {
+    if (commands_[rank] == commands_[0]) continue;
+    throw UsageError(fmt::format("the ranks share one solve, but rank 0 was started as '{}' and rank {} as '{}'; {}",
+                                 commands_[0], rank, commands_[rank], cure_for_a_sweep));
+  }
+  // On another host, a launcher falls back to the home folder if that of rank 0 is not there.
+  for (std::size_t rank = 1; rank < folders_.size(); ++rank) {
+    if (hosts_[rank] != hosts_[0] || folders_[rank] == folders_[0]) continue;
+    return complain("warning", fmt::format("the ranks share one solve of the files in {}, though rank {} is in {}; {}",
+                                           folders_[0], rank, folders_[rank], cure_for_a_sweep));
+  }
 }
 
 Status Ranks::follow() {
@@ -39,27 +72,19 @@ Status Ranks::follow() {
                                  .gpu_memory_limit = order.gpu_memory_limit,
                                  .scheduler = order.scheduler};
     try {
-      distributed::Team(*transport_, config, {.peak_host_bytes = peak_resident_bytes}).follow();
-    } catch (const runtime::UsageError&) {
-      continue;  // all ranks have refused the settings, and the leader says why
+      RankPool(*transport_, config, {.peak_host_bytes = peak_resident_bytes}).serve();
+    } catch (const Error& error) {
+      // All ranks have refused the settings, and the leader says why.
+      if (error.failure() != Failure::bad_input) throw;
     }
   }
 }
 
-std::shared_ptr<distributed::Team> Ranks::form_team(const runtime::Config& config, int grid_rows) {
+std::unique_ptr<RankPool> Ranks::form_pool(const runtime::Config& config, int grid_rows) {
   if (!transport_) return nullptr;
   exchange(*transport_,
            {{}, config.workers, config.gpus, config.memory_limit, config.gpu_memory_limit, config.scheduler});
-  const auto dismiss = [](distributed::Team* team) {
-    const std::unique_ptr<distributed::Team> owned(team);
-    try {
-      team->dismiss();
-    } catch (const runtime::TransportError&) {
-      return;  // `end` will meet it again
-    }
-  };
-  return {new distributed::Team(*transport_, config, {.grid_rows = grid_rows, .peak_host_bytes = peak_resident_bytes}),
-          dismiss};
+  return std::make_unique<RankPool>(*transport_, config, RankPoolOptions{grid_rows, peak_resident_bytes});
 }
 
 void Ranks::end(Status status) {

@@ -4,35 +4,34 @@
 #include <memory>
 
 #include "arguments.hpp"
-#include "core/stopwatch.hpp"
-#include "sluice/runtime/transport.hpp"
-
-namespace sluice::distributed {
-class Team;
-}
+#include "lap_timer.hpp"
+#include "sluice/rank_pool.hpp"
 
 namespace sluice::cli {
 
 class Ranks {
  public:
-  /// Starts MPI only if there are several.
-  Ranks();
+  /// Starts MPI only if there are several, and the command line does not say --no-mpi.
+  explicit Ranks(const std::vector<std::string>& words);
 
   bool leads() const { return !transport_ || transport_->rank() == 0; }
   /// It was started before MPI was.
-  const Stopwatch& clock() const { return clock_; }
+  const LapTimer& clock() const { return clock_; }
 
   /// All that the other ranks do. Returns the status that the leader ends with.
   Status follow();
 
-  /// Null for a process that is alone. The other ranks serve the team for as long as it lives.
-  std::shared_ptr<distributed::Team> form_team(const runtime::Config& config, int grid_rows);
+  /// The rest is for the leader. Ranks that were given different work are a `UsageError`, and a doubt a warning.
+  void require_one_command() const;
+  /// Null for a process that is alone. The other ranks serve the pool for as long as it lives.
+  std::unique_ptr<RankPool> form_pool(const runtime::Config& config, int grid_rows);
   /// Has the other ranks end with this status too.
   void end(Status status);
 
  private:
-  Stopwatch clock_;
+  LapTimer clock_;
   std::unique_ptr<runtime::Transport> transport_;
+  std::vector<std::string> commands_, hosts_, folders_;  ///< Of each rank.
 };
 
 }  // namespace sluice::cli

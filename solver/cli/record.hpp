@@ -7,7 +7,7 @@
 #include <string>
 
 #include "arguments.hpp"
-#include "distributed/figures.hpp"
+#include "sluice/rank_pool.hpp"
 #include "sluice/runtime/counters.hpp"
 
 namespace sluice::cli {
@@ -24,7 +24,7 @@ struct RankRecord {
   std::string host;
   int threads = 0;
   std::string gpu;  ///< Its name, if one was used.
-  distributed::RankFigures figures;
+  RankFigures figures;
 };
 
 struct Record {
@@ -49,7 +49,7 @@ struct Record {
   std::vector<RankRecord> ranks;
 
   /// The largest of that figure on any rank.
-  std::int64_t most(std::int64_t distributed::RankFigures::*figure) const;
+  std::int64_t most(std::int64_t RankFigures::*figure) const;
 };
 
 /// One JSON object, which describes the last system and lists those before it.

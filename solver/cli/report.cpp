@@ -76,8 +76,8 @@ void add_accuracy(Json& json, const Record& record) {
 }
 
 void add_resources(Json& json, const Record& record) {
-  json["peak_host_mib"] = mebibytes(record.most(&distributed::RankFigures::peak_host_bytes));
-  json["peak_device_mib"] = mebibytes(record.most(&distributed::RankFigures::peak_device_bytes));
+  json["peak_host_mib"] = mebibytes(record.most(&RankFigures::peak_host_bytes));
+  json["peak_device_mib"] = mebibytes(record.most(&RankFigures::peak_device_bytes));
   json["scheduler"] = record.scheduler;
   for (const auto& [name, count] : runtime::named(record.counters)) json["counters"][name] = count;
   for (const RankRecord& each : record.ranks) {
@@ -94,6 +94,19 @@ void add_resources(Json& json, const Record& record) {
   }
 }
 
+/// A run that failed may have stopped before its analysis, its factorization or its solve was done.
+void blank_what_was_not_reached(Json& json, const Record& record) {
+  const auto blank_unless = [&](bool reached, std::initializer_list<const char*> keys) {
+    if (!record.failure || reached) return;
+    for (const char* key : keys) json[key] = nullptr;
+  };
+  blank_unless(record.columns > 0, {"right_hand_sides"});
+  blank_unless(!record.statistics.method.empty(), {"method", "ordering", "matched", "forecast"});
+  blank_unless(record.times.first_solve.has_value(),
+               {"precision", "factor_entries", "factor_flops", "gpu_flop_share", "delayed_pivots"});
+  blank_unless(record.accuracy.has_value(), {"refinement_steps", "gmres_steps", "stricter_factorizations"});
+}
+
 Json describe(const Record& record) {
   Json json;
   add_outcome(json, record);
@@ -102,12 +115,13 @@ Json describe(const Record& record) {
   add_factorization(json, record.statistics);
   add_accuracy(json, record);
   add_resources(json, record);
+  blank_what_was_not_reached(json, record);
   return json;
 }
 
 }  // namespace
 
-std::int64_t Record::most(std::int64_t distributed::RankFigures::*figure) const {
+std::int64_t Record::most(std::int64_t RankFigures::*figure) const {
   std::int64_t largest = 0;
   for (const RankRecord& rank : ranks) largest = std::max(largest, rank.figures.*figure);
   return largest;

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "api/settings.hpp"
-#include "distributed/team.hpp"
 #include "host.hpp"
 #include "sluice/matrices/generate.hpp"
+#include "sluice/resources.hpp"
 #include "sluice/runtime/parallel.hpp"
+#include "text.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -40,9 +40,9 @@ Session::Session(const Arguments& arguments, Ranks& ranks)
     : arguments_(arguments), options_(arguments.options), trace_(arguments.trace), console_(arguments) {
   runtime::Config config = arguments.runtime;
   if (trace_.wanted()) config.trace_file = trace_buffer_.emplace().path();
-  team_ = ranks.form_team(config, arguments.grid_rows);
-  runtime_ = team_ ? team_->runtime() : std::make_shared<runtime::Runtime>(config);
-  if (team_) introduce_ranks();
+  pool_ = ranks.form_pool(config, arguments.grid_rows);
+  runtime_ = pool_ ? pool_->runtime() : std::make_shared<runtime::Runtime>(config);
+  if (pool_) introduce_ranks();
   if (!console_.shows_progress()) return;
   options_.progress = [this](const Progress& progress) {
     console_.advance(progress.flops_done / progress.flops_total);
@@ -51,7 +51,7 @@ Session::Session(const Arguments& arguments, Ranks& ranks)
 }
 
 void Session::introduce_ranks() {
-  const runtime::Bindings& bindings = team_->bindings();
+  const runtime::Bindings& bindings = pool_->bindings();
   for (std::size_t rank = 0; rank < bindings.ranks.size(); ++rank) {
     console_.print(labelled(fmt::format("rank {}", rank), runtime::to_string(bindings.ranks[rank])));
   }
@@ -67,11 +67,11 @@ void Session::note_resources(Record& record) {
        .gpu = record.statistics.gpus > 0 ? runtime_->gpu_name(0) : "",
        .figures = {.peak_host_bytes = peak_resident_bytes(), .peak_device_bytes = record.counters.peak_device_bytes}}};
   double others = 0;
-  if (team_) {
-    const std::vector<distributed::RankFigures> census = team_->census();
+  if (pool_) {
+    const std::vector<RankFigures> census = pool_->figures();
     record.ranks.front().figures = census.front();
     for (std::size_t rank = 1; rank < census.size(); ++rank) {
-      const runtime::Binding& binding = team_->bindings().ranks[rank];
+      const runtime::Binding& binding = pool_->bindings().ranks[rank];
       const bool used_gpu = binding.gpu && census[rank].peak_device_bytes > 0;
       record.ranks.push_back({binding.host, binding.workers, used_gpu ? binding.gpu->name : "", census[rank]});
       others += census[rank].factor_flops;
@@ -107,19 +107,43 @@ io::MatrixFile Session::load(const std::string& name) {
   start_gpus_for(file_size(name) / bytes_an_entry);
   file = io::read_matrix(name, parallel_for());
   start_gpus_for(file.matrix.entries());
-  for (const std::string& note : file.notes) console_.note(fmt::format("{}: {}", name, note));
+  pass_on(file, name);
   return file;
 }
 
 io::Csr Session::compress(io::Triplets matrix) { return io::to_csr(std::move(matrix), parallel_for()); }
 
-io::Dense Session::read_vectors(const std::string& path, io::Index length) {
-  return io::read_vectors(path, length, parallel_for());
+void Session::pass_on(const io::Remarks& remarks, const std::string& name) {
+  for (const std::string& note : remarks.notes) console_.note(fmt::format("{}: {}", name, note));
+  for (const std::string& warning : remarks.warnings) console_.warn(fmt::format("{}: {}", name, warning));
+}
+
+io::Dense Session::read_vectors(const std::string& path, const io::Csr& matrix) {
+  io::Vectors vectors = io::read_vectors(path, {matrix.rows, matrix.complex}, parallel_for());
+  pass_on(vectors, vectors.name);
+  return std::move(static_cast<io::Dense&>(vectors));
+}
+
+std::optional<io::Dense> Session::vectors_in(const io::MatrixFile& file, const io::Csr& matrix) {
+  if (file.right_hand_side_fault) throw io::ReadError(*file.right_hand_side_fault);
+  if (!file.right_hand_sides) {
+    const std::vector<std::string>& others = file.passed_over;
+    if (others.empty()) return std::nullopt;
+    const std::string more = others.size() > 1 ? " and " + counted(std::ssize(others) - 1, "other file") : "";
+    console_.note(fmt::format("passed over {}{} in the archive: a right-hand side there has a name like NAME_b.mtx",
+                              others.front(), more));
+    return std::nullopt;
+  }
+  io::Vectors vectors = io::to_vectors(*file.right_hand_sides, {matrix.rows, matrix.complex});
+  pass_on(vectors, vectors.name);
+  console_.note(fmt::format("using the right-hand side in {}", vectors.name));
+  return std::move(static_cast<io::Dense&>(vectors));
 }
 
 const Options& Session::options(io::Index order) {
   if (!arguments_.permutation.empty() && options_.permutation.empty()) {
-    options_.permutation = to_permutation(read_vectors(arguments_.permutation, order), arguments_.permutation);
+    options_.permutation =
+        to_permutation(io::read_vectors(arguments_.permutation, {order}, parallel_for()), arguments_.permutation);
   }
   return options_;
 }

@@ -3,7 +3,6 @@
 #include <memory>
 #include <optional>
 
-#include "api/checked_solver.hpp"
 #include "console.hpp"
 #include "output.hpp"
 #include "ranks.hpp"
@@ -21,11 +20,13 @@ class Session {
   /// Reads the file, or generates the model problem if there is no file of that name, and prints the reader's notes.
   io::MatrixFile load(const std::string& name);
   io::Csr compress(io::Triplets matrix);
-  io::Dense read_vectors(const std::string& path, io::Index length);
+  io::Dense read_vectors(const std::string& path, const io::Csr& matrix);
+  /// The right-hand sides that came with the matrix, if any. Tells the user which, or what was passed over.
+  std::optional<io::Dense> vectors_in(const io::MatrixFile& file, const io::Csr& matrix);
   /// A solver on all ranks, for matrices of this order.
   template <class T>
-  CheckedSolver<T> make_solver(io::Index order) {
-    return {runtime_, options(order), kernels::make_cuda_kernels<T>, team_.get()};
+  Solver<T> make_solver(io::Index order) {
+    return pool_ ? Solver<T>(*pool_, options(order)) : Solver<T>(runtime_, options(order));
   }
   /// Fills in what the ranks have used, given the record's statistics.
   void note_resources(Record& record);
@@ -39,6 +40,7 @@ class Session {
  private:
   const Options& options(io::Index order);
   void introduce_ranks();
+  void pass_on(const io::Remarks& remarks, const std::string& name);
   io::ParallelFor parallel_for() const;
   void start_gpus_for(std::int64_t entries);
 
@@ -47,7 +49,7 @@ class Session {
   Output trace_;
   std::optional<MemoryFile> trace_buffer_;
   Console console_;
-  std::shared_ptr<distributed::Team> team_;  ///< Null without other ranks.
+  std::unique_ptr<RankPool> pool_;  ///< Null without other ranks.
   std::shared_ptr<runtime::Runtime> runtime_;
 };
 

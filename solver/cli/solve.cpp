@@ -86,14 +86,12 @@ class SolveCommand {
     system.matrix = session_.compress(std::move(file.matrix));
     record.entries = system.matrix.entries();
     if (!arguments_.right_hand_sides.empty()) {
-      if (!given_b_) given_b_ = session_.read_vectors(arguments_.right_hand_sides, system.matrix.rows);
+      if (!given_b_) given_b_ = session_.read_vectors(arguments_.right_hand_sides, system.matrix);
       system.b = system.last ? std::move(given_b_) : given_b_;
       record.right_hand_side = arguments_.right_hand_sides;
-    } else if (file.right_hand_sides) {
-      system.b = io::to_vectors(*file.right_hand_sides, system.matrix.rows);
-      for (const std::string& note : file.right_hand_sides->notes) session_.console().note(note);
-      record.right_hand_side = file.right_hand_sides->name;
-      session_.console().note(fmt::format("using the right-hand side in {}", record.right_hand_side));
+    } else {
+      system.b = session_.vectors_in(file, system.matrix);
+      if (system.b) record.right_hand_side = file.right_hand_sides->name;
     }
     if (system.b) match_fields(system.matrix, *system.b);
   }
@@ -150,7 +148,7 @@ class SolveCommand {
   }
 
   const Arguments& arguments_;
-  Stopwatch clock_;
+  LapTimer clock_;
   Output solution_file_, report_file_, spy_file_;
   Session session_;
   std::variant<std::monostate, SystemSolver<double>, SystemSolver<std::complex<double>>> solver_;

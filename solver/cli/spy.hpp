@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "api/checked_solver.hpp"
 #include "output.hpp"
 
 namespace sluice::cli {
@@ -13,7 +12,7 @@ std::string spy_picture(const std::string& name, const io::Csr& matrix, int cell
 
 /// Pictures the matrix that `solver` has analyzed, if the file is wanted.
 template <class T>
-void write_spy(Output& spy, const std::string& name, const io::Csr& matrix, CheckedSolver<T>& solver) {
+void write_spy(Output& spy, const std::string& name, const io::Csr& matrix, Solver<T>& solver) {
   spy.write([&](io::OutputFile& file) {
     const int cells = std::clamp(matrix.rows, 1, 200);
     file.write(spy_picture(name, matrix, cells, solver.factor_density(cells), solver.statistics()));

@@ -35,7 +35,6 @@ std::string system_lines(const Record& record) {
 }
 
 std::string machine_line(const Record& record) {
-  using distributed::RankFigures;
   const RankRecord& first = record.ranks.front();
   const bool alone = record.ranks.size() == 1;
   List machine;

@@ -8,7 +8,6 @@
 #include <limits>
 
 #include "host.hpp"
-#include "sluice/kernels/scalar.hpp"
 #include "sluice/runtime/parallel.hpp"
 #include "spy.hpp"
 
@@ -17,6 +16,9 @@ namespace {
 
 /// Entry j of the solution from which a right-hand side is made, when none is given.
 double known_solution(io::Index j) { return 1.5 + std::sin(j); }
+
+double conjugate(double x) { return x; }
+std::complex<double> conjugate(std::complex<double> z) { return std::conj(z); }
 
 template <class T>
 io::Dense times_known_solution(const io::Csr& a, Operation operation) {
@@ -30,7 +32,7 @@ io::Dense times_known_solution(const io::Csr& a, Operation operation) {
       if (operation == Operation::plain) {
         b[i] += values[k] * x[a.col[k]];
       } else {
-        b[a.col[k]] += (operation == Operation::adjoint ? kernels::conjugate(values[k]) : values[k]) * x[i];
+        b[a.col[k]] += (operation == Operation::adjoint ? conjugate(values[k]) : values[k]) * x[i];
       }
     }
   }
@@ -65,7 +67,7 @@ void keep_least(std::optional<double>& least, double seconds) { least = std::min
 }  // namespace
 
 template <class T>
-SystemSolver<T>::SystemSolver(Session& session, Stopwatch& clock, io::Index order)
+SystemSolver<T>::SystemSolver(Session& session, LapTimer& clock, io::Index order)
     : session_(session), clock_(clock), held_bytes_(resident_bytes()), solver_(session.make_solver<T>(order)) {}
 
 template <class T>
@@ -92,7 +94,8 @@ void SystemSolver<T>::solve(System& system, Output& spy) {
   times.read = clock_.lap();
   try {
     if (!record.analysis_reused) phase("analyzing", times.analyze, [&] { analyze(system, spy); });
-    phase("factoring", times.factor, [&] { solver_.factor(values, record.analysis_reused); });
+    phase("factoring", times.factor,
+          [&] { record.analysis_reused ? solver_.refactor(values) : solver_.factor(values); });
     phase("solving", times.first_solve, [&] { solve_once(system); });
     times.solve = times.first_solve;
     if (session_.arguments().repeats > 0) phase("repeating", times.repeats, [&] { repeat(system); });
@@ -133,8 +136,8 @@ void SystemSolver<T>::repeat(System& system) {
   for (int done = 0; done < repeats; ++done) {
     perturb(*session_.runtime(), system.matrix.values, done, (done + 1) % repeats);
     session_.console().begin_phase("refactoring");
-    Stopwatch watch;
-    solver_.factor(system.matrix.view<T>(), true);
+    LapTimer watch;
+    solver_.refactor(system.matrix.view<T>());
     keep_least(system.record.times.refactor, watch.lap());
     solve_once(system);
     keep_least(system.record.times.solve, watch.lap());

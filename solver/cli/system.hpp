@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/stopwatch.hpp"
+#include "lap_timer.hpp"
 #include "record.hpp"
 #include "session.hpp"
 
@@ -19,7 +19,7 @@ struct System {
 template <class T>
 class SystemSolver {
  public:
-  SystemSolver(Session& session, Stopwatch& clock, io::Index order);
+  SystemSolver(Session& session, LapTimer& clock, io::Index order);
 
   /// Fills in the solution and the record. A singular or inaccurate system is recorded, and other failures thrown.
   void solve(System& system, Output& spy);
@@ -35,9 +35,9 @@ class SystemSolver {
   void estimate(System& system);
 
   Session& session_;
-  Stopwatch& clock_;
+  LapTimer& clock_;
   std::int64_t held_bytes_;  ///< By the program and its copy of the matrix, before the solver takes any.
-  CheckedSolver<T> solver_;
+  Solver<T> solver_;
   std::vector<std::int64_t> analyzed_starts_;  ///< The analyzed pattern, while other matrices follow.
   std::vector<io::Index> analyzed_cols_;
 };

@@ -73,6 +73,35 @@ TEST(Containers, YieldTheMatrixAndItsRightHandSideInAnyOrder) {
   } while (std::next_permutation(members.begin(), members.end()));
 }
 
+TEST(Containers, YieldRightHandSidesUnderOtherSpellings) {
+  for (const std::string name : {"A_B.MTX", "a_rhs.mtx", "a_b.txt", "a_rhs1.mtx.gz", "a-b.dat", "a.rhs", "a.b.mtx",
+                                 "b.txt", "rhs.mtx", "other/RHS", "b_a.mtx"}) {
+    for (const std::string& text : {scalar("7"), std::string("7\n"), std::string("1\n7\n")}) {
+      Members members = {{"a.mtx", scalar("5")}, {name, text}};
+      for (int order = 0; order < 2; ++order, std::swap(members[0], members[1])) {
+        const MatrixFile file = parse_matrix(pack("ustar", nullptr, members), "A");
+        ASSERT_EQ(rows_of(file), Rows{{5}}) << name;
+        ASSERT_EQ(rows_of(to_vectors(file.right_hand_sides.value(), {1})), Rows{{7}}) << name;
+      }
+    }
+  }
+}
+
+TEST(Containers, TellWhatTheyDidNotTakeForARightHandSide) {
+  const auto beside_matrix = [](Members members) {
+    members.emplace_back("a.mtx", scalar("5"));
+    return parse_matrix(pack("ustar", nullptr, members), "A");
+  };
+  EXPECT_THAT(beside_matrix({{"a_load.mtx", scalar("7")}, {"f.txt", "7"}, {".DS_Store", "?"}}).passed_over,
+              ElementsAre("a_load.mtx", "f.txt"));
+  EXPECT_THAT(
+      beside_matrix({{"a_rhs1.mtx", scalar("7")}, {"a_rhs2.mtx", scalar("8")}}).right_hand_side_fault.value().what(),
+      says("A", "several right-hand sides"));
+  EXPECT_THAT(beside_matrix({{"a_b.txt", "seven"}}).right_hand_side_fault.value().what(),
+              says("A(a_b.txt):1", "not a number"));
+  EXPECT_EQ(rows_of(beside_matrix({{"a_b.mtx", scalar("7")}, {"b.txt", "8"}}).right_hand_sides.value()), Rows{{7}});
+}
+
 TEST(Containers, AreRefusedUnlessTheyHoldOneGoodMatrix) {
   EXPECT_THAT(refusal(pack("ustar", "gzip", {{"notes.txt", "text"}})), says("A", "no matrix"));
   EXPECT_THAT(refusal(pack("ustar", "gzip", {{"a.mtx", scalar("1")}, {"b.mtx", scalar("2")}})), says("A", "several"));

@@ -62,7 +62,7 @@ TEST_F(Write, ReadsBackToTheSameBits) {
     ASSERT_EQ(sparse.row, matrix.row);
     ASSERT_EQ(sparse.col, matrix.col);
     ASSERT_EQ(bits_of(sparse), bits_of(matrix));
-    ASSERT_EQ(bits_of(read_vectors(save(name, Dense{Values(matrix)}), matrix.rows)), bits_of(matrix));
+    ASSERT_EQ(bits_of(read_vectors(save(name, Dense{Values(matrix)}), {matrix.rows})), bits_of(matrix));
   }
 }
 

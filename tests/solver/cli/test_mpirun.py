@@ -109,6 +109,23 @@ def test_one_rank_fails_alone(setting: str, status: int, tmp_path: Path) -> None
     assert not list(tmp_path.iterdir())
 
 
+def test_a_sweep_is_refused_unless_each_rank_is_told_to_work_alone() -> None:
+    for rank in range(2):
+        Path(f"A{rank}.mtx").write_text(f"%%MatrixMarket matrix array real general\n1 1\n{rank + 2}\n")
+    Path("b").write_text("6.0\n")
+    each = '"$0" A$OMPI_COMM_WORLD_RANK.mtx -b b -o x$OMPI_COMM_WORLD_RANK.mtx "$@"'
+    done = run("mpirun", "-np", 2, "sh", "-c", each, SLUICE)
+    assert done.returncode == 2 and not list(Path().glob("x*"))
+    assert len(errors(done)) == 1 and "--no-mpi" in errors(done)[0] and "A1.mtx" in errors(done)[0]
+    assert run("mpirun", "-np", 2, "sh", "-c", each, SLUICE, "--no-mpi").returncode == 0
+    assert [scipy.io.mmread(f"x{rank}.mtx")[0, 0] for rank in range(2)] == [3, 2]
+
+
+def test_a_sweep_over_folders_gets_a_warning() -> None:
+    done = run("mpirun", "-np", 2, "sh", "-c", 'mkdir $$ && cd $$ && "$0" cd2d:3 -q', SLUICE)
+    assert done.returncode == 0 and done.stderr.count("--no-mpi") == 1
+
+
 @pytest.mark.parametrize("victim", [0, 1])
 def test_a_killed_rank_ends_the_job(victim: int, tmp_path: Path) -> None:
     each = 'echo "$OMPI_COMM_WORLD_RANK $$"; exec "$0" "$@"'

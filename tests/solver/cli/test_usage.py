@@ -5,6 +5,7 @@ import re
 import resource
 import shutil
 import xml.etree.ElementTree as ET
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,41 @@ def test_a_boastful_header_costs_no_memory_or_time(size: str, status: int, messa
 
     write("a.mtx", f"{GENERAL}{size}\n1 1 1\n")
     assert message in sluice("a.mtx", "--threads", 2, status=status, preexec_fn=limit).stderr
+
+
+def test_the_program_starts_in_little_address_space() -> None:
+    def limit() -> None:
+        resource.setrlimit(resource.RLIMIT_AS, (150 << 20, 150 << 20))
+
+    assert "solved" in sluice(BRIDGE, "--gpus", 0, preexec_fn=limit, timeout=20).stdout
+
+
+def test_a_first_line_that_may_be_a_length_gets_a_warning() -> None:
+    write("a.mtx", f"{GENERAL}3 3 3\n1 1 2\n2 2 1\n3 3 1\n")
+    done = sluice("a.mtx", "-b", write("b", "3\n1.5\n2.5\n"), "-q", "-o", "-")
+    assert done.stdout.split()[-3:] == ["1.5", "1.5", "2.5"]
+    assert "warning: b: its first line is read as the first of 3 values" in done.stderr
+
+
+def test_an_archive_says_where_b_came_from() -> None:
+    def pack(name: str, text: str) -> str:
+        with zipfile.ZipFile("a.zip", "w") as archive:
+            archive.write(BRIDGE, "a.mtx")
+            archive.writestr(name, text)
+        return "a.zip"
+
+    assert report_of(pack("A_RHS.TXT", "0\n0\n0\n8\n"))["forward_error"] is None
+    assert "passed over loads.txt" in sluice(pack("loads.txt", "0\n0\n0\n8\n")).stderr
+    assert "a.zip(a_b.txt):1: 'see' is not a number" in refusal(pack("a_b.txt", "see the paper"))
+    assert sluice("a.zip", "-b", BRIDGE_B).stderr == ""
+
+
+def test_figures_that_a_failed_run_did_not_reach_are_null() -> None:
+    unfactored = report_of(SAMPLES / "floating.mtx", status=3)
+    assert unfactored["forecast"]["factor_entries"] > 0 and unfactored["first_solve_s"] == 0
+    assert {unfactored[key] for key in ["factor_entries", "factor_flops", "precision", "refinement_steps"]} == {None}
+    unanalyzed = report_of(write("a.mtx", f"{GENERAL}2 2 1\n1 1 1\n"), status=3)
+    assert [unanalyzed[key] for key in ["method", "ordering", "matched", "forecast"]] == [None] * 4
 
 
 def test_info_forecasts_the_factors() -> None:

@@ -16,17 +16,37 @@ class ReadError : public std::runtime_error {
   ReadError(const std::string& place, const std::string& cause) : std::runtime_error(place + ": " + cause) {}
 };
 
+/// What a user should be told about how a file was read.
+struct Remarks {
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;  ///< Where another reading is likely enough.
+};
+
 /// One matrix as it was read.
-struct Contents {
-  Triplets matrix;                 ///< With both triangles, also where the file holds one.
-  std::string name;                ///< The file, or "ARCHIVE(MEMBER)".
-  std::string size_place;          ///< "FILE:LINE" of the line that gives the size.
-  std::string format;              ///< Such as "Matrix Market, real symmetric".
-  std::vector<std::string> notes;  ///< What a user should be told about how it was read.
+struct Contents : Remarks {
+  Triplets matrix;         ///< With both triangles, also where the file holds one.
+  std::string name;        ///< The file, or "ARCHIVE(MEMBER)".
+  std::string size_place;  ///< "FILE:LINE" of the line that gives the size.
+  std::string format;      ///< Such as "Matrix Market, real symmetric".
+  /// The first line of plain columns, if it could give their size. It is not in `matrix`; `to_vectors` decides.
+  std::vector<Index> possible_size;
 };
 
 struct MatrixFile : Contents {
-  std::optional<Contents> right_hand_sides;  ///< Those that came with it, in the same file or archive.
+  std::optional<Contents> right_hand_sides{};  ///< Those that came with it, in the same file or archive.
+  /// Why those cannot be used. It matters only to a caller who has no others.
+  std::optional<ReadError> right_hand_side_fault{};
+  std::vector<std::string> passed_over{};  ///< The archive's other files.
+};
+
+/// Of the matrix that vectors are read for.
+struct Shape {
+  Index length = 0;
+  bool complex = false;
+};
+
+struct Vectors : Dense, Remarks {
+  std::string name;  ///< As in `Contents`.
 };
 
 MatrixFile read_matrix(const std::string& path, const ParallelFor& parallel_for = serial_for);
@@ -34,12 +54,12 @@ MatrixFile read_matrix(const std::string& path, const ParallelFor& parallel_for 
 /// The same for a file's bytes. `name` stands for it in messages.
 MatrixFile parse_matrix(std::string_view bytes, const std::string& name, const ParallelFor& parallel_for = serial_for);
 
-/// Reads one or more vectors of this length, from any matrix file or from plain columns of numbers.
-Dense read_vectors(const std::string& path, Index length, const ParallelFor& parallel_for = serial_for);
+/// Reads one or more vectors, from any matrix file or from plain columns of numbers.
+Vectors read_vectors(const std::string& path, Shape wanted, const ParallelFor& parallel_for = serial_for);
 
-Dense parse_vectors(std::string_view bytes, const std::string& name, Index length);
+Vectors parse_vectors(std::string_view bytes, const std::string& name, Shape wanted);
 
-/// The columns, or the single row, as vectors. Throws `ReadError` unless they have this length.
-Dense to_vectors(const Contents& contents, Index length);
+/// The columns, or the single row, as vectors. Throws `ReadError` unless they have the wanted length.
+Vectors to_vectors(const Contents& contents, Shape wanted);
 
 }  // namespace sluice::io
