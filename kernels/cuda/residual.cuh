@@ -34,19 +34,16 @@ __device__ inline void raise(double& largest, double value) {
   largest = fmax(largest, value < HUGE_VAL ? value : HUGE_VAL);
 }
 
+__device__ inline void raise_to_quotient(double& largest, double value, double divisor) {
+  if (value > largest * divisor) raise(largest, value / divisor);
+}
+
 /// Raises a maximum in global memory to the warp's. Numbers that are not negative order as their bits do.
 __device__ inline void publish(double* largest, double value) {
   for (int step = warp_size / 2; step > 0; step /= 2) value = fmax(value, shuffle(value, lane() ^ step));
   if (lane() != 0 || value <= *static_cast<volatile double*>(largest)) return;
   atomicMax(reinterpret_cast<unsigned long long*>(largest),
             static_cast<unsigned long long>(__double_as_longlong(value)));
-}
-
-template <class T>
-__global__ void norm_kernel(const T* x, Index order, ResidualNorms* norms) {
-  double largest = 0;
-  for (Offset i = grid_thread(); i < order; i += grid_threads()) raise(largest, modulus(x[i]));
-  publish(&norms->x, largest);
 }
 
 /// The sums over some entries of a row.
@@ -87,11 +84,17 @@ template <class T>
 __device__ void finish_row(const ResidualProblem<T>& problem, Offset i, const RowShare<T>& all, ResidualNorms& norms) {
   const Wide<T> residual = widen(problem.b[i]) - all.total;
   problem.r[i] = narrow<T>(residual);
-  const RowSums row{modulus(residual), all.products, all.matrix, modulus(problem.b[i])};
-  raise(norms.componentwise, row_error<T>(row, norms.x, problem.order));
+  const RowSums row{modulus(residual), all.products, all.matrix, modulus(problem.b[i]),
+                    problem.starts[i + 1] - problem.starts[i]};
+  raise(norms.componentwise, row_error<T>(row));
   raise(norms.residual, row.residual);
   raise(norms.matrix, row.matrix);
+  raise(norms.x, modulus(problem.x[i]));
   raise(norms.b, row.b);
+  raise_to_quotient(norms.residual_by_row, row.residual, row.matrix);
+  raise_to_quotient(norms.b_by_row, row.b, row.matrix);
+  raise_to_quotient(norms.products_by_row, row.products, row.matrix);
+  if (problem.last_x != nullptr) raise(norms.step, modulus(widen(problem.x[i]) - widen(problem.last_x[i])));
 }
 
 template <class T>
@@ -111,7 +114,7 @@ template <class T>
 __global__ void __launch_bounds__(residual_threads)
     residual_kernel(ResidualProblem<T> problem, int team, ResidualNorms* result) {
   __shared__ unsigned long_rows[residual_threads / warp_size];  // a bit for the first lane of each team
-  ResidualNorms norms{.x = result->x};
+  ResidualNorms norms;
   for (Offset first = (grid_thread() - thread()) / team; first < problem.order; first += grid_threads() / team) {
     const Offset i = first + thread() / team;
     const Offset begin = i < problem.order ? problem.starts[i] : 0;
@@ -133,7 +136,12 @@ __global__ void __launch_bounds__(residual_threads)
   publish(&result->componentwise, norms.componentwise);
   publish(&result->residual, norms.residual);
   publish(&result->matrix, norms.matrix);
+  publish(&result->x, norms.x);
   publish(&result->b, norms.b);
+  publish(&result->residual_by_row, norms.residual_by_row);
+  publish(&result->b_by_row, norms.b_by_row);
+  publish(&result->products_by_row, norms.products_by_row);
+  publish(&result->step, norms.step);
 }
 
 template <class T>
@@ -142,7 +150,6 @@ void compute_residual(Stream stream, const ResidualProblem<T>& problem, Residual
   while (team < warp_size && Offset{8} * team * problem.order <= problem.entries) team *= 2;
   const Grid grid{std::min(residual_blocks, pieces(Offset{problem.order} * team, residual_threads)), residual_threads};
   clear(stream, norms, 1);
-  launch(stream, grid, norm_kernel<T>, problem.x, problem.order, norms);
   launch(stream, grid, residual_kernel<T>, problem, team, norms);
 }
 

@@ -50,7 +50,7 @@ CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Optio
 
 template <class T>
 void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values) {
-  ladder_.reset();
+  solve_.reset();
   matrix_.reset();
   recycling_.reset();
   statistics_ = {};
@@ -64,7 +64,7 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
     touch_ahead(beside, *runtime_, *recycling, pattern);
     arrays_.with_values(values,
                         [&](std::span<const T> given) { matrix_.emplace(devices_, team_, options_, pattern, given); });
-    ladder_.emplace(*matrix_, arrays_, options_);
+    solve_.emplace(*matrix_, arrays_, options_);
     statistics_ = matrix_->statistics();
     std::vector<TimedStep>& steps = statistics_.analysis_steps;
     const auto add = [](double seconds, const TimedStep& step) { return seconds + step.seconds; };
@@ -78,52 +78,80 @@ void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
   guarded([&] {
     const SingleThreadedBlas blas;
     const std::unique_ptr<ArrayRecycling> recycling = std::move(recycling_);
-    arrays_.with_values(values, [&](std::span<const T> given) { analyzed().factor(given, reuse_pivots); });
+    try {
+      arrays_.with_values(values, [&](std::span<const T> given) { analyzed().factor(given, reuse_pivots); });
+    } catch (...) {
+      if (matrix_) update_statistics();
+      throw;
+    }
     update_statistics();
+  });
+}
+
+template <class T>
+template <class Call>
+auto CheckedSolver<T>::with_factors(Call call) {
+  return guarded([&] {
+    const SingleThreadedBlas blas;
+    const int before = factored().replacements();
+    try {
+      const auto result = call();
+      if (factored().replacements() != before) update_statistics();
+      return result;
+    } catch (...) {
+      update_statistics();
+      throw;
+    }
   });
 }
 
 template <class T>
 Accuracy CheckedSolver<T>::solve(std::span<const T> b, std::span<T> x, Operation operation) {
   accuracy_ = {};
-  guarded([&] {
+  return with_factors([&] {
     check_lengths(b.size(), x.size(), factored().order());
     if (overlap_partly<T>(b, x)) throw Error(Failure::bad_input, "x overlaps b without being the same array");
-    if (b.empty()) return;
-    const SingleThreadedBlas blas;
-    ladder_.value().solve(b, x, operation, accuracy_);
-    if (accuracy_.refactorizations > 0) update_statistics();
+    if (!b.empty()) solve_.value().solve(b, x, operation, accuracy_);
+    return accuracy_;
   });
-  return accuracy_;
 }
 
 template <class T>
 double CheckedSolver<T>::condition_estimate() {
-  return guarded([&] {
-    const SingleThreadedBlas blas;
-    return factored().order() == 0 ? 1 : estimate_condition(confirmed().system(false));
+  return with_factors([&] { return factored().order() == 0 ? 1 : estimate_condition(confirmed().system(false)); });
+}
+
+template <class T>
+template <class Estimate>
+double CheckedSolver<T>::estimate_for(std::span<const T> b, std::span<const T> x, bool transposed, Estimate estimate) {
+  return arrays_.with_values(b, [&](std::span<const T> sides) {
+    return arrays_.with_values(
+        x, [&](std::span<const T> solution) { return estimate(confirmed().system(transposed), sides, solution); });
+  });
+}
+
+template <class T>
+double CheckedSolver<T>::solution_condition(std::span<const T> b, std::span<const T> x, Operation operation) {
+  return with_factors([&] {
+    check_lengths(b.size(), x.size(), factored().order());
+    return b.empty() ? 1 : estimate_for(b, x, operation != Operation::plain, estimate_solution_condition<T>);
   });
 }
 
 template <class T>
 double CheckedSolver<T>::forward_error_bound(std::span<const T> b, std::span<const T> x) {
-  return guarded([&] {
+  return with_factors([&] {
     const std::size_t order = factored().order();
     check_lengths(b.size(), x.size(), order);
     if (b.size() != order) throw Error(Failure::bad_input, "a forward error bound is for one right-hand side");
-    const SingleThreadedBlas blas;
-    if (order == 0) return 0.0;
-    return arrays_.with_values(b, [&](std::span<const T> sides) {
-      return arrays_.with_values(x, [&](std::span<const T> solution) {
-        return estimate_forward_error(confirmed().system(false), sides, solution);
-      });
-    });
+    return order == 0 ? 0 : estimate_for(b, x, false, estimate_forward_error<T>);
   });
 }
 
 template <class T>
 Determinant<T> CheckedSolver<T>::determinant() {
-  return guarded([&] { return factored().order() == 0 ? Determinant<T>{} : confirmed().determinant(); });
+  return with_factors(
+      [&] { return factored().order() == 0 ? Determinant<T>{} : confirmed().system(false).factors.determinant(); });
 }
 
 template <class T>
@@ -148,9 +176,7 @@ FactoredMatrix<T>& CheckedSolver<T>::factored() {
 
 template <class T>
 FactoredMatrix<T>& CheckedSolver<T>::confirmed() {
-  const SingleThreadedBlas blas;
   factored().confirm_factors();
-  update_statistics();
   return factored();
 }
 

@@ -2,8 +2,8 @@
 // bring the kernels of a simulated GPU.
 #pragma once
 
+#include "api/checked_solve.hpp"
 #include "api/guarded.hpp"
-#include "api/ladder.hpp"
 
 namespace sluice {
 
@@ -19,6 +19,7 @@ class CheckedSolver {
   void factor(std::span<const T> values, bool reuse_pivots);
   Accuracy solve(std::span<const T> b, std::span<T> x, Operation operation = Operation::plain);
   double condition_estimate();
+  double solution_condition(std::span<const T> b, std::span<const T> x, Operation operation = Operation::plain);
   double forward_error_bound(std::span<const T> b, std::span<const T> x);
   Determinant<T> determinant();
   std::vector<float> factor_density(int cells);
@@ -41,6 +42,12 @@ class CheckedSolver {
   FactoredMatrix<T>& analyzed();
   FactoredMatrix<T>& factored();
   FactoredMatrix<T>& confirmed();
+  /// Returns `call()`, which may replace the factors. The statistics follow, also if it throws.
+  template <class Call>
+  auto with_factors(Call call);
+  /// Returns `estimate(system, b, x)`, with confirmed factors and the vectors in host memory.
+  template <class Estimate>
+  double estimate_for(std::span<const T> b, std::span<const T> x, bool transposed, Estimate estimate);
   void update_statistics();
 
   std::shared_ptr<runtime::Runtime> runtime_;
@@ -49,7 +56,7 @@ class CheckedSolver {
   const CallerArrays<T> arrays_;
   distributed::Team* team_;
   std::optional<FactoredMatrix<T>> matrix_;
-  std::optional<Ladder<T>> ladder_;
+  std::optional<CheckedSolve<T>> solve_;
   std::unique_ptr<ArrayRecycling> recycling_;  ///< Until the column LU has taken over the pages of its analysis.
   Statistics statistics_;
   Accuracy accuracy_;

@@ -125,7 +125,17 @@ class DistributedSolver<T>::Implementation {
 
  private:
   void lead(const std::function<void()>& work) {
-    team_.lead(work);
+    try {
+      team_.lead(work);
+    } catch (const Error& error) {
+      // These two reach all ranks alike, and the work may have replaced the factors on its way to them.
+      if (error.failure() == Failure::inaccurate || error.failure() == Failure::singular) share_statistics();
+      throw;
+    }
+    share_statistics();
+  }
+
+  void share_statistics() {
     team_.together([&] {
       if (solver_) statistics_ = solver_->statistics();
       for_each_member(statistics_, [this](auto& member) { share(member); });

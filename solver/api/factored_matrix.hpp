@@ -3,12 +3,19 @@
 
 #include <optional>
 
-#include "api/plan.hpp"
+#include "api/factorer.hpp"
 #include "core/import.hpp"
-#include "core/transpose.hpp"
-#include "solve/system.hpp"
 
 namespace sluice {
+
+/// Better factors than the usual ones. Each includes those before it.
+enum class Remedy {
+  nothing,
+  full_precision,
+  strict_if_cheap,  ///< `Recipe::strict`, unless its delays multiply the work.
+  strict,
+  reordered,  ///< `Recipe::reordered`.
+};
 
 template <class T>
 class FactoredMatrix {
@@ -17,56 +24,67 @@ class FactoredMatrix {
   FactoredMatrix(Devices<T>& devices, distributed::Team* team, const Options& options, const Pattern& pattern,
                  std::span<const T> values);
 
-  Index order() const { return import_.pattern().order(); }
-  const Statistics& statistics() const { return plan_.statistics; }
+  Index order() const { return matrix_.order(); }
+  Statistics statistics() const { return factorer_ ? factorer_->statistics() : Statistics(); }
+  bool is_mixed() const { return factorer_->statistics().mixed_precision; }
+  /// How often the factors have been replaced by better ones.
+  int replacements() const { return replacements_; }
   bool has_factors() const { return has_factors_; }
+  StoredMatrix<T>& matrix(bool transposed) { return transposed ? matrix_.transposed() : matrix_; }
 
   /// Takes new values. If it throws, there are no factors until it next succeeds.
   void factor(std::span<const T> values, bool reuse_pivots);
 
-  /// Replaces the factors by ones in full precision, or else by ones with a fresh matching and stricter pivoting.
-  /// Returns false, and keeps them, if they are such already or stricter ones cannot be had.
-  bool factor_more_strictly();
+  /// The rest needs an order above 0, and all but `density` needs factors.
+  System<T> system(bool transposed) { return factorer_->system(transposed); }
+  std::vector<float> density(int cells);
+
+  /// Replaces the factors. Returns false if these values have had that remedy, or it gives no factors. Then, and if it
+  /// throws, the old factors serve on.
+  bool apply(Remedy remedy);
+
+  /// Other factors of the matrix or of its transpose, whose rows are divided by `sizes`. They keep a reference to
+  /// these. Each later `attempt` also takes the next remedy. Null if there are none.
+  std::unique_ptr<Factorer<T>> factor_with_row_sizes(bool transposed, std::span<const double> sizes, int attempt);
 
   /// Makes sure that the factors can speak for the matrix without refinement, as estimates and determinants need.
   void confirm_factors();
 
-  /// These three need an order above 0, and the first two need factors.
-  System<T> system(bool transposed);
-  Determinant<T> determinant() { return plan_.factors->determinant(); }
-  std::vector<float> density(int cells);
+  /// See `Probe`. The first call for a matrix takes a solve.
+  bool magnifies_rounding();
+
+  /// Whether the rounding errors of good factors are as large as the distance to a singular matrix. The first call for
+  /// a matrix takes three solves.
+  bool is_singular_to_working_precision();
+
+  /// Remembers that a search has found no near null space, so that no later solve pays for another.
+  void note_no_near_null_space() { findings_.may_have_near_null_space = false; }
+  bool may_have_near_null_space() const { return findings_.may_have_near_null_space; }
 
  private:
-  struct Transpose {
-    Transposed layout;
-    StoredMatrix<T> matrix;
-
-    Transpose(runtime::Runtime& rt, const SparseRows& rows) : layout(transpose(rt, rows)), matrix(rt, layout.pattern) {}
+  /// What is known of the present values.
+  struct Findings {
+    Remedy tried = Remedy::nothing;
+    bool confirmed = false;
+    std::optional<bool> magnifies{};
+    std::optional<bool> singular{};
+    bool may_have_near_null_space = true;
   };
 
-  Plan<T> plan_again();
-  void factor_with(Plan<T>& plan, double threshold, bool reuse_pivots, double added_limit = HUGE_VAL);
-  bool factor_unless_overgrown(bool reuse_pivots);
-  void factor_or_match(bool reuse_pivots);
-  void factor_afresh();
-  void factor_in_full_precision();
-  void check_memory(const Forecast& forecast) const;
+  /// Replaces the factors by those of `recipe`, if `factor(factorer)` returns true.
+  template <class Factor>
+  bool replace_factors(const Recipe& recipe, Factor factor);
+  void factor_afresh(const Recipe& recipe);
 
   Devices<T>& devices_;
   distributed::Team* team_;
-  runtime::Runtime& rt_;
   const Options& options_;
   Import import_;
   StoredMatrix<T> matrix_;
-  std::optional<Transpose> transpose_;  ///< Made for the first transposed solve.
-
-  Plan<T> plan_;
-  Caution caution_;
-  double threshold_;
-  double first_flops_ = 0;  ///< Of the first factorization that followed this plan.
+  std::unique_ptr<Factorer<T>> factorer_;  ///< Null for the order 0.
   bool has_factors_ = false;
-  bool tried_strictly_ = false;  ///< On the present values.
-  bool confirmed_ = false;
+  int replacements_ = 0;
+  Findings findings_;
 };
 
 }  // namespace sluice

@@ -1,153 +1,225 @@
 #include "api/ladder.hpp"
 
-#include <fmt/core.h>
-
 #include <climits>
 
-#include "core/loops.hpp"
-#include "solve/gmres.hpp"
+#include "api/guarded.hpp"
 
 namespace sluice {
 namespace {
 
-/// Enough columns for GEMM to pay, and few enough to keep the work vectors small beside the factors.
-constexpr Offset block_columns = 32;
-/// More would cost each solve more time and memory than factors in full precision do.
-constexpr int most_mixed_gmres_steps = 10;
-/// After so many on one block, a stricter factorization is cheaper than GMRES on the rest of its columns.
-constexpr int most_gmres_steps_of_a_block = 200;
+/// With factors in single precision, more steps would cost each solve more than factors in full precision do.
+constexpr int most_mixed_steps = 10;
+/// Enough to cross the whole range of exponents at five digits a step.
+constexpr int most_steps_for_small_unknowns = 64;
+/// After so many steps on one block, a stricter factorization is cheaper than GMRES on the rest of its columns.
+constexpr int cheap_gmres_steps = 200;
+constexpr int most_weighings = 3;
 
-template <class T>
-constexpr double default_tolerance = sizeof(Real<T>) == sizeof(double) ? 1e-12 : 5e-4;
+/// Of a column that has no solution yet.
+constexpr Verdict unsolved{{.componentwise = NAN}, HUGE_VAL, false};
 
-double normwise_error(const ResidualNorms& norms) {
-  if (norms.residual == 0) return 0;
-  return std::isfinite(norms.componentwise) ? norms.residual / (norms.matrix * norms.x + norms.b) : HUGE_VAL;
-}
-
-template <class T>
-void conjugate(runtime::Runtime& rt, std::span<T> v) {
-  for_each_index(rt, std::ssize(v), [&](Offset i) { v[i] = kernels::conjugate(v[i]); });
-}
+void raise_steps(int& most, int steps) { most = std::max(most, steps); }
 
 }  // namespace
 
 template <class T>
-Ladder<T>::Ladder(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, const Options& options)
-    : matrix_(matrix),
-      arrays_(arrays),
-      index_base_(options.index_base),
-      tolerance_(options.tolerance.value_or(default_tolerance<T>)),
-      target_(std::min(refinement_target<T>, tolerance_)) {}
+Ladder<T>::Ladder(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, double tolerance)
+    : matrix_(matrix), arrays_(arrays), tolerance_(tolerance), target_(std::min(refinement_target<T>, tolerance)) {}
 
 template <class T>
-void Ladder<T>::solve(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy) {
-  const Offset n = matrix_.order();
-  runtime::Runtime& rt = matrix_.system(false).runtime();
-  if (std::ssize(b) > n) require_finite(arrays_.lend(b));  // of a single column, the residual's norms will tell
-  const bool transposed = operation != Operation::plain;
-  const bool conjugated = is_complex<T> && operation == Operation::adjoint;  // the transposed system, for conj(b)
-
-  std::optional<Error> failure;
-  for (Offset first = 0; first * n < std::ssize(b); first += block_columns) {
-    const Offset size = std::min(block_columns * n, std::ssize(b) - first * n);
-    const std::span<const T> given = b.subspan(first * n, size);
-    const std::span<T> block = x.subspan(first * n, size);
-    const Data<T> sides = conjugated || b.data() == x.data() ? arrays_.copy_of(given) : arrays_.lend(given);
-    if (conjugated) conjugate(rt, runtime::acquire(sides, runtime::Mode::read_write).span());
-    solve_block(sides, block, transposed, accuracy);
-    for (Index j = 0; j < count(best_); ++j) {
-      const ResidualNorms norms = best_[j].value();
-      if (norms.componentwise > std::max(tolerance_, accuracy.componentwise_error)) {
-        failure = shortfall(transposed, sides, block, j, first);
-      }
-      accuracy.componentwise_error = std::max(accuracy.componentwise_error, norms.componentwise);
-      accuracy.normwise_error = std::max(accuracy.normwise_error, normwise_error(norms));
-    }
-    if (conjugated) arrays_.change(block, [&](std::span<T> values) { conjugate(rt, values); });
-  }
-  if (failure) throw Error(*failure);
-}
-
-template <class T>
-void Ladder<T>::require_finite(const Data<T>& sides) const {
-  const Offset n = matrix_.order();
-  const auto b = runtime::acquire(sides);
-  const Offset bad = first_where(matrix_.system(false).runtime(), std::ssize(b), [&](Offset i) {
-    return !std::isfinite(std::real(b[i])) || !std::isfinite(std::imag(b[i]));
-  });
-  if (bad == none) return;
-  throw Error(Failure::bad_input,
-              fmt::format("right-hand side {} is not finite in row {}", bad / n + index_base_, bad % n + index_base_));
-}
-
-template <class T>
-void Ladder<T>::solve_block(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy) {
-  const System<T> system = matrix_.system(transposed);
-  const auto columns = static_cast<Index>(std::ssize(x) / system.order());
-  if (vectors_.columns() != columns) vectors_ = RefinementVectors<T>(system, columns);
-  best_.assign(columns, std::nullopt);
-  const auto falls_short = [&](const auto& norms) { return norms->componentwise > target_; };
-  while (true) {
-    refine(matrix_.system(transposed), b, x, accuracy);
-    Index j = 0;
-    const auto improve_column = [&] { return improve(matrix_.system(transposed), b, x, j, accuracy); };
-    for (int steps = 0; j < columns && steps < most_gmres_steps_of_a_block; ++j) steps += improve_column();
-    if (std::ranges::none_of(best_, falls_short)) return;
-    if (!matrix_.factor_more_strictly()) {
-      for (; j < columns; ++j) improve_column();
-      return;
-    }
-    ++accuracy.refactorizations;
-  }
-}
-
-template <class T>
-void Ladder<T>::refine(const System<T>& system, const Data<T>& b, std::span<T> x, Accuracy& accuracy) {
-  const Offset n = system.order();
-  const auto deliver = [&](Index j, const Data<T>& found, const ResidualNorms& norms) {
-    if (!std::isfinite(norms.b)) require_finite(b);
-    if (best_[j] && best_[j]->componentwise <= norms.componentwise) return;
-    arrays_.fill(x.subspan(j * n, n), found, j * n, system.gpu);
-    best_[j] = norms;
+std::span<const Verdict> Ladder<T>::climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy) {
+  // The climb starts with `refine`, and does so again whenever a rung has made new factors.
+  static constexpr Rung rungs[] = {
+      {Aim::tolerance, &Ladder::refine_beside_null_space},
+      {Aim::target, &Ladder::refine_failing_rows},
+      {Aim::target, &Ladder::gmres<cheap_gmres_steps>},
+      {Aim::target, &Ladder::factor_again<Remedy::full_precision>},
+      {Aim::target, &Ladder::factor_again<Remedy::strict_if_cheap>},
+      {Aim::target, &Ladder::gmres<INT_MAX>},
+      {Aim::moderate, &Ladder::replace_a_vanishing_pivot},
+      {Aim::tolerance, &Ladder::factor_for_this_solution},
+      {Aim::tolerance, &Ladder::factor_again<Remedy::strict>},
+      {Aim::tolerance, &Ladder::factor_again<Remedy::reordered>},
+      {Aim::tolerance, &Ladder::relax},
   };
-  const int steps = solve_and_refine<T>(system, b, vectors_, target_, deliver);
-  accuracy.refinement_steps = std::max(accuracy.refinement_steps, steps);
-}
-
-template <class T>
-int Ladder<T>::improve(const System<T>& system, const Data<T>& b, std::span<T> x, Index j, Accuracy& accuracy) {
-  ResidualNorms& norms = best_[j].value();
-  if (norms.componentwise <= target_) return 0;
-  const Offset n = system.order();
-  const int most_steps = matrix_.statistics().mixed_precision ? most_mixed_gmres_steps : INT_MAX;
-  int steps = 0;
-  arrays_.change(x.subspan(j * n, n), [&](std::span<T> column) {
-    steps =
-        improve_by_gmres<T>(system, runtime::acquire(b).span().subspan(j * n, n), column, norms, target_, most_steps);
-  });
-  accuracy.gmres_steps = std::max(accuracy.gmres_steps, steps);
-  return steps;
-}
-
-template <class T>
-Error Ladder<T>::shortfall(bool transposed, const Data<T>& b, std::span<const T> block, Index column,
-                           Offset first_column) const {
-  const std::size_t n = matrix_.order();
-  Array<T> residual(n);
-  const ResidualNorms norms = arrays_.with_values(block.subspan(column * n, n), [&](std::span<const T> x) {
-    return matrix_.system(transposed).residual(runtime::acquire(b).span().subspan(column * n, n), x, residual);
-  });
-  const Offset side = first_column + column + index_base_;
-  if (!std::isfinite(norms.componentwise)) {
-    return {Failure::inaccurate, fmt::format("the accuracy was not reached: the solution for right-hand side {} "
-                                             "overflows, so the matrix is singular to working precision",
-                                             side)};
+  Climb state{b, x, transposed, accuracy};
+  climb_ = &state;
+  shortage_.reset();
+  verdicts_.assign(x.size() / matrix_.order(), unsolved);
+  refine();
+  const auto is_bad_input = [](const Verdict& verdict) { return !std::isfinite(verdict.norms.b); };
+  if (std::ranges::any_of(verdicts_, is_bad_input)) return verdicts_;
+  for (const Rung* rung = rungs; rung != std::end(rungs);) {
+    const Next next = first_short_of(rung->aim) == none ? Next::rung : take(rung->step);
+    if (next == Next::start) take(&Ladder::refine);
+    rung = next == Next::start ? rungs : rung + 1;
   }
-  return {Failure::inaccurate,
-          fmt::format("the accuracy was not reached: the backward error is {:.1e} in row {} of right-hand side {}, and "
-                      "the tolerance is {:.1e}",
-                      best_[column].value().componentwise, Offset{norms.worst_row} + index_base_, side, tolerance_)};
+  return verdicts_;
+}
+
+/// A rung that runs out of memory has failed, and no more: x still holds the best solutions.
+template <class T>
+auto Ladder<T>::take(Next (Ladder::*step)()) -> Next {
+  try {
+    return guarded([&] { return (this->*step)(); });
+  } catch (const Error& error) {
+    if (error.failure() != Failure::out_of_memory) throw;
+    shortage_ = error;
+    return Next::rung;
+  }
+}
+
+template <class T>
+bool Ladder<T>::misses(Aim aim, const Verdict& verdict) const {
+  if (aim == Aim::moderate) return is_dominated<T>(verdict.norms);
+  if (aim == Aim::target) return verdict.error > (verdict.is_sensitive ? tolerance_ : target_);
+  // No factorization gets below the errors that refinement aims at, however small the tolerance.
+  return verdict.error > std::max(tolerance_, refinement_target<T>);
+}
+
+template <class T>
+Index Ladder<T>::first_short_of(Aim aim, Index from) const {
+  for (Index j = from; j < count(verdicts_); ++j) {
+    if (misses(aim, verdicts_[j])) return j;
+  }
+  return none;
+}
+
+template <class T>
+System<T> Ladder<T>::system() {
+  return climb_->weighted ? climb_->weighted->system(false) : matrix_.system(climb_->transposed);
+}
+
+template <class T>
+std::span<T> Ladder<T>::column(Index j) const {
+  return climb_->x.subspan(Offset{j} * matrix_.order(), matrix_.order());
+}
+
+template <class T>
+template <class Use>
+auto Ladder<T>::on_host(Index j, Use use) {
+  const auto b = runtime::acquire(climb_->b);
+  BestSolution<T> best{
+      b.span().subspan(Offset{j} * matrix_.order(), matrix_.order()),
+      arrays_.with_values(column(j), [](std::span<const T> x) { return Array<T>(x.begin(), x.end()); }),
+      verdicts_[j].norms};
+  auto result = use(best);
+  if (best.norms.componentwise < verdicts_[j].norms.componentwise) {
+    arrays_.change(column(j), [&](std::span<T> x) { std::ranges::copy(best.x, x.begin()); });
+    verdicts_[j] = {best.norms, best.norms.componentwise, verdicts_[j].is_sensitive};
+  }
+  return result;
+}
+
+/// Solves afresh and refines, on the devices that hold the factors.
+template <class T>
+auto Ladder<T>::refine() -> Next {
+  const System<T> present = system();
+  if (vectors_.columns() != count(verdicts_)) vectors_ = RefinementVectors<T>(present, count(verdicts_));
+  const auto deliver = [&](Index j, const Data<T>& found, const ResidualNorms& norms) {
+    const ResidualNorms& best = verdicts_[j].norms;
+    const bool is_better =
+        best.componentwise <= tolerance_
+            ? replaces<T>(norms, best) || (is_dominated<T>(best) && norms.componentwise <= tolerance_)
+            : !(norms.componentwise > best.componentwise);
+    if (!is_better) return;
+    arrays_.fill(column(j), found, Offset{j} * present.order(), present.gpu);
+    verdicts_[j] = {norms, norms.componentwise, norms.step > 0};
+  };
+  climb_->after_gmres = 0;
+  raise_steps(climb_->accuracy.refinement_steps, solve_and_refine<T>(present, climb_->b, vectors_, target_, deliver));
+  return Next::rung;
+}
+
+template <class T>
+auto Ladder<T>::refine_beside_null_space() -> Next {
+  for (Index j = first_short_of(Aim::tolerance); j != none; j = first_short_of(Aim::tolerance, j + 1)) {
+    if (!verdicts_[j].is_sensitive || !matrix_.may_have_near_null_space()) continue;
+    const int steps =
+        on_host(j, [&](BestSolution<T>& best) { return sluice::refine_beside_null_space(system(), best, tolerance_); });
+    if (steps == 0) matrix_.note_no_near_null_space();
+    raise_steps(climb_->accuracy.refinement_steps, steps);
+  }
+  return Next::rung;
+}
+
+template <class T>
+auto Ladder<T>::refine_failing_rows() -> Next {
+  const int most_steps = matrix_.is_mixed() ? most_mixed_steps : most_steps_for_small_unknowns;
+  for (Index j = first_short_of(Aim::target); j != none; j = first_short_of(Aim::target, j + 1)) {
+    raise_steps(climb_->accuracy.refinement_steps, on_host(j, [&](BestSolution<T>& best) {
+                  return sluice::refine_failing_rows(system(), best, target_, most_steps);
+                }));
+  }
+  return Next::rung;
+}
+
+template <class T>
+template <int MostSteps>
+auto Ladder<T>::gmres() -> Next {
+  const int most_each = matrix_.is_mixed() ? most_mixed_steps : INT_MAX;
+  for (int total = 0; total < MostSteps;) {
+    const Index j = first_short_of(Aim::target, climb_->after_gmres);
+    if (j == none) break;
+    climb_->after_gmres = j + 1;
+    const int steps =
+        on_host(j, [&](BestSolution<T>& best) { return improve_by_gmres(system(), best, target_, most_each); });
+    raise_steps(climb_->accuracy.gmres_steps, steps);
+    total += steps;
+  }
+  return Next::rung;
+}
+
+template <class T>
+template <Remedy Which>
+auto Ladder<T>::factor_again() -> Next {
+  if (lacks_room_for_full_precision() || !matrix_.apply(Which)) return Next::rung;
+  ++climb_->accuracy.refactorizations;
+  climb_->weighted.reset();
+  return Next::start;
+}
+
+/// The last pivot of a singular matrix is mostly a rounding error, and a consistent system then gets a moderate
+/// solution. Now and then it is the product of two, and a huge null vector drowns the solution. Other factors have
+/// other rounding errors.
+template <class T>
+auto Ladder<T>::replace_a_vanishing_pivot() -> Next {
+  return matrix_.magnifies_rounding() ? factor_again<Remedy::strict_if_cheap>() : Next::rung;
+}
+
+/// Skeel's scaling: pivoting among rows that are divided by |A||x| + |b| keeps the error of each row small beside that
+/// row's own size, however ill-conditioned A is.
+template <class T>
+auto Ladder<T>::factor_for_this_solution() -> Next {
+  Climb& c = *climb_;
+  const Index j = first_short_of(Aim::tolerance);
+  if (std::exchange(c.weighted_column, j) != j) c.weighings = 0;
+  if (lacks_room_for_full_precision() || !std::isfinite(verdicts_[j].error) || verdicts_[j].norms.x == 0)
+    return Next::rung;
+  while (c.weighings < most_weighings) {
+    c.weighted.reset();
+    c.row_sizes = on_host(j, [&](const BestSolution<T>& best) {
+      const double least_share = std::sqrt(std::numeric_limits<Real<T>>::min());
+      return bounded_row_sizes(matrix_.matrix(c.transposed), best, least_share);
+    });
+    c.weighted = matrix_.factor_with_row_sizes(c.transposed, c.row_sizes, c.weighings++);
+    if (!c.weighted) continue;
+    ++c.accuracy.refactorizations;
+    return Next::start;
+  }
+  c.weighted.reset();
+  return Next::rung;
+}
+
+template <class T>
+auto Ladder<T>::relax() -> Next {
+  for (Index j = first_short_of(Aim::tolerance); j != none; j = first_short_of(Aim::tolerance, j + 1)) {
+    const double relaxed = on_host(j, [&](const BestSolution<T>& best) {
+      return relaxed_error(matrix_.matrix(climb_->transposed), best, tolerance_);
+    });
+    if (relaxed <= tolerance_) verdicts_[j].error = relaxed;
+  }
+  return Next::rung;
 }
 
 #define SLUICE_INSTANTIATE(T) template class Ladder<T>;

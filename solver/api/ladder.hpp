@@ -1,37 +1,92 @@
-// A checked solve. Each rung is climbed only if the one before leaves the error too large: refinement, GMRES, and
-// both again with a stricter factorization. Factors in mixed precision first give way to ones in full precision.
+// The ladder: ever dearer ways to solve for a block of right-hand sides, each tried only if those before it leave an
+// error too large. Its rungs are listed in `Ladder::climb`.
 #pragma once
 
 #include "api/caller_arrays.hpp"
 #include "api/factored_matrix.hpp"
-#include "sluice/sluice.hpp"
 #include "solve/refinement.hpp"
+#include "solve/rescue.hpp"
 
 namespace sluice {
+
+/// What is known of the solution that a column of x holds.
+struct Verdict {
+  ResidualNorms norms;
+  double error;  ///< The one that counts: `norms.componentwise`, unless the last rung has relaxed it.
+  /// Refinement would add noise along a near null space, so x is left alone as soon as it meets the tolerance.
+  bool is_sensitive;
+};
 
 template <class T>
 class Ladder {
  public:
-  Ladder(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, const Options& options);
+  /// Keeps references to `matrix` and `arrays`.
+  Ladder(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, double tolerance);
 
-  /// See `Solver::solve`. `accuracy` is filled in whether or not the tolerance is reached.
-  void solve(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy);
+  /// Leaves the best solutions in x, adds the steps to `accuracy`, and returns a verdict for each column.
+  std::span<const Verdict> climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy);
+
+  /// The `Failure::out_of_memory` that ended a rung of the last climb, if any.
+  const std::optional<Error>& shortage() const { return shortage_; }
+  bool lacks_room_for_full_precision() const { return shortage_ && matrix_.is_mixed(); }
 
  private:
-  void require_finite(const Data<T>& b) const;
-  void solve_block(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy);
-  void refine(const System<T>& system, const Data<T>& b, std::span<T> x, Accuracy& accuracy);
-  /// Runs GMRES on column j if it needs it, and returns the steps.
-  int improve(const System<T>& system, const Data<T>& b, std::span<T> x, Index j, Accuracy& accuracy);
-  Error shortfall(bool transposed, const Data<T>& b, std::span<const T> block, Index column, Offset first_column) const;
+  /// A rung is tried if a column misses its aim.
+  enum class Aim {
+    target,     ///< The error at which refinement stops.
+    tolerance,  ///< The error that counts as solved.
+    moderate,   ///< An x that is not dominated by a null vector.
+  };
+  /// After new factors the climb starts over.
+  enum class Next { rung, start };
+
+  struct Rung {
+    Aim aim;
+    Next (Ladder::*step)();
+  };
+
+  /// The state of one climb.
+  struct Climb {
+    const Data<T>& b;
+    std::span<T> x;
+    bool transposed;
+    Accuracy& accuracy;
+    Index after_gmres = 0;  ///< The first column that has not had GMRES with the present factors.
+    /// Factors made for the solution of one column. They stand in for the matrix's own until the climb ends.
+    Array<double> row_sizes{};
+    std::unique_ptr<Factorer<T>> weighted{};
+    Index weighted_column = none;
+    int weighings = 0;  ///< Of that column.
+  };
+
+  Next refine();
+  Next refine_beside_null_space();
+  Next refine_failing_rows();
+  template <int MostSteps>
+  Next gmres();
+  template <Remedy Which>
+  Next factor_again();
+  Next replace_a_vanishing_pivot();
+  Next factor_for_this_solution();
+  Next relax();
+
+  Next take(Next (Ladder::*step)());
+  bool misses(Aim aim, const Verdict& verdict) const;
+  Index first_short_of(Aim aim, Index from = 0) const;
+  System<T> system();
+  std::span<T> column(Index j) const;
+  /// Returns `use(solution)` for column j in host memory, and keeps what that improves.
+  template <class Use>
+  auto on_host(Index j, Use use);
 
   FactoredMatrix<T>& matrix_;
   const CallerArrays<T>& arrays_;
-  int index_base_;
-  double tolerance_;
-  double target_;
+  const double tolerance_;
+  const double target_;
   RefinementVectors<T> vectors_;
-  std::vector<std::optional<ResidualNorms>> best_;  ///< Of the solution that x holds, for each column of the block.
+  std::vector<Verdict> verdicts_;
+  std::optional<Error> shortage_;
+  Climb* climb_ = nullptr;
 };
 
 }  // namespace sluice

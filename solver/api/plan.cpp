@@ -79,6 +79,7 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   s.ordering = method.elimination.ordering;
   Workload work = method.elimination.work;
   std::ranges::move(std::exchange(method.elimination.steps, {}), std::back_inserter(s.analysis_steps));
+  if (caution.row_sizes.empty()) sink_long_rows(rt, matrix, matching.scaling);
   clock.lap();
 
   Offset for_pivoting = 0;  // which a weak diagonal is likely to need
@@ -92,8 +93,8 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
     s.mixed_precision = has_single<T> && options.precision == Precision::mixed && !caution.full_precision;
     Scaling before_rounding;
     if (s.mixed_precision) before_rounding = std::exchange(matching.scaling, no_scaling(matrix.pattern.order()));
-    Analysis analysis =
-        build_fronts(rt, matrix.pattern, matching.scaling, std::move(method.elimination), options, machine);
+    Analysis analysis = build_fronts(rt, matrix.pattern, matching.scaling, std::move(method.elimination), options,
+                                     machine, caution.shuffle);
     std::ranges::move(analysis.steps, std::back_inserter(s.analysis_steps));
     clock.lap();
     work = workload_of(analysis.tree, is_complex<T>);
@@ -173,6 +174,7 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   std::vector<TimedStep> steps;
   StepClock clock(steps);
   Matching matching = match_and_scale(rt, matrix, caution.matching, options.index_base);
+  if (!caution.row_sizes.empty()) matching.scaling = scaling_by_row_sizes(rt, matrix, caution.row_sizes);
   const bool matched = !matching.row_of_col.empty();
   Scaling scaling = matching.scaling;
   clock.charge("matching");

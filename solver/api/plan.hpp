@@ -17,6 +17,12 @@ struct Caution {
   bool matching = false;        ///< Match and scale even if the diagonal looks strong.
   bool fronts = false;          ///< Do not use the column LU.
   bool full_precision = false;  ///< Do not factor in single precision, even if the options allow it.
+  /// Unless it is 0, the seed of a random order for the pivots within each front. A matrix whose entries grow at each
+  /// step of one order seldom does so in another.
+  unsigned shuffle = 0;
+  /// Unless it is empty, each row is scaled by the inverse of its number, in place of the scaling that suits the
+  /// matrix.
+  std::span<const double> row_sizes{};
 };
 
 template <class T>

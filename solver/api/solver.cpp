@@ -73,6 +73,11 @@ double Solver<T>::condition_estimate() {
 }
 
 template <class T>
+double Solver<T>::solution_condition(std::span<const T> b, std::span<const T> x, Operation operation) {
+  return implementation_->solution_condition(b, x, operation);
+}
+
+template <class T>
 double Solver<T>::forward_error_bound(std::span<const T> b, std::span<const T> x) {
   return implementation_->forward_error_bound(b, x);
 }

@@ -79,6 +79,18 @@ UntypedSolver& analyzed(const sluice_solver* handle) {
   return *handle->solver;
 }
 
+sluice::Operation operation_of(int operation) {
+  require(operation >= SLUICE_PLAIN && operation <= SLUICE_ADJOINT, "the operation is unknown");
+  return static_cast<sluice::Operation>(operation);
+}
+
+template <class Void>
+sluice::bindings::Scalars<Void> vectors(const sluice_solver* handle, int64_t columns, Void* numbers) {
+  require(columns >= 0 && columns <= std::numeric_limits<int>::max(), "the number of columns is out of range");
+  const std::size_t size = handle->order * columns;
+  return {given(numbers, size), size};
+}
+
 /// The caller's indices, or a copy of them in `shifted` if they count from 1.
 template <class I>
 sluice::Indices from_zero(const I* indices, std::size_t size, int base, std::vector<I>& shifted) {
@@ -180,10 +192,7 @@ int sluice_refactor(sluice_solver* solver, const void* values) {
 
 int sluice_solve(sluice_solver* solver, int operation, int64_t columns, const void* b, void* x) {
   return attempt(solver, [&] {
-    require(operation >= SLUICE_PLAIN && operation <= SLUICE_ADJOINT, "the operation is unknown");
-    require(columns >= 0 && columns <= std::numeric_limits<int>::max(), "the number of columns is out of range");
-    const std::size_t size = solver->order * columns;
-    analyzed(solver).solve({given(b, size), size}, {given(x, size), size}, static_cast<sluice::Operation>(operation));
+    analyzed(solver).solve(vectors(solver, columns, b), vectors(solver, columns, x), operation_of(operation));
   });
 }
 
@@ -200,6 +209,20 @@ int sluice_get(sluice_solver* solver, const char* name, double* value) {
 
 int sluice_condition_estimate(sluice_solver* solver, double* estimate) {
   return attempt(solver, [&] { *given(estimate) = analyzed(solver).condition_estimate(); });
+}
+
+int sluice_solution_condition(sluice_solver* solver, int operation, int64_t columns, const void* b, const void* x,
+                              double* estimate) {
+  return attempt(solver, [&] {
+    *given(estimate) = analyzed(solver).solution_condition(vectors(solver, columns, b), vectors(solver, columns, x),
+                                                           operation_of(operation));
+  });
+}
+
+int sluice_forward_error_bound(sluice_solver* solver, const void* b, const void* x, double* bound) {
+  return attempt(solver, [&] {
+    *given(bound) = analyzed(solver).forward_error_bound(vectors(solver, 1, b), vectors(solver, 1, x));
+  });
 }
 
 int sluice_determinant(sluice_solver* solver, double phase[2], double* log_magnitude) {

@@ -94,7 +94,10 @@ Figures figures_of(const Statistics& statistics, const Accuracy& accuracy) {
           {"componentwise_error", accuracy.componentwise_error},
           {"normwise_error", accuracy.normwise_error},
           {"refinement_steps", accuracy.refinement_steps},
-          {"gmres_steps", accuracy.gmres_steps}};
+          {"gmres_steps", accuracy.gmres_steps},
+          {"refactorizations", accuracy.refactorizations},
+          {"strict_error", accuracy.strict_error},
+          {"nearly_singular", accuracy.nearly_singular ? 1 : 0}};
 }
 
 }  // namespace sluice::bindings

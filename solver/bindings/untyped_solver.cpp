@@ -11,10 +11,16 @@ class SolverOf final : public UntypedSolver {
   void analyze(const Pattern& pattern, Scalars<const void> values) override { solver_.analyze(pattern, typed(values)); }
   void factor(Scalars<const void> values) override { solver_.factor(typed(values)); }
   void refactor(Scalars<const void> values) override { solver_.refactor(typed(values)); }
-  void solve(Scalars<const void> b, Scalars<void> x, Operation operation) override {
-    solver_.solve(typed(b), {static_cast<T*>(x.data), x.size}, operation);
+  Accuracy solve(Scalars<const void> b, Scalars<void> x, Operation operation) override {
+    return solver_.solve(typed(b), {static_cast<T*>(x.data), x.size}, operation);
   }
   double condition_estimate() override { return solver_.condition_estimate(); }
+  double solution_condition(Scalars<const void> b, Scalars<const void> x, Operation operation) override {
+    return solver_.solution_condition(typed(b), typed(x), operation);
+  }
+  double forward_error_bound(Scalars<const void> b, Scalars<const void> x) override {
+    return solver_.forward_error_bound(typed(b), typed(x));
+  }
   Determinant<std::complex<double>> determinant() override {
     const auto [phase, log_magnitude] = solver_.determinant();
     return {phase, log_magnitude};

@@ -25,8 +25,10 @@ class UntypedSolver {
   virtual void analyze(const Pattern& pattern, Scalars<const void> values) = 0;
   virtual void factor(Scalars<const void> values) = 0;
   virtual void refactor(Scalars<const void> values) = 0;
-  virtual void solve(Scalars<const void> b, Scalars<void> x, Operation operation) = 0;
+  virtual Accuracy solve(Scalars<const void> b, Scalars<void> x, Operation operation) = 0;
   virtual double condition_estimate() = 0;
+  virtual double solution_condition(Scalars<const void> b, Scalars<const void> x, Operation operation) = 0;
+  virtual double forward_error_bound(Scalars<const void> b, Scalars<const void> x) = 0;
   virtual Determinant<std::complex<double>> determinant() = 0;
   virtual Figures figures() const = 0;
 };

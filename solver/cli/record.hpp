@@ -42,7 +42,7 @@ struct Record {
   Statistics statistics;
   std::optional<Accuracy> accuracy;
   std::optional<Determinant<std::complex<double>>> determinant;
-  std::optional<double> condition, forward_error, forward_error_bound;
+  std::optional<double> condition, solution_condition, forward_error, forward_error_bound;
 
   std::string scheduler;
   runtime::Counters counters;  ///< Of rank 0.

@@ -63,10 +63,13 @@ void add_accuracy(Json& json, const Record& record) {
   const Accuracy accuracy = record.accuracy.value_or(Accuracy());
   json["backward_error"] = record.accuracy ? Json(accuracy.normwise_error) : Json();
   json["componentwise_error"] = record.accuracy ? Json(accuracy.componentwise_error) : Json();
+  json["strict_error"] = record.accuracy ? Json(accuracy.strict_error) : Json();
+  json["nearly_singular"] = record.accuracy ? Json(accuracy.nearly_singular) : Json();
   json["refinement_steps"] = accuracy.refinement_steps;
   json["gmres_steps"] = accuracy.gmres_steps;
   json["stricter_factorizations"] = accuracy.refactorizations;
   json["condition_estimate"] = or_null(record.condition);
+  json["solution_condition"] = or_null(record.solution_condition);
   json["forward_error"] = or_null(record.forward_error);
   json["forward_error_bound"] = or_null(record.forward_error_bound);
   Json& determinant = json["determinant"];

@@ -28,6 +28,12 @@ void match_fields(io::Values& a, io::Values& b) {
   if (b.complex) a.make_complex();
 }
 
+bool may_have_no_correct_digit(const Record& record) {
+  if (record.failure || !record.accuracy) return false;
+  const double error = std::max(record.accuracy->componentwise_error, std::numeric_limits<double>::epsilon());
+  return record.accuracy->nearly_singular || !(record.solution_condition.value_or(0) * error < 1);
+}
+
 class SolveCommand {
  public:
   SolveCommand(const Arguments& arguments, Ranks& ranks)
@@ -139,11 +145,11 @@ class SolveCommand {
     Console& console = session_.console();
     console.begin_phase(nullptr);
     console.print(fmt::format("{}{}", records_.empty() ? "" : "\n", summary_of(record)));
-    if (record.condition && !(*record.condition * std::numeric_limits<double>::epsilon() < 1)) {
+    if (may_have_no_correct_digit(record)) {
       console.warn(
-          fmt::format("{}: the matrix is singular to working precision (condition number {:.1e}): the "
-                      "residual is small, but the solution may have no correct digit",
-                      record.name, *record.condition));
+          fmt::format("{}: the matrix is singular to working precision: the residual is small, but the solution may "
+                      "have no correct digit",
+                      record.name));
     }
   }
 

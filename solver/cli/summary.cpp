@@ -81,6 +81,9 @@ std::string accuracy_lines(const Record& record) {
   List backward, forward;
   if (const auto& accuracy = record.accuracy) {
     backward.add(fmt::format("backward error {:.1e} (componentwise)", accuracy->componentwise_error));
+    if (accuracy->strict_error > accuracy->componentwise_error) {
+      backward.add(fmt::format("relaxed from {:.1e}", accuracy->strict_error));
+    }
     if (accuracy->refinement_steps > 0) backward.add(counted(accuracy->refinement_steps, "refinement step"));
     if (accuracy->gmres_steps > 0) backward.add(counted(accuracy->gmres_steps, "GMRES step"));
     if (accuracy->refactorizations > 0) backward.add(counted(accuracy->refactorizations, "stricter factorization"));
@@ -88,6 +91,7 @@ std::string accuracy_lines(const Record& record) {
   if (record.forward_error) forward.add(fmt::format("forward error {:.1e}", *record.forward_error));
   if (record.forward_error_bound) forward.add(fmt::format("forward error bound {:.1e}", *record.forward_error_bound));
   if (record.condition) forward.add(fmt::format("condition number {:.1e}", *record.condition));
+  if (record.solution_condition) forward.add(fmt::format("{:.1e} for this solution", *record.solution_condition));
   return backward.line(record.failure ? "unsolved" : "solved") + forward.line("");
 }
 

@@ -147,13 +147,21 @@ void SystemSolver<T>::repeat(System& system) {
 template <class T>
 void SystemSolver<T>::estimate(System& system) {
   Record& record = system.record;
-  const Determinant<T> determinant = solver_.determinant();
-  record.determinant = {determinant.phase, determinant.log_magnitude};
-  if (record.right_hand_side.empty()) record.forward_error = distance_from_known_solution<T>(system.x.view<T>());
+  const std::span<const T> b = system.b->view<T>(), x = system.x.view<T>();
+  if (record.right_hand_side.empty()) record.forward_error = distance_from_known_solution<T>(x);
   if (!session_.arguments().estimate) return;
-  record.condition = solver_.condition_estimate();
-  if (record.columns == 1 && record.operation == Operation::plain) {
-    record.forward_error_bound = solver_.forward_error_bound(system.b->view<T>(), system.x.view<T>());
+  try {
+    const Determinant<T> determinant = solver_.determinant();
+    record.determinant = {determinant.phase, determinant.log_magnitude};
+    record.condition = solver_.condition_estimate();
+    record.solution_condition = solver_.solution_condition(b, x, record.operation);
+    if (record.columns == 1 && record.operation == Operation::plain) {
+      record.forward_error_bound = solver_.forward_error_bound(b, x);
+    }
+  } catch (const Error& error) {
+    // They may need better factors than the solution did, which has passed and stands.
+    if (error.failure() != Failure::out_of_memory) throw;
+    session_.console().warn(fmt::format("{}: the estimates are left out, because {}", record.name, error.what()));
   }
 }
 

@@ -29,7 +29,6 @@ class DistributedLu final : public Factorization<T> {
     Assigner assigner(tree, mapping, ranks_);
     EquationCutter cutter(comm_.runtime(), pattern, scaling_, tree, mapping, ranks_);
     Command create = command(Kind::create);
-    create.order = pattern.order();
     create.scalar = scalar_number<T>;
     create.on_gpu = cluster.machine.gpu;
     create.block_size = cluster.block_size;

@@ -8,11 +8,10 @@
 namespace sluice::distributed {
 
 template <class T>
-RankSystem<T>::RankSystem(runtime::Communicator& comm, Grid grid, Index order, Equations equations, Index tree_unknowns,
+RankSystem<T>::RankSystem(runtime::Communicator& comm, Grid grid, Equations equations, Index tree_unknowns,
                           Sweeps sweeps)
     : comm_(comm),
       grid_(grid),
-      order_(order),
       equations_(std::move(equations)),
       tree_unknowns_(tree_unknowns),
       sweeps_(std::move(sweeps)) {
@@ -75,18 +74,14 @@ void RankSystem<T>::fill_ghosts(View<T> x) {
 }
 
 template <class T>
-std::vector<ResidualNorms> RankSystem<T>::residual(const T* values, View<const T> b, View<T> x, View<T> r) {
-  runtime::Runtime& rt = comm_.runtime();
-  std::vector<ResidualNorms> norms(x.cols);
-  for (Index j = 0; j < x.cols; ++j) norms[j].x = largest_modulus<T>(rt, std::span(x.column(j), size()));
+std::vector<ResidualNorms> RankSystem<T>::residual(const T* values, View<const T> b, View<T> x, View<const T> last_x,
+                                                   View<T> r) {
   fill_ghosts(x);
-  norms = reduce_for_all(comm_, grid_, std::move(norms), joined);
   const SparseRows& rows = equations_.pattern;
+  std::vector<ResidualNorms> norms(x.cols);
   for (Index j = 0; j < x.cols; ++j) {
-    norms[j] = host_residual<T>(
-        rt,
-        {order_, rows.entries(), rows.starts.data(), rows.cols.data(), values, x.column(j), b.column(j), r.column(j)},
-        size(), norms[j].x);
+    norms[j] = host_residual<T>(comm_.runtime(), {size(), rows.entries(), rows.starts.data(), rows.cols.data(), values,
+                                                  x.column(j), b.column(j), r.column(j), last_x.column(j)});
   }
   return reduce_for_all(comm_, grid_, std::move(norms), joined);
 }
@@ -110,9 +105,12 @@ Refined RankSystem<T>::refine(const Data<T>& values, const Data<T>& b, const Dat
     std::copy_n((is_latest ? latest : before).column(j), size(), best.data() + Offset{j} * size());
     refined.norms[j] = norms;
   };
-  Convergence convergence(columns, target);
+  Convergence<T> convergence(columns, target);
+  const auto judge = [&](View<const T> last_x) {
+    return residual(runtime::acquire(values).data(), sides, latest, last_x, r);
+  };
   store(sweep(sides, false), latest, false);
-  while (convergence.wants_a_step(residual(runtime::acquire(values).data(), sides, latest, r), settle)) {
+  while (convergence.wants_a_step(judge(convergence.steps() == 0 ? latest : before), settle)) {
     std::swap(latest, before);
     store(sweep(r, false), latest, false);
     for (Index j = 0; j < columns; ++j) for_each_index(rt, size(), [&](Index i) { latest(i, j) += before(i, j); });

@@ -16,9 +16,7 @@ class RankSystem {
   /// The triangular solves. Their vectors are scaled: those of the rank's tree, and then those of its other unknowns.
   using Sweeps = std::function<Data<T>(const Data<T>& b, Index columns, bool transposed)>;
 
-  /// `order` is that of the whole matrix.
-  RankSystem(runtime::Communicator& comm, Grid grid, Index order, Equations equations, Index tree_unknowns,
-             Sweeps sweeps);
+  RankSystem(runtime::Communicator& comm, Grid grid, Equations equations, Index tree_unknowns, Sweeps sweeps);
 
   /// What the factors make of b.
   Data<T> apply_inverse(const Data<T>& b, Index columns, bool transposed);
@@ -40,11 +38,10 @@ class RankSystem {
   template <class Move>
   void for_each_piece(T* vectors, Index columns, Move move) const;
   void fill_ghosts(View<T> x);
-  std::vector<ResidualNorms> residual(const T* values, View<const T> b, View<T> x, View<T> r);
+  std::vector<ResidualNorms> residual(const T* values, View<const T> b, View<T> x, View<const T> last_x, View<T> r);
 
   runtime::Communicator& comm_;
   const Grid grid_;
-  const Index order_;
   const Equations equations_;
   const Index tree_unknowns_;
   const Sweeps sweeps_;

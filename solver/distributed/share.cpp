@@ -60,7 +60,7 @@ class RankShare final : public Share {
         site_{comm, devices, command.on_gpu && comm.runtime().gpus() > 0 ? 0 : none},
         own_unknowns_(count(plan_.tree.row_order)),
         values_(comm.runtime().create<T>(comm.take<Offset>(leader).front(), {.pinned = site_.gpu != none})),
-        system_(comm, {0, 1, command.ranks}, command.order, receive_arrays<Equations>(comm), own_unknowns_,
+        system_(comm, {0, 1, command.ranks}, receive_arrays<Equations>(comm), own_unknowns_,
                 std::bind_front(&RankShare::sweep, this)),
         maps_(plan_.links.size()) {
     for (const Front& front : plan_.tree.fronts) planned_flops_ += factor_flops(front.pivots, front.border);

@@ -31,7 +31,6 @@ struct Command {
 
   int scalar = 0;      ///< For `create` and `start_gpus`; see `scalar_number`.
   Offset entries = 0;  ///< Of the matrix.
-  Index order = 0;
   bool on_gpu = false;
   Index block_size = none;
 

@@ -85,7 +85,7 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void residual(const kernels::ResidualProblem<T>& problem, ResidualNorms* norms) override {
-    *norms = host_residual(rt_, problem, problem.order, largest_modulus(rt_, std::span(problem.x, problem.order)));
+    *norms = host_residual(rt_, problem);
   }
 
   void add(const T* a, const T* b, T* sum, Offset count) override {

@@ -12,12 +12,8 @@ using kernels::ResidualNorms;
 /// The norms of two sets of rows together.
 ResidualNorms joined(const ResidualNorms& a, const ResidualNorms& b);
 
+/// Computes the residual, and returns its norms.
 template <class T>
-double largest_modulus(runtime::Runtime& rt, std::span<const T> x);
-
-/// Computes the first `rows` rows, which hold all the problem's entries. `x_norm` is that of the whole of x.
-template <class T>
-ResidualNorms host_residual(runtime::Runtime& rt, const kernels::ResidualProblem<T>& problem, Index rows,
-                            double x_norm);
+ResidualNorms host_residual(runtime::Runtime& rt, const kernels::ResidualProblem<T>& problem);
 
 }  // namespace sluice

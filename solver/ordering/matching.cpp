@@ -8,6 +8,7 @@
 #include "core/scans.hpp"
 #include "ordering/assignment/assignment.hpp"
 #include "sluice/error.hpp"
+#include "sluice/kernels/entry.hpp"
 
 namespace sluice {
 namespace {
@@ -47,12 +48,17 @@ std::optional<Bounds> bounds_from_diagonal(runtime::Runtime& rt, SparseView<Leve
                 tabulate<Offset>(rt, pattern.order(), [&](Index j) { return diagonal[j] - of_row(j); })};
 }
 
+/// A row with more entries than this is long.
+Offset usual_length(const SparseRows& pattern) {
+  return std::max<Offset>(200, 20 * pattern.entries() / pattern.order());
+}
+
 /// A long row is eliminated late. A column whose largest entry lies in it can find no pivot before then, and the delays
 /// add up to a dense front. So such a row is scaled down, by at most its length, and the column of its pivot up, as far
 /// as the bounds of that column's other entries allow.
 void lighten_long_rows(runtime::Runtime& rt, SparseView<Level> matrix, const Array<Index>& row_of_col, Bounds& bounds) {
   const SparseRows& pattern = matrix.pattern;
-  const Offset usual = std::max<Offset>(200, 20 * pattern.entries() / pattern.order());
+  const Offset usual = usual_length(pattern);
   const auto row_of = [&](Index col) { return row_of_col.empty() ? col : row_of_col[col]; };
   const auto length_for = [&](Index col) { return count(pattern.row(row_of(col))); };
   const Array<Index> cols = indices_where(rt, pattern.order(), [&](Index col) { return length_for(col) > usual; });
@@ -169,6 +175,35 @@ Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force,
 }
 
 template <class T>
+void sink_long_rows(runtime::Runtime& rt, SparseView<T> matrix, Scaling& scaling) {
+  const SparseRows& pattern = matrix.pattern;
+  const Offset usual = usual_length(pattern);
+  for_each_index(rt, pattern.order(), [&](Index i) {
+    if (count(pattern.row(i)) <= usual) return;
+    double sum = 0;
+    for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+      sum += kernels::scaled<double>(kernels::magnitude(matrix.values[k]),
+                                     scaling.rows[i] + scaling.cols[pattern.cols[k]]);
+    }
+    const int excess = std::ilogb(std::clamp(sum / 4, 1.0, 0x1p32));
+    scaling.rows[i] = static_cast<std::int16_t>(std::max(scaling.rows[i] - excess, -Scaling::largest_exponent));
+  });
+}
+
+template <class T>
+Scaling scaling_by_row_sizes(runtime::Runtime& rt, SparseView<T> matrix, std::span<const double> sizes) {
+  const SparseRows& pattern = matrix.pattern;
+  Bounds bounds{tabulate<Offset>(rt, pattern.order(), [&](Index i) { return level_of(sizes[i]); }),
+                Array<Offset>(pattern.order(), std::numeric_limits<int>::min())};
+  for_each_row(rt, pattern.starts, [&](Index i) {
+    for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+      if (matrix.values[k] != T{0}) raise_to(bounds.cols[pattern.cols[k]], level_of(matrix.values[k]) - bounds.rows[i]);
+    }
+  });
+  return scaling_from(rt, bounds, 0);
+}
+
+template <class T>
 bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> matrix) {
   const SparseRows& pattern = matrix.pattern;
   constexpr int nothing = std::numeric_limits<int>::min();
@@ -187,8 +222,10 @@ bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> ma
   return std::ranges::all_of(of_rows, is_near_one) && std::ranges::all_of(of_cols, is_near_one);
 }
 
-#define SLUICE_INSTANTIATE(T)                                                     \
-  template Matching match_and_scale(runtime::Runtime&, SparseView<T>, bool, int); \
+#define SLUICE_INSTANTIATE(T)                                                                       \
+  template Matching match_and_scale(runtime::Runtime&, SparseView<T>, bool, int);                   \
+  template void sink_long_rows(runtime::Runtime&, SparseView<T>, Scaling&);                         \
+  template Scaling scaling_by_row_sizes(runtime::Runtime&, SparseView<T>, std::span<const double>); \
   template bool equilibrates(runtime::Runtime&, const Scaling&, SparseView<T>);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

@@ -17,6 +17,15 @@ struct Matching {
 template <class T>
 Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force, int index_base);
 
+/// Scales each long row down until its moduli add up to about 1. Such a row is eliminated late, and meanwhile gathers
+/// the sum of its entries. Unless that stays small it takes the pivots of other rows, and makes those dense too.
+template <class T>
+void sink_long_rows(runtime::Runtime& rt, SparseView<T> matrix, Scaling& scaling);
+
+/// Divides each row by about its size, and each column by its largest entry after that.
+template <class T>
+Scaling scaling_by_row_sizes(runtime::Runtime& rt, SparseView<T> matrix, std::span<const double> sizes);
+
 /// Whether the scaling leaves the largest entry of each row and column within a factor of 256 of 1. That of
 /// `match_and_scale` does so for the values that it was made for.
 template <class T>

@@ -78,17 +78,30 @@ class NormEstimator {
 
 template <class T>
 double estimate_condition(const System<T>& system) {
-  const Index n = system.order();
-  const double norm = std::ranges::max(system.row_sizes(Array<T>(n, T{}), Array<T>(n, T{1})));
-  return NormEstimator<T>(system, Array<double>(n, norm)).estimate();
+  const double norm = std::ranges::max(system.matrix.row_sums());
+  return NormEstimator<T>(system, Array<double>(system.order(), norm)).estimate();
+}
+
+template <class T>
+double estimate_solution_condition(const System<T>& system, std::span<const T> b, std::span<const T> x) {
+  const std::size_t n = system.order();
+  Array<double> weights(n, 0);
+  for (std::size_t first = 0; first < x.size(); first += n) {
+    double norm = 0;
+    for (const T& entry : x.subspan(first, n)) norm = std::max(norm, modulus(entry));
+    if (norm == 0) continue;
+    const Array<double> sizes = system.matrix.row_sizes(b.subspan(first, n), x.subspan(first, n));
+    for_each_index(system.runtime(), n, [&](Index i) { weights[i] = std::max(weights[i], sizes[i] / norm); });
+  }
+  return std::ranges::max(weights) == 0 ? 1 : NormEstimator<T>(system, weights).estimate();
 }
 
 template <class T>
 double estimate_forward_error(const System<T>& system, std::span<const T> b, std::span<const T> x) {
   Array<T> residual(x.size());
-  const ResidualNorms norms = system.residual(b, x, residual);
+  const ResidualNorms norms = system.matrix.residual(b, x, residual);
   if (norms.x == 0) return norms.b == 0 ? 0 : HUGE_VAL;
-  Array<double> weights = system.row_sizes(b, x);
+  Array<double> weights = system.matrix.row_sizes(b, x);
   for_each_index(system.runtime(), system.order(), [&](Index i) {
     const auto terms = static_cast<double>(system.matrix.pattern.row(i).size() + 1);
     weights[i] = (modulus(residual[i]) + terms * std::numeric_limits<Real<T>>::epsilon() / 2 * weights[i]) / norms.x;
@@ -96,8 +109,9 @@ double estimate_forward_error(const System<T>& system, std::span<const T> b, std
   return NormEstimator<T>(system, weights).estimate();
 }
 
-#define SLUICE_INSTANTIATE(T)                           \
-  template double estimate_condition(const System<T>&); \
+#define SLUICE_INSTANTIATE(T)                                                                            \
+  template double estimate_condition(const System<T>&);                                                  \
+  template double estimate_solution_condition(const System<T>&, std::span<const T>, std::span<const T>); \
   template double estimate_forward_error(const System<T>&, std::span<const T>, std::span<const T>);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

@@ -9,6 +9,11 @@ namespace sluice {
 template <class T>
 double estimate_condition(const System<T>& system);
 
+/// Skeel's condition number || |inverse(M)| (|M||x| + |b|) || / ||x||, which no scaling of the rows changes. For
+/// several columns it is a bound on the largest of theirs.
+template <class T>
+double estimate_solution_condition(const System<T>& system, std::span<const T> b, std::span<const T> x);
+
 /// || |inverse(M)| (|r| + rounding errors in r) || / ||x||, which bounds the relative error of x, as in LAPACK.
 template <class T>
 double estimate_forward_error(const System<T>& system, std::span<const T> b, std::span<const T> x);

@@ -1,9 +1,27 @@
 #include "solve/refinement.hpp"
 
-#include "solve/convergence.hpp"
-
 namespace sluice {
 namespace {
+
+/// Submits the residual of each column, and its norms. Before the first step `last_x` is empty.
+template <class T>
+void submit_residual(const System<T>& system, const Data<T>& b, const RefinementVectors<T>& v, const Data<T>& last_x,
+                     TaskGroup& group) {
+  const StoredMatrix<T>& m = system.matrix;
+  Task task{.name = "residual",
+            .data = {read(m.starts), read(m.cols), read(m.values), read(b), read(v.x), read(last_x), write(v.residual),
+                     write(v.norms)},
+            .place = place_of(system.gpu)};
+  group.submit(system.devices.with_body(std::move(task), [&m, b, x = v.x, last_x, r = v.residual, norms = v.norms](
+                                                             TaskContext& c, TileKernels<T>& kernels) {
+    for (Index j = 0; j < count(norms); ++j) {
+      const Offset first = Offset{j} * m.order();
+      kernels.residual({m.order(), m.pattern.entries(), c[m.starts], c[m.cols], c[m.values], c[x] + first, c[b] + first,
+                        c[r] + first, last_x ? c[last_x] + first : nullptr},
+                       c[norms] + j);
+    }
+  }));
+}
 
 template <class T>
 void submit_step(const System<T>& system, RefinementVectors<T>& v, TaskGroup& group) {
@@ -36,40 +54,19 @@ int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVector
   const auto settle = [&](Index j, bool latest, const ResidualNorms& norms) {
     deliver(j, latest ? vectors.x : vectors.last_x, norms);
   };
-  Convergence convergence(columns, target);
+  Convergence<T> convergence(columns, target);
   TaskGroup group(system.runtime());
   system.factors.solve(group, b, vectors.x, columns, system.transposed);
   for (;; submit_step(system, vectors, group)) {
-    system.submit_residual(group, b, vectors.x, vectors.residual, vectors.norms);
+    submit_residual(system, b, vectors, convergence.steps() > 0 ? vectors.last_x : Data<T>(), group);
     if (system.gpu != none) group.prefetch(vectors.norms, runtime::Place::cpu());
     group.wait();
     if (!convergence.wants_a_step(runtime::acquire(vectors.norms).span(), settle)) return convergence.steps();
   }
 }
 
-template <class T>
-bool refinement_contracts(const System<T>& system) {
-  constexpr int steps = 3;
-  const Index n = system.order();
-  const Array<T> zero(n, T{});
-  Array<T> error(n);
-  Array<T> residual(n);
-  Array<T> correction(n);
-  for (Index i = 0; i < n; ++i) error[i] = static_cast<Real<T>>(1 + (i * std::uint64_t{2654435761} % 1021) / 1021.0);
-  double before = system.residual(zero, error, residual).x;
-  for (int step = 0; step < steps; ++step) {
-    system.apply_inverse(residual, correction);
-    system.devices.host_kernels().add(error.data(), correction.data(), error.data(), n);
-    const double after = system.residual(zero, error, residual).x;
-    if (!(after <= before / 4)) return false;
-    before = after;
-  }
-  return true;
-}
-
-#define SLUICE_INSTANTIATE(T)                           \
-  template bool refinement_contracts(const System<T>&); \
-  template struct RefinementVectors<T>;                 \
+#define SLUICE_INSTANTIATE(T)           \
+  template struct RefinementVectors<T>; \
   template int solve_and_refine(const System<T>&, const Data<T>&, RefinementVectors<T>&, double, const Deliver<T>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

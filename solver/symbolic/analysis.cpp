@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/loops.hpp"
+#include "ordering/dissection/random.hpp"
 #include "ordering/graph_building.hpp"
 #include "symbolic/amalgamation.hpp"
 #include "symbolic/index_maps.hpp"
@@ -47,6 +48,17 @@ Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex,
   return result;
 }
 
+void shuffle_pivots(AssemblyTree& tree, unsigned seed) {
+  for (const Front& front : tree.fronts) {
+    for (Index k = 1; k < front.pivots; ++k) {
+      const Index place = front.first_pivot + k;
+      const Index other = front.first_pivot + dissection::pick(dissection::branch(seed, place), k + 1);
+      std::swap(tree.row_order[place], tree.row_order[other]);
+      std::swap(tree.col_order[place], tree.col_order[other]);
+    }
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -61,7 +73,7 @@ Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const M
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
-                      const Options& options, Machine machine) {
+                      const Options& options, Machine machine, unsigned shuffle) {
   Analysis analysis{
       {}, elimination.ordering, std::move(elimination.steps), gpu_pays(elimination.work, options, machine)};
   StepClock clock(analysis.steps);
@@ -69,6 +81,7 @@ Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Sca
   analysis.tree = amalgamate(rt, elimination.tree, elimination.row_order, elimination.col_order,
                              front_costs(elimination.work.complex, machine));
   elimination.tree = {};
+  if (shuffle != 0) shuffle_pivots(analysis.tree, shuffle);
   clock.charge("fronts");
   make_index_maps(rt, pattern, elimination.columns, scaling, analysis.tree);
   elimination = {};

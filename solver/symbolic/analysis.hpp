@@ -37,8 +37,9 @@ Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const M
                              const Options& options, Machine machine);
 
 /// The second half: chooses the device, merges the tree's nodes into fronts for it, and makes their index maps.
+/// A `shuffle` other than 0 is the seed of a random order for the pivots within each front.
 Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
-                      const Options& options, Machine machine);
+                      const Options& options, Machine machine, unsigned shuffle = 0);
 
 template <class T>
 Analysis analyze(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Options& options,

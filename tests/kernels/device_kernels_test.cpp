@@ -239,21 +239,23 @@ void check_residual(Bench<T>& bench) {
     starts.push_back(std::ssize(cols));
   }
   Dense<T> values(static_cast<Index>(cols.size()), 1, bench.random);
-  Dense<T> vectors(n, 3, bench.random);
+  Dense<T> vectors(n, 4, bench.random);
   Dense<T> expected = vectors;
   const auto problem = [&](const Offset* rows, const Index* places, const T* numbers, View<T> v) {
-    return ResidualProblem<T>{n, starts.back(), rows, places, numbers, v.column(0), v.column(1), v.column(2)};
+    return ResidualProblem<T>{n,           starts.back(), rows,        places,     numbers,
+                              v.column(0), v.column(1),   v.column(2), v.column(3)};
   };
   const ResidualNorms wanted =
-      cpu::residual_rows(problem(starts.data(), cols.data(), values.values.data(), expected.view()), 0, n,
-                         cpu::largest_modulus(&expected(0, 0), n));
+      cpu::residual_rows(problem(starts.data(), cols.data(), values.values.data(), expected.view()), 0, n);
   std::vector<ResidualNorms> norms(1);
   bench.run([&](auto& kernels, Offset* rows, Index* places, T* numbers, T* v,
                 ResidualNorms* result) { kernels.residual(problem(rows, places, numbers, at(v, vectors)), result); },
             starts, cols, values.values, vectors.values, norms);
   EXPECT_TRUE(agree(vectors, expected, 100));
   using Norms = ResidualNorms;
-  for (const auto norm : {&Norms::componentwise, &Norms::residual, &Norms::matrix, &Norms::x, &Norms::b}) {
+  for (const auto norm : {&Norms::componentwise, &Norms::residual, &Norms::matrix, &Norms::x, &Norms::b,
+                          &Norms::residual_by_row, &Norms::b_by_row, &Norms::products_by_row, &Norms::step}) {
+    EXPECT_GT(wanted.*norm, 0);
     EXPECT_NEAR(norms[0].*norm, wanted.*norm, 1e-12);
   }
 }

@@ -145,11 +145,21 @@ void define(nb::module_& module) {
       .def(
           "solve",
           [](Self self, In b, const Array<>& x, int operation) {
-            self->solve(self.scalars(b), self.scalars(x), static_cast<Operation>(operation));
+            return self->solve(self.scalars(b), self.scalars(x), static_cast<Operation>(operation)).nearly_singular;
           },
           without_gil)
       .def(
           "condition_estimate", [](Self self) { return self->condition_estimate(); }, without_gil)
+      .def(
+          "solution_condition",
+          [](Self self, In b, In x, int operation) {
+            return self->solution_condition(self.scalars(b), self.scalars(x), static_cast<Operation>(operation));
+          },
+          without_gil)
+      .def(
+          "forward_error_bound",
+          [](Self self, In b, In x) { return self->forward_error_bound(self.scalars(b), self.scalars(x)); },
+          without_gil)
       .def(
           "determinant",
           [](Self self) {

@@ -58,6 +58,11 @@ class Solver {
   /// Estimates the condition number of A in the maximum norm, at the price of about five solves.
   double condition_estimate();
 
+  /// Estimates by how much relative changes in the entries of A and b can grow in these solutions: Skeel's condition
+  /// number || |inverse(A)| (|A||x| + |b|) || / ||x||. Unlike `condition_estimate`, no scaling of the rows changes it.
+  /// For several columns it bounds the largest of theirs.
+  double solution_condition(std::span<const T> b, std::span<const T> x, Operation operation = Operation::plain);
+
   /// Estimates a bound on ||x - exact|| / ||x|| in the maximum norm, for one solution x of A x = b.
   double forward_error_bound(std::span<const T> b, std::span<const T> x);
 

@@ -41,11 +41,16 @@ struct Statistics {
 
 /// How well a solve did, against the original matrix. With several right-hand sides: the worst of them.
 struct Accuracy {
-  double componentwise_error = 0;  ///< max |b - Ax| / (|A||x| + |b|).
+  double componentwise_error = 0;  ///< max |b - Ax| / (|A||x| + |b|), which the tolerance applies to.
   double normwise_error = 0;       ///< ||b - Ax|| / (||A|| ||x|| + ||b||) in the maximum norm.
   int refinement_steps = 0;
   int gmres_steps = 0;
   int refactorizations = 0;  ///< Stricter factorizations that this solve had to ask for.
+  /// The same as `componentwise_error`, unless that had to be relaxed in rows that hold only noise in place of zeros.
+  double strict_error = 0;
+  /// The matrix is singular to working precision, and x is huge beside b. The residual is small, but the system may
+  /// have no solution, and x no correct digit.
+  bool nearly_singular = false;
 };
 
 /// The determinant is phase * exp(log_magnitude).

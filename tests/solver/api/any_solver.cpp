@@ -42,6 +42,9 @@ class TypedSolver final : public AnySolver {
   }
 
   double condition_estimate() override { return solver_.condition_estimate(); }
+  double solution_condition(const Vector& b, const Vector& x, Operation operation) override {
+    return solver_.solution_condition(narrowed<T>(b), narrowed<T>(x), operation);
+  }
   double forward_error_bound(const Vector& b, const Vector& x) override {
     return solver_.forward_error_bound(narrowed<T>(b), narrowed<T>(x));
   }

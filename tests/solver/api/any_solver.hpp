@@ -22,6 +22,7 @@ class AnySolver {
   virtual Vector solve(const Vector& b, Operation operation = Operation::plain) = 0;
   virtual Determinant<Number> determinant() = 0;
   virtual double condition_estimate() = 0;
+  virtual double solution_condition(const Vector& b, const Vector& x, Operation operation = Operation::plain) = 0;
   virtual double forward_error_bound(const Vector& b, const Vector& x) = 0;
   virtual const Accuracy& accuracy() const = 0;
   virtual const Statistics& statistics() const = 0;

@@ -123,6 +123,10 @@ TEST_P(Property, OrdersUpToFive) {
     solver->factor(a);
     expect_solves(*solver, a, c, static_cast<Operation>(c.random.below(3)), 1 + c.random.below(2));
     EXPECT_GE(solver->condition_estimate(), 0.999);
+    if (c.family == Family::badly_scaled) continue;  // The oracle cannot invert those.
+    const double condition = a.order == 0 ? 1 : Oracle(a, Vector(a.order)).condition;
+    EXPECT_GE(solver->condition_estimate(), condition / 3);
+    EXPECT_LE(solver->condition_estimate(), 1.01 * condition);
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "solver/api/any_solver.hpp"
+#include "solver/api/jobs.hpp"
 #include "support/on_ranks.hpp"
 
 namespace sluice::trial {
@@ -253,6 +253,25 @@ TEST_P(OnTeam, MemoryMayRunOutOnOneRankAtAnyPoint) {
     });
   }
   EXPECT_TRUE(ranks < 2 || (refusals > 0 && successes > 0));
+}
+
+TEST_P(OnTeam, WholeJobsEndRight) {
+  if (emulated()) GTEST_SKIP() << "the emulator is too slow for so many factorizations";
+  lead({3}, [&](Team& team) {
+    const auto scalar = team.settings().grid_rows == 1 ? Scalar::real64 : Scalar::complex32;
+    const Jobs jobs{scalar, [&](Options options) {
+                      options.block_size = 16;
+                      return solver_on(team, std::move(options), scalar);
+                    }};
+    jobs.diffusion();
+    jobs.cavity(6);
+    jobs.modes();
+    jobs.growth(100);
+    jobs.queue(Ordering::dissection);
+    jobs.beside_a_huge_unknown();
+    jobs.bordered(400);
+    jobs.without_a_solution();
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(, OnTeam, testing::Values(Hardware::cpu, Hardware::simulated, Hardware::cuda),

@@ -19,15 +19,22 @@ struct ResidualProblem {
   const T* x;
   const T* b;
   T* r;
+  const T* last_x = nullptr;  ///< The iterate before x, if there is one.
 };
 
-/// Maxima over the rows. A NaN counts as infinity.
+/// Maxima over the rows. In the first five a NaN counts as infinity.
 struct ResidualNorms {
   double componentwise = 0;  ///< Of `row_error`.
   double residual = 0;
   double matrix = 0;  ///< Of the sums of the rows' moduli.
   double x = 0;
   double b = 0;
+  /// Of r, b and |A||x|, with each row divided by the sum of its moduli in A. They have the units of x, and the
+  /// divisors do not grow with x, as those of a backward error do.
+  double residual_by_row = 0;
+  double b_by_row = 0;
+  double products_by_row = 0;
+  double step = 0;      ///< Of x - last_x.
   Index worst_row = 0;  ///< Where `componentwise` is reached. Only the CPU finds it.
 };
 
@@ -37,19 +44,22 @@ struct RowSums {
   double products;  ///< The row of |A||x|.
   double matrix;    ///< The sum of the row of |A|.
   double b;
+  Offset entries;
 };
 
-/// |r| / (|A||x| + |b|). Where b is zero and |A||x| is as small as rounding errors in x could make it, that quotient
-/// says nothing, and the denominator is relaxed as Arioli, Demmel and Duff propose.
+/// The denominator of a row's backward error: |A||x| + |b|, and an allowance for underflow. Below the least normal
+/// number the rounding errors stop shrinking, so each unknown and each product counts as at least that large.
 template <class T>
-SLUICE_ANYWHERE double row_error(const RowSums& row, double x_norm, Index order) {
-  constexpr double epsilon = sizeof(Real<T>) == sizeof(float) ? 0x1p-23 : 0x1p-52;
-  const double negligible = fmin(1000 * epsilon * order, 1e-3);
-  double scale = row.products + row.b;
-  if (!(scale + row.residual < HUGE_VAL)) return HUGE_VAL;
-  const double relaxation = row.matrix * x_norm;
-  if (row.b == 0 && relaxation < HUGE_VAL && row.products <= negligible * relaxation) scale += relaxation;
-  return row.residual == 0 ? 0 : row.residual / scale;
+SLUICE_ANYWHERE double row_size(const RowSums& row) {
+  constexpr double least_normal = sizeof(Real<T>) == sizeof(float) ? 0x1p-126 : 0x1p-1022;
+  return row.products + row.b + least_normal * (fmin(row.matrix, 0x1p1023) + static_cast<double>(row.entries + 1));
+}
+
+/// The componentwise backward error of a row, or infinity if anything in it is not finite.
+template <class T>
+SLUICE_ANYWHERE double row_error(const RowSums& row) {
+  const double size = row_size<T>(row);
+  return size + row.residual < HUGE_VAL ? row.residual / size : HUGE_VAL;
 }
 
 /// The modulus, with the slow hypot only where squaring would leave the range.
@@ -82,13 +92,9 @@ struct CompensatedSum {
 
 namespace cpu {
 
-/// The largest modulus among `count` numbers.
+/// Computes the rows from `begin` to `end` of the residual, and the norms over those rows.
 template <class T>
-double largest_modulus(const T* x, Offset count);
-
-/// Computes the rows from `begin` to `end` of the residual, and their norms. `x_norm` is that of the whole of x.
-template <class T>
-ResidualNorms residual_rows(const ResidualProblem<T>& problem, Index begin, Index end, double x_norm);
+ResidualNorms residual_rows(const ResidualProblem<T>& problem, Index begin, Index end);
 
 }  // namespace cpu
 }  // namespace sluice::kernels

@@ -67,7 +67,8 @@ int sluice_analyze_64(sluice_solver* solver, int layout, int64_t order, int64_t 
 int sluice_factor(sluice_solver* solver, const void* values);
 int sluice_refactor(sluice_solver* solver, const void* values);
 
-/* Solves for right-hand sides stored column after column, then refines and checks the solution. x may be b. */
+/* Solves for right-hand sides stored column after column, then refines and checks the solution. x may be b.
+ * If the figure "nearly_singular" is 1 afterwards, x may have no correct digit although its residual is small. */
 int sluice_solve(sluice_solver* solver, int operation, int64_t columns, const void* b, void* x);
 
 /* A figure of the last analysis, factorization or solve, such as "componentwise_error". */
@@ -75,6 +76,13 @@ int sluice_get(sluice_solver* solver, const char* name, double* value);
 
 /* Estimates the condition number in the maximum norm. */
 int sluice_condition_estimate(sluice_solver* solver, double* estimate);
+
+/* Estimates Skeel's condition number of these solutions, which no scaling of the rows changes. */
+int sluice_solution_condition(sluice_solver* solver, int operation, int64_t columns, const void* b, const void* x,
+                              double* estimate);
+
+/* Estimates a bound on ||x - exact|| / ||x|| in the maximum norm, for one solution x of A x = b. */
+int sluice_forward_error_bound(sluice_solver* solver, const void* b, const void* x, double* bound);
 
 /* The determinant is (phase[0] + i phase[1]) * exp(*log_magnitude). */
 int sluice_determinant(sluice_solver* solver, double phase[2], double* log_magnitude);

@@ -2,6 +2,7 @@
 
 import operator
 import threading
+import warnings
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ __version__ = _core.version
 
 _Matrix = Any  # A SciPy sparse array or matrix of any format, or a dense two-dimensional array.
 _Option = float | str | Iterable[int] | None
+_Trans = Literal["N", "T", "H"]
 _OPERATIONS = ("N", "T", "H")
 _SCIPY_ORDERINGS = {"NATURAL": "natural", "MMD_ATA": "auto", "MMD_AT_PLUS_A": "auto", "COLAMD": "auto"}
 
@@ -25,7 +27,24 @@ class SingularError(np.linalg.LinAlgError, RuntimeError):
 
 
 class AccuracyError(np.linalg.LinAlgError, RuntimeError):
-    """The backward error stayed above the tolerance."""
+    """The backward error stayed above the tolerance. `x` is the best solution found, and the rest are its errors."""
+
+    x: NDArray[Any]
+    componentwise_error: float
+    normwise_error: float
+
+
+def _warn_of_singularity() -> None:
+    from scipy.linalg import LinAlgWarning  # Only here, because it is slow to import.
+
+    message = "the matrix is singular to working precision: the residual is small, but x may have no correct digit"
+    warnings.warn(message, LinAlgWarning, stacklevel=4)
+
+
+def _operation(trans: _Trans) -> int:
+    if trans not in _OPERATIONS:
+        raise ValueError(f"trans must be 'N', 'T' or 'H', not {trans!r}")
+    return _OPERATIONS.index(trans)
 
 
 def _floating(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -87,26 +106,62 @@ class LU:
             (self._solver.refactor if has_pivots else self._solver.factor)(values)
             self._factored = True
 
-    def solve(self, rhs: ArrayLike, trans: Literal["N", "T", "H"] = "N") -> NDArray[Any]:
-        """Solve A x = rhs, or with the transpose ("T") or the conjugate transpose ("H"), for one or more columns."""
-        if trans not in _OPERATIONS:
-            raise ValueError(f"trans must be 'N', 'T' or 'H', not {trans!r}")
+    def solve(self, rhs: ArrayLike, trans: _Trans = "N") -> NDArray[Any]:
+        """Solve A x = rhs, or with the transpose ("T") or the conjugate transpose ("H"), for one or more columns.
+
+        Gives a LinAlgWarning if x is huge because the matrix is singular to working precision.
+        """
         b = np.asarray(rhs)
-        if b.ndim not in (1, 2) or b.shape[0] != self.shape[0]:
-            raise ValueError(f"the right-hand side has the shape {b.shape}, but the matrix has {self.shape}")
-        if b.dtype.kind == "c" and self.dtype.kind != "c":
-            real, imaginary = np.hsplit(self.solve(np.column_stack([b.real, b.imag]), trans), 2)
-            return np.asarray(real + 1j * imaginary).reshape(b.shape)
-        columns = _converted(b, self.dtype, "the right-hand side")
+        return self._solve(b, trans, b.shape)
+
+    def _solve(self, b: NDArray[Any], trans: _Trans, shape: tuple[int, ...]) -> NDArray[Any]:
+        """The solution in this shape."""
+        operation = _operation(trans)
+        columns = self._columns(b, "the right-hand side")
         x = np.empty_like(columns)
+
+        def shaped() -> NDArray[Any]:
+            whole = x if x.size == b.size else x[: b.size] + 1j * x[b.size :]
+            return whole.reshape(shape, order="F")
+
         with self._lock:
-            self._factors().solve(columns, x, _OPERATIONS.index(trans))
-        return x.reshape(b.shape, order="F")
+            try:
+                nearly_singular = self._factors().solve(columns, x, operation)
+            except AccuracyError as error:
+                figures = dict(self._solver.figures())
+                with np.errstate(invalid="ignore"):
+                    error.x = shaped()
+                error.componentwise_error = figures["componentwise_error"]
+                error.normwise_error = figures["normwise_error"]
+                raise
+        if nearly_singular:
+            _warn_of_singularity()
+        return shaped()
+
+    def _columns(self, vectors: NDArray[Any], what: str) -> NDArray[Any]:
+        """One column after the other. Real factors take complex columns as their real and then imaginary parts."""
+        if vectors.ndim not in (1, 2) or vectors.shape[0] != self.shape[0]:
+            raise ValueError(f"{what} has the shape {vectors.shape}, but the matrix has {self.shape}")
+        if vectors.dtype.kind == "c" and self.dtype.kind != "c":
+            vectors = np.column_stack([vectors.real, vectors.imag])
+        return _converted(vectors, self.dtype, what)
 
     def condition_estimate(self) -> float:
         """Estimate the condition number in the maximum norm."""
         with self._lock:
             return self._factors().condition_estimate()
+
+    def solution_condition(self, b: ArrayLike, x: ArrayLike, trans: _Trans = "N") -> float:
+        """Estimate Skeel's condition number of these solutions, which no scaling of the rows changes."""
+        sides, solutions = self._columns(np.asarray(b), "b"), self._columns(np.asarray(x), "x")
+        with self._lock:
+            return self._factors().solution_condition(sides, solutions, _operation(trans))
+
+    def forward_error_bound(self, b: ArrayLike, x: ArrayLike) -> float:
+        """Estimate a bound on ||x - exact|| / ||x|| in the maximum norm, for one solution of A x = b."""
+        side, solution = self._columns(np.asarray(b), "b"), self._columns(np.asarray(x), "x")
+        with self._lock:
+            return self._factors().forward_error_bound(side, solution)
 
     def slogdet(self) -> tuple[float | complex, float]:
         """The sign or phase of the determinant and the logarithm of its magnitude, as numpy.linalg.slogdet."""
@@ -164,9 +219,8 @@ def spsolve(A: _Matrix, b: Any, permc_spec: str | None = None, use_umfpack: bool
     dense = b.toarray() if scipy.sparse.issparse(b) else np.asarray(b)
     precision = np.finfo(_floating(dense.dtype)).dtype
     dtype = np.promote_types(_floating(a.dtype), precision)
-    x = splu(a if a.dtype == dtype else a.astype(dtype), permc_spec, **settings).solve(dense)
-    if x.ndim == 1 or x.shape[1] == 1:
-        return x.ravel()
-    if not scipy.sparse.issparse(b):
+    lu = splu(a if a.dtype == dtype else a.astype(dtype), permc_spec, **settings)
+    x = lu._solve(dense, "N", dense.shape[:1] if dense.shape[1:] == (1,) else dense.shape)
+    if x.ndim == 1 or not scipy.sparse.issparse(b):
         return x
     return (scipy.sparse.csc_matrix if scipy.sparse.isspmatrix(A) else scipy.sparse.csc_array)(x)

@@ -1,0 +1,112 @@
+#include "api/checked_solve.hpp"
+
+#include <fmt/core.h>
+
+#include "api/guarded.hpp"
+#include "core/loops.hpp"
+
+namespace sluice {
+namespace {
+
+/// Enough columns for GEMM to pay, and few enough to keep the work vectors small beside the factors.
+constexpr Offset block_columns = 32;
+
+double normwise_error(const ResidualNorms& norms) {
+  if (norms.residual == 0) return 0;
+  return std::isfinite(norms.componentwise) ? norms.residual / (norms.matrix * norms.x + norms.b) : HUGE_VAL;
+}
+
+template <class T>
+void conjugate(runtime::Runtime& rt, std::span<T> v) {
+  for_each_index(rt, std::ssize(v), [&](Offset i) { v[i] = kernels::conjugate(v[i]); });
+}
+
+}  // namespace
+
+template <class T>
+CheckedSolve<T>::CheckedSolve(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, const Options& options)
+    : matrix_(matrix),
+      arrays_(arrays),
+      index_base_(options.index_base),
+      tolerance_(options.tolerance.value_or(default_tolerance<T>)),
+      ladder_(matrix, arrays, tolerance_) {}
+
+template <class T>
+void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy) {
+  const Offset n = matrix_.order();
+  runtime::Runtime& rt = matrix_.matrix(false).runtime;
+  if (std::ssize(b) > n) require_finite(arrays_.lend(b));  // of a single column, the residual's norms will tell
+  const bool transposed = operation != Operation::plain;
+  const bool conjugated = is_complex<T> && operation == Operation::adjoint;  // the transposed system, for conj(b)
+
+  std::optional<Error> failure;
+  bool amplified = false;
+  for (Offset first = 0; first * n < std::ssize(b); first += block_columns) {
+    const Offset size = std::min(block_columns * n, std::ssize(b) - first * n);
+    const std::span<const T> given = b.subspan(first * n, size);
+    const std::span<T> block = x.subspan(first * n, size);
+    const Data<T> sides = conjugated || b.data() == x.data() ? arrays_.copy_of(given) : arrays_.lend(given);
+    if (conjugated) conjugate(rt, runtime::acquire(sides, runtime::Mode::read_write).span());
+    for (Offset j = 0; const Verdict& verdict : ladder_.climb(sides, block, transposed, accuracy)) {
+      if (!std::isfinite(verdict.norms.b)) require_finite(sides);
+      if (verdict.error > std::max(tolerance_, accuracy.componentwise_error)) {
+        failure =
+            shortfall(transposed, runtime::acquire(sides).span().subspan(j * n, n), block.subspan(j * n, n), first + j);
+      }
+      accuracy.componentwise_error = std::max(accuracy.componentwise_error, verdict.error);
+      accuracy.strict_error = std::max(accuracy.strict_error, verdict.norms.componentwise);
+      accuracy.normwise_error = std::max(accuracy.normwise_error, normwise_error(verdict.norms));
+      amplified = amplified || is_dominated<T>(verdict.norms);
+      ++j;
+    }
+    if (conjugated) arrays_.change(block, [&](std::span<T> values) { conjugate(rt, values); });
+  }
+  if (failure) throw Error(*failure);
+  accuracy.nearly_singular = amplified && is_nearly_singular();
+}
+
+template <class T>
+void CheckedSolve<T>::require_finite(const Data<T>& sides) const {
+  const Offset n = matrix_.order();
+  const auto b = runtime::acquire(sides);
+  const Offset bad = first_where(matrix_.matrix(false).runtime, std::ssize(b), [&](Offset i) {
+    return !std::isfinite(std::real(b[i])) || !std::isfinite(std::imag(b[i]));
+  });
+  if (bad == none) return;
+  throw Error(Failure::bad_input,
+              fmt::format("right-hand side {} is not finite in row {}", bad / n + index_base_, bad % n + index_base_));
+}
+
+/// The solution has passed, and is not lost if better factors, which this may ask for, cannot be had.
+template <class T>
+bool CheckedSolve<T>::is_nearly_singular() {
+  try {
+    return guarded([&] { return matrix_.is_singular_to_working_precision(); });
+  } catch (const Error& error) {
+    if (error.failure() != Failure::out_of_memory && error.failure() != Failure::singular) throw;
+    return true;
+  }
+}
+
+template <class T>
+Error CheckedSolve<T>::shortfall(bool transposed, std::span<const T> b, std::span<const T> x, Offset side) const {
+  const std::optional<Error>& shortage = ladder_.shortage();
+  if (shortage && ladder_.lacks_room_for_full_precision()) return *shortage;
+  Array<T> residual(b.size());
+  const ResidualNorms norms = arrays_.with_values(
+      x, [&](std::span<const T> solution) { return matrix_.matrix(transposed).residual(b, solution, residual); });
+  const std::string cause =
+      std::isfinite(norms.componentwise)
+          ? fmt::format("the backward error is {:.1e} in row {} of right-hand side {}, and the tolerance is {:.1e}",
+                        norms.componentwise, Offset{norms.worst_row} + index_base_, side + index_base_, tolerance_)
+          : fmt::format("the solution for right-hand side {} overflows, so the matrix is singular to working precision",
+                        side + index_base_);
+  return {Failure::inaccurate,
+          fmt::format("the accuracy was not reached: {}{}{}", cause, shortage ? "; more was not tried, because " : "",
+                      shortage ? shortage->what() : "")};
+}
+
+#define SLUICE_INSTANTIATE(T) template class CheckedSolve<T>;
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

@@ -1,0 +1,165 @@
+#include "api/factorer.hpp"
+
+#include <fmt/core.h>
+
+#include "column/column_lu.hpp"
+#include "solve/convergence.hpp"
+#include "solve/probes.hpp"
+
+namespace sluice {
+namespace {
+
+/// Near enough to partial pivoting, which would delay a pivot for any larger entry below it.
+constexpr double strict_threshold = 0.5;
+
+/// A threshold that delays few pivots. Refinement makes up for the growth that it allows, or else the check tells.
+template <class T>
+constexpr double lenient_threshold = sizeof(Real<T>) == sizeof(double) ? 1e-6 : 1e-4;
+
+/// Whether delayed pivots have added so much work that the matching no longer fits the values.
+bool has_gone_stale(double flops, double first_flops) { return flops > 3 * first_flops + 1e7; }
+
+/// A stale plan can cost a thousand times its forecast, so a factorization stops once it is clearly headed that way.
+double most_added_flops(double expected_flops) { return 8 * expected_flops + 1e8; }
+
+}  // namespace
+
+Recipe Recipe::strict() const {
+  Recipe next = *this;
+  next.threshold = std::max(threshold, strict_threshold);
+  next.caution.matching = next.caution.full_precision = true;
+  ++next.caution.shuffle;
+  return next;
+}
+
+Recipe Recipe::reordered(std::string_view used) const {
+  Recipe next = strict();
+  next.caution.fronts = true;
+  if (ordering != Ordering::given && ordering != Ordering::natural) {
+    next.ordering = used == "dissection" || used == "metis" ? Ordering::amd : Ordering::dissection;
+  }
+  return next;
+}
+
+template <class T>
+Factorer<T>::Factorer(Devices<T>& devices, distributed::Team* team, const Options& options, StoredMatrix<T>& matrix,
+                      const Recipe& recipe)
+    : devices_(devices), team_(team), options_(options), matrix_(matrix), recipe_(recipe) {
+  plan(recipe);
+}
+
+template <class T>
+bool Factorer<T>::plan(const Recipe& recipe) {
+  Options options = options_;
+  options.ordering = recipe.ordering;
+  const auto values = runtime::acquire(matrix_.values);
+  Plan<T> next = make_plan<T>(devices_, team_, {matrix_.pattern, values.span()}, options, recipe.caution);
+  const bool differs = next.scaling.rows != plan_.scaling.rows || next.scaling.cols != plan_.scaling.cols ||
+                       next.statistics.matched != plan_.statistics.matched;
+  plan_ = std::move(next);
+  recipe_ = recipe;
+  first_flops_ = statistics().forecast.factor_flops;
+  return differs;
+}
+
+template <class T>
+void Factorer<T>::factor(bool reuse_pivots) {
+  if (!plan_.factors || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
+  if (unless_singular([&] { return factor_despite_delays(reuse_pivots), true; })) return;
+
+  // Rounding, a scaling made for other values, or one that trusted the diagonal can lose a pivot that the matrix has.
+  Recipe careful = recipe_;
+  careful.caution.matching = careful.caution.full_precision = true;
+  plan(careful);
+  try {
+    factor_despite_delays(false);
+  } catch (const Error& error) {
+    if (error.failure() != Failure::singular || !factor_despite_growth()) throw;
+  }
+}
+
+template <class T>
+void Factorer<T>::factor_despite_delays(bool reuse_pivots) {
+  if (factor_by_recipe(reuse_pivots, true)) return;
+  Recipe next = recipe_;
+  if (!next.caution.matching) {  // A strong diagonal gives a better scaling than a matching does.
+    if (plan(next) && factor_by_recipe(false, true)) return;
+    next.caution.matching = true;
+  }
+  if (plan(next) && factor_by_recipe(false, true)) return;
+  if (next.threshold > lenient_threshold<T>) {
+    recipe_.threshold = lenient_threshold<T>;
+    if (unless_singular([&] { return factor_by_recipe(false, true); })) return;
+    recipe_.threshold = next.threshold;
+  }
+  factor_by_recipe(false, false);
+}
+
+/// Entries that grow until they overflow also leave a column without a pivot. In another order a singular matrix may
+/// get a pivot made of rounding errors, so the new factors count only if they show that it is regular.
+template <class T>
+bool Factorer<T>::factor_despite_growth() {
+  drop_factors();
+  Factorer other(devices_, team_, options_, matrix_, recipe_.reordered(statistics().ordering));
+  if (!unless_singular([&] { return other.factor_by_recipe(false, true); })) return false;
+  if (!refinement_contracts(other.system(false), other.scaling())) return false;
+  std::tie(recipe_, plan_, first_flops_) = std::tuple(other.recipe_, std::move(other.plan_), other.first_flops_);
+  return true;
+}
+
+template <class T>
+bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
+  check_memory();
+  FactorCounts counts;
+  try {
+    counts = plan_.factors->factor(matrix_.values, {recipe_.threshold,
+                                                    reuse_pivots,
+                                                    options_.index_base,
+                                                    options_.progress,
+                                                    {},
+                                                    bounded ? most_added_flops(first_flops_) : HUGE_VAL});
+  } catch (const Overgrown&) {
+    return false;
+  } catch (const ColumnLuUnsuited&) {
+    Recipe by_fronts = recipe_;
+    by_fronts.caution.fronts = true;
+    plan(by_fronts);
+    return factor_by_recipe(false, bounded);
+  }
+  Statistics& s = plan_.statistics;
+  if (s.factor_entries == 0) first_flops_ = counts.flops;
+  s.factor_entries = counts.entries;
+  s.factor_flops = counts.flops;
+  s.gpu_flop_share = counts.gpu_flops > 0 ? counts.gpu_flops / counts.flops : 0;
+  s.delayed_pivots = counts.delayed_pivots;
+  return true;
+}
+
+template <class T>
+void Factorer<T>::check_memory() const {
+  constexpr double mebibyte = 1 << 20;
+  const auto available = static_cast<double>(devices_.runtime().memory_limit());
+  const double limit =
+      options_.memory_limit ? std::min(available, static_cast<double>(*options_.memory_limit)) : available;
+  const auto needed = static_cast<double>(statistics().forecast.peak_host_bytes);
+  if (needed <= limit) return;
+  throw Error(Failure::out_of_memory,
+              fmt::format("the factorization needs {:.1f} MiB of host memory, and the limit is {:.1f} MiB",
+                          needed / mebibyte, limit / mebibyte));
+}
+
+template <class T>
+System<T> Factorer<T>::system(bool transposed) {
+  try {
+    if (!plan_.factors) factor(false);
+  } catch (...) {
+    drop_factors();
+    throw;
+  }
+  return {devices_, transposed ? matrix_.transposed() : matrix_, *plan_.factors, transposed, plan_.gpu()};
+}
+
+#define SLUICE_INSTANTIATE(T) template class Factorer<T>;
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

@@ -1,0 +1,72 @@
+// One way to factor a matrix, which adapts when the values defeat it.
+#pragma once
+
+#include "api/plan.hpp"
+#include "sluice/error.hpp"
+#include "solve/system.hpp"
+
+namespace sluice {
+
+/// What a factorization is asked to do differently from one try to the next.
+struct Recipe {
+  double threshold;
+  Ordering ordering;
+  Caution caution{};
+
+  /// In full precision, with a fresh matching, nearly partial pivoting, and a random order within each front.
+  Recipe strict() const;
+  /// Strict, by fronts, and with another ordering than the one named, unless the caller has fixed the order.
+  Recipe reordered(std::string_view used) const;
+};
+
+template <class T>
+class Factorer {
+ public:
+  /// Analyzes the matrix, whose order must be above 0. Keeps references to all but the recipe.
+  Factorer(Devices<T>& devices, distributed::Team* team, const Options& options, StoredMatrix<T>& matrix,
+           const Recipe& recipe);
+
+  const Recipe& recipe() const { return recipe_; }
+  const Statistics& statistics() const { return plan_.statistics; }
+  const Scaling& scaling() const { return plan_.scaling; }
+
+  /// Throws `Failure::out_of_memory` if the forecast is above the limit.
+  void check_memory() const;
+
+  /// Factors the matrix's present values, and changes the recipe if that is what it takes.
+  void factor(bool reuse_pivots);
+  /// Factors by the recipe as it is. Returns false if `bounded` and delayed pivots multiply the work.
+  bool factor_by_recipe(bool reuse_pivots, bool bounded);
+
+  /// Frees the factors. They are made again if they are needed.
+  void drop_factors() { plan_.factors.reset(); }
+  /// Of the matrix or of its transpose.
+  System<T> system(bool transposed);
+
+ private:
+  /// Returns false if the scaling has stayed the same, which shows that the old plan was made for such values.
+  bool plan(const Recipe& recipe);
+  void factor_despite_delays(bool reuse_pivots);
+  bool factor_despite_growth();
+
+  Devices<T>& devices_;
+  distributed::Team* team_;
+  const Options& options_;
+  StoredMatrix<T>& matrix_;
+  Recipe recipe_;
+  Plan<T> plan_;
+  double first_flops_ = 0;  ///< Of the first factorization that followed this plan, or else the forecast.
+};
+
+/// Returns `work()`, or false if that finds the matrix singular.
+template <class Work>
+bool unless_singular(Work work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    if (error.failure() != Failure::singular) throw;
+    return false;
+  }
+}
+
+}  // namespace sluice

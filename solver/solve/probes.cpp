@@ -1,0 +1,68 @@
+#include "solve/probes.hpp"
+
+#include "sluice/kernels/entry.hpp"
+#include "solve/basis.hpp"
+#include "solve/convergence.hpp"
+
+namespace sluice {
+namespace {
+
+/// A vector whose entries are all of one size after scaling.
+template <class T>
+Array<T> random_solution(const Scaling& scaling) {
+  constexpr int most = std::numeric_limits<Real<T>>::max_exponent - 16;
+  Array<T> x = random_vector<T>(count(scaling.cols), 0);
+  for (Index j = 0; j < count(x); ++j) x[j] = kernels::scaled(x[j], std::clamp<int>(scaling.cols[j], -most, most));
+  return x;
+}
+
+/// The largest modulus after scaling. A NaN counts as infinity.
+template <class T>
+double scaled_norm(const Array<T>& x, const Scaling& scaling) {
+  double norm = 0;
+  for (Index j = 0; j < count(x); ++j) {
+    const double size = kernels::scaled(kernels::modulus(x[j]), -scaling.cols[j]);
+    norm = std::max(norm, std::isnan(size) ? HUGE_VAL : size);
+  }
+  return norm;
+}
+
+}  // namespace
+
+template <class T>
+Probe probe_factors(const System<T>& system, const Scaling& scaling) {
+  Array<T> x = random_solution<T>(scaling);
+  Array<T> b(x.size());
+  Array<T> r(x.size(), T{});
+  system.matrix.residual(r, x, b);
+  system.apply_inverse(b, x);
+  return {system.matrix.residual(b, x, r).componentwise * half_the_digits<T> <= 1,
+          scaled_norm(x, scaling) > half_the_digits<T>};
+}
+
+template <class T>
+bool refinement_contracts(const System<T>& system, const Scaling& scaling) {
+  constexpr int steps = 3;
+  Array<T> error = random_solution<T>(scaling);
+  const Array<T> zero(error.size(), T{});
+  Array<T> residual(error.size());
+  Array<T> correction(error.size());
+  double shrinkage = 0;
+  for (int step = 0; step < steps; ++step) {
+    const double before = scaled_norm(error, scaling);
+    system.matrix.residual(zero, error, residual);
+    system.apply_inverse(residual, correction);
+    for (Index j = 0; j < count(error); ++j) error[j] += correction[j];
+    shrinkage = scaled_norm(error, scaling) / before;
+    if (shrinkage == 0 || !std::isfinite(shrinkage)) break;
+    for (T& entry : error) entry = kernels::scaled(entry, -std::ilogb(shrinkage));  // or it would underflow
+  }
+  return shrinkage <= 0.25;
+}
+
+#define SLUICE_INSTANTIATE(T)                                     \
+  template Probe probe_factors(const System<T>&, const Scaling&); \
+  template bool refinement_contracts(const System<T>&, const Scaling&);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice

@@ -1,0 +1,87 @@
+#include "solve/stored_matrix.hpp"
+
+#include "core/loops.hpp"
+#include "factor/devices.hpp"
+#include "factor/host_residual.hpp"
+
+namespace sluice {
+
+template <class T>
+struct StoredMatrix<T>::Transpose {
+  Transposed layout;
+  StoredMatrix matrix;
+  bool has_values = false;
+
+  Transpose(runtime::Runtime& rt, const SparseRows& rows) : layout(transpose(rt, rows)), matrix(rt, layout.pattern) {}
+};
+
+template <class T>
+StoredMatrix<T>::StoredMatrix(runtime::Runtime& rt, const SparseRows& rows)
+    : runtime(rt),
+      pattern(rows),
+      starts(lend(rt, rows.starts)),
+      cols(lend(rt, rows.cols)),
+      values(rt.create<T>(rows.entries())) {}
+
+template <class T>
+StoredMatrix<T>::~StoredMatrix() = default;
+
+template <class T>
+runtime::Acquired<T> StoredMatrix<T>::new_values() {
+  if (transpose_) transpose_->has_values = false;
+  return runtime::acquire(values, runtime::Mode::write);
+}
+
+template <class T>
+StoredMatrix<T>& StoredMatrix<T>::transposed() {
+  if (original_ != nullptr) return *original_;
+  if (!transpose_) {
+    transpose_ = std::make_unique<Transpose>(runtime, pattern);
+    transpose_->matrix.original_ = this;
+  }
+  if (!transpose_->has_values) {
+    const auto from = runtime::acquire(values);
+    const auto to = transpose_->matrix.new_values();
+    for_each_index(runtime, pattern.entries(), [&](Offset e) { to[e] = from[transpose_->layout.sources[e]]; });
+    transpose_->has_values = true;
+  }
+  return transpose_->matrix;
+}
+
+template <class T>
+ResidualNorms StoredMatrix<T>::residual(std::span<const T> b, std::span<const T> x, std::span<T> r) const {
+  const auto numbers = runtime::acquire(values);
+  return host_residual<T>(runtime, {order(), pattern.entries(), pattern.starts.data(), pattern.cols.data(),
+                                    numbers.data(), x.data(), b.data(), r.data()});
+}
+
+template <class T>
+Array<double> StoredMatrix<T>::row_sizes(std::span<const T> b, std::span<const T> x) const {
+  const auto numbers = runtime::acquire(values);
+  Array<double> sizes(order());
+  for_each_row(runtime, pattern.starts, [&](Index i) {
+    kernels::RowSums row{0, 0, 0, kernels::modulus(b[i]), count(pattern.row(i))};
+    for (Offset e = pattern.starts[i]; e < pattern.starts[i + 1]; ++e) {
+      const double entry = kernels::modulus(numbers[e]);
+      row.matrix += entry;
+      row.products += entry * kernels::modulus(x[pattern.cols[e]]);
+    }
+    sizes[i] = kernels::row_size<T>(row);
+  });
+  return sizes;
+}
+
+template <class T>
+Array<double> StoredMatrix<T>::row_sums() const {
+  const auto numbers = runtime::acquire(values);
+  Array<double> sums(order(), 0);
+  for_each_row(runtime, pattern.starts, [&](Index i) {
+    for (Offset e = pattern.starts[i]; e < pattern.starts[i + 1]; ++e) sums[i] += kernels::modulus(numbers[e]);
+  });
+  return sums;
+}
+
+#define SLUICE_INSTANTIATE(T) template class StoredMatrix<T>;
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice
