@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(sluice VERSION 0.1.0 DESCRIPTION "A sparse direct LU solver on its own task runtime" LANGUAGES C CXX)
+project(sluice VERSION 0.2.0 DESCRIPTION "A sparse direct LU solver on its own task runtime" LANGUAGES C CXX)
 
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)

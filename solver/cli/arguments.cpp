@@ -122,9 +122,9 @@ class Parser {
         fraction(arguments_.options.tolerance));
     add(app, "--pivot-threshold", "X", "A pivot's least share of its column's largest entry (0.01)",
         fraction(arguments_.options.pivot_threshold));
-    app.add_flag("--deterministic", arguments_.options.deterministic, "The same bits in every run, also with a GPU");
+    app.add_flag("--deterministic", arguments_.options.deterministic, "No effect: every run gives the same bits");
     app.add_flag_callback(
-        "--no-estimate", [this] { arguments_.estimate = false; }, "Skip the condition estimate and the error bound");
+        "--no-estimate", [this] { arguments_.estimate = false; }, "Skip the estimates and the determinant");
     app.add_flag("-q,--quiet", arguments_.quiet, "Print only warnings and errors");
     describe_analysis(app);
     describe_resources(app);
