@@ -14,11 +14,13 @@ function(sluice_instruction_set name)
 endfunction()
 
 sluice_instruction_set(portable)
-# Sanitizers see the same code in the portable kernels, and would take minutes over the others.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT SLUICE_SANITIZE)
+# Wider vectors reach other addresses, so the address sanitizer sees each set. The other sanitizers would find only what
+# they find in the portable kernels, and take minutes to compile.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT SLUICE_SANITIZE MATCHES "thread|fuzzer")
   set_source_files_properties(cpu/routines.cpp PROPERTIES COMPILE_DEFINITIONS SLUICE_HAS_AVX)
-  sluice_instruction_set(avx2 -mavx2 -mfma)
-  sluice_instruction_set(avx512 -mavx512vl -mavx512dq -mfma)
+  set(address_only $<$<BOOL:${SLUICE_SANITIZE}>:-fno-sanitize=undefined>)
+  sluice_instruction_set(avx2 -mavx2 -mfma ${address_only})
+  sluice_instruction_set(avx512 -mavx512vl -mavx512dq -mfma ${address_only})
 endif()
 
 if(SLUICE_HAS_CUDA)

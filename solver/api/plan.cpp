@@ -33,8 +33,14 @@ int gpus_for(runtime::Runtime& rt, const Workload& work, const Options& options,
   return gpus;
 }
 
+/// Tests set this variable to reach every schedule with small matrices. See `Target::forced_order`.
+Index forced_order(const Options& options) {
+  return options.block_size && std::getenv("SLUICE_TEST_FORCE_SCHEDULES") != nullptr ? *options.block_size : none;
+}
+
 Target target_for(runtime::Runtime& rt, const Options& options, int gpus, std::size_t scalar_bytes) {
   Target target{.threads = rt.workers(), .gpus = gpus, .block_size = options.block_size.value_or(none)};
+  target.forced_order = forced_order(options);
   for (int gpu = 0; gpu < gpus; ++gpu) {
     const auto entries = static_cast<Offset>(rt.gpu_memory(gpu) / scalar_bytes);
     target.gpu_entries = gpu == 0 ? entries : std::min(target.gpu_entries, entries);
@@ -72,6 +78,7 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   Stopwatch clock;
   s.matched = !matching.row_of_col.empty();
   Machine machine = machine_for(rt, options, matrix.pattern.entries());
+  caution.fronts = caution.fronts || forced_order(options) != none;
   MethodPlan method = caution.fronts ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine)}
                                      : plan_method(rt, matrix, matching, blocks, options, machine);
   const bool reducible = std::exchange(blocks, {}).total > 1;

@@ -2,9 +2,9 @@
 
 #include "column/column_matrix.hpp"
 #include "factor/factorization.hpp"
+#include "factor/underflow.hpp"
 #include "sluice/error.hpp"
 #include "sluice/kernels/arithmetic.hpp"
-#include "sluice/kernels/underflow.hpp"
 
 namespace sluice {
 
@@ -51,7 +51,7 @@ inline void report_progress(const FactorRequest& request, Index column, Index or
   if (column % 256 != 0) return;
   runtime::checkpoint();
   if (column % (1 << 16) != 0 || !request.progress) return;
-  const kernels::cpu::UnderflowScope for_the_caller(kernels::cpu::Underflow::gradual);
+  const UnderflowScope for_the_caller(Underflow::gradual);
   if (!request.progress({flops * column / order, flops}))
     throw Error(Failure::cancelled, "the factorization was cancelled");
 }

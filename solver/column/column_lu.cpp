@@ -22,6 +22,7 @@ class ColumnLu final : public Factorization<T> {
 
   FactorCounts factor(const runtime::Data<T>& data, const FactorRequest& request) override {
     const runtime::Acquired<T> values = runtime::acquire(data);
+    const UnderflowScope flushing = flush_to_zero();
     const bool replays = request.reuse_pivots && !stages_.empty();
     if (replays && !schedule_) schedule_ = schedule_replay(matrix_, factors_, rt_.workers());
     if (!replays || !replay(rt_, matrix_, values.data(), request, *schedule_, factors_)) {

@@ -54,7 +54,7 @@ double predicted_column_seconds(const Workload& work) {
 template <class T>
 MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Blocks& blocks,
                        const Options& options, Machine machine) {
-  if (options.placement == Placement::gpu || options.block_size) {
+  if (options.placement == Placement::gpu) {
     return {false, plan_elimination(rt, matrix, matching, options, machine)};
   }
   std::optional<Elimination> of_blocks;

@@ -40,7 +40,6 @@ class Pivoting {
 
   ColumnFactors<T> run() && {
     const double most_flops = 4 * forecast_.flops + 100.0 * matrix_.order() + 1e5;
-    const kernels::cpu::UnderflowScope flushing(kernels::cpu::Underflow::to_zero);
     for (Index block = 0; block < matrix_.blocks(); ++block) {
       for (Index j = matrix_.block_starts[block]; j < matrix_.block_starts[block + 1]; ++j) {
         report_progress(request_, j, matrix_.order(), forecast_.flops);

@@ -34,7 +34,6 @@ bool replay_column(ColumnFactors<T>& factors, Index j, Index block_start, Real<T
 template <class T, class IsDue>
 bool replay_columns(const ColumnMatrix& matrix, const T* values, Real<T> threshold, ColumnFactors<T>& factors,
                     Index begin, Index end, IsDue is_due) {
-  const kernels::cpu::UnderflowScope flushing(kernels::cpu::Underflow::to_zero);
   Array<T> x(matrix.order(), T{0});
   const Index* block = &std::ranges::upper_bound(matrix.block_starts, begin)[-1];
   for (Index j = begin; j < end; ++j) {
@@ -61,7 +60,7 @@ bool replay(runtime::Runtime& rt, const ColumnMatrix& matrix, const T* values, c
   }
   report_progress(request, 0, matrix.order(), factors.flops);
   std::atomic<bool> passed = true;
-  runtime::parallel_for(rt, count(cuts) - 1, [&](Offset piece) {
+  parallel_chunks_alike(rt, count(cuts) - 1, 1, [&](Offset piece, Offset /*end*/) {
     const auto is_early = [&](Index j) { return schedule.is_late[j] == 0; };
     if (!replay_columns(matrix, values, threshold, factors, cuts[piece], cuts[piece + 1], is_early)) passed = false;
   });

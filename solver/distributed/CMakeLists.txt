@@ -1,3 +1,3 @@
 target_sources(sluice_solver PRIVATE
-  assignment.cpp distribute.cpp equations.cpp layout.cpp mapping.cpp rank_system.cpp share.cpp
-  shared_assembly.cpp shared_lu.cpp shared_solve.cpp subtrees.cpp team.cpp)
+  assignment.cpp distribute.cpp equations.cpp exchange.cpp mapping.cpp rank_factors.cpp rank_system.cpp shared_factor.cpp
+  shared_solve.cpp team.cpp)

@@ -1,89 +1,68 @@
 #include "distributed/assignment.hpp"
 
-#include <numeric>
-
 namespace sluice::distributed {
+namespace {
+
+/// Appends a front with these children, but no rows yet, and returns its number.
+Index add_empty_front(AssemblyTree& tree, std::span<const Index> children) {
+  const Index f = count(tree.fronts);
+  tree.fronts.push_back({0, 0, none, count(tree.row_order), std::ssize(tree.row_maps), std::ssize(tree.entries)});
+  for (const Index child : children) tree.fronts[child].parent = f;
+  append(tree.children, children);
+  tree.child_starts.push_back(count(tree.children));
+  return f;
+}
+
+}  // namespace
 
 Assigner::Assigner(const AssemblyTree& tree, const Mapping& mapping, int ranks)
-    : tree_(tree), mapping_(mapping), fronts_of_(ranks), sharing_of_(tree.fronts.size()), index_(tree.fronts.size()) {
+    : tree_(tree), mapping_(mapping), fronts_of_(ranks), grids_(tree.fronts.size()), index_(tree.fronts.size()) {
   for (Index f = 0; f < count(tree.fronts); ++f) {
+    grids_[f] = {mapping.owner[f]};
     if (mapping.owner[f] != none) fronts_of_[mapping.owner[f]].push_back(f);
   }
-  for (Index s = 0; s < count(mapping.shared); ++s) sharing_of_[mapping.shared[s].front] = s;
+  for (const SharedFront& shared : mapping.shared) grids_[shared.front] = shared.grid;
 }
 
 Assignment Assigner::of(int rank) {
   Assignment own;
   own.tree.child_starts = {0};
-  for (const Index f : fronts_of_[rank]) add_own(f, own);
-  own.tree.row_order.resize(own.names.size());
-  std::iota(own.tree.row_order.begin(), own.tree.row_order.end(), 0);
-  own.tree.col_order = own.tree.row_order;
-
-  for (const Sharing& sharing : mapping_.shared) {
-    if (sharing.grid.contains(rank)) add_shared(sharing, rank, own);
+  for (const Index f : fronts_of_[rank]) add_front(f, true, own.tree);
+  std::vector<SharedFront> joined = mapping_.shared;
+  std::erase_if(joined, [&](const SharedFront& shared) { return !shared.grid.contains(rank); });
+  for (const SharedFront& shared : joined) {
+    for (const Index child : tree_.children_of(shared.front)) {
+      if (grids_[child].contains(rank)) continue;
+      index_[child] = add_empty_front(own.tree, {});
+      own.stand_ins.push_back(child);
+    }
+  }
+  for (const SharedFront& shared : joined) {
+    add_front(shared.front, rank == shared.grid.first, own.tree);
+    own.shared.push_back(shared);
+    if (tree_.fronts[shared.front].parent != none || shared.grid.rows == 1) continue;
+    // A panel takes its pivots from one row of the grid, so even a root may delay some. It gets a parent, empty but
+    // for those, on a grid of one row.
+    add_empty_front(own.tree, {&index_[shared.front], 1});
+    own.shared.push_back({{shared.grid.first, 1, shared.grid.size()}, shared.panel_width, shared.border_width});
   }
   return own;
 }
 
-void Assigner::add_own(Index f, Assignment& own) {
-  AssemblyTree& tree = own.tree;
-  index_[f] = count(tree.fronts);
-  Front& front = tree.fronts.emplace_back(tree_.fronts[f]);
-  front.parent = none;
-  front.first_pivot = count(own.names);
-  front.first_map = std::ssize(tree.row_maps);
-  front.first_entry = std::ssize(tree.entries);
-  for (const Index child : tree_.children_of(f)) {
-    tree.children.push_back(index_[child]);
-    tree.fronts[index_[child]].parent = index_[f];
-  }
-  tree.child_starts.push_back(count(tree.children));
-  append(tree.row_maps, tree_.row_map(f));
-  if (!tree_.col_maps.empty()) append(tree.col_maps, tree_.col_map(f));
-  append(tree.entries, tree_.entries_of(f));
-  add_unknowns(f, own);
-}
-
-void Assigner::add_shared(const Sharing& sharing, int rank, Assignment& own) {
-  const Index f = sharing.front;
+void Assigner::add_front(Index f, bool own_unknowns, AssemblyTree& to) {
+  std::vector<Index> children;
+  for (const Index child : tree_.children_of(f)) children.push_back(index_[child]);
+  index_[f] = add_empty_front(to, children);
   const Front& front = tree_.fronts[f];
-  const Grid& grid = sharing.grid;
-  const bool first = rank == grid.first;
-  index_[f] = count(own.fronts);
-  SharedFront& shared = own.fronts.emplace_back(SharedFront{.sharing = sharing,
-                                                            .pivots = front.pivots,
-                                                            .border = front.border,
-                                                            .is_root = front.parent == none && grid.rows == 1,
-                                                            .first_unknown = first ? count(own.names) : none,
-                                                            .first_link = count(own.links),
-                                                            .links = 0,
-                                                            .first_entry = std::ssize(own.entries),
-                                                            .entries = std::ssize(tree_.entries_of(f))});
-  append(own.entries, tree_.entries_of(f));
-  if (first) add_unknowns(f, own);
-  for (const Index child : tree_.children_of(f)) {
-    const int owner = mapping_.owner[child];
-    if (owner == none ? !mapping_.shared[sharing_of_[child]].grid.contains(rank) : owner != rank) continue;
-    own.links.push_back({child, owner == none, index_[child], tree_.fronts[child].border, std::ssize(own.row_maps)});
-    append(own.row_maps, tree_.row_map(child));
-    append(own.col_maps, tree_.col_map(child));
-    ++shared.links;
+  to.fronts.back().pivots = front.pivots;
+  to.fronts.back().border = front.border;
+  for (Index k = front.first_pivot; k < front.first_pivot + front.pivots; ++k) {
+    to.row_order.push_back(own_unknowns ? tree_.row_order[k] : none);
+    to.col_order.push_back(own_unknowns ? tree_.col_order[k] : none);
   }
-  if (front.parent != none || shared.is_root) return;
-
-  // A panel takes its pivots from one row of the grid, so even a root may delay some. It gets a parent, empty but for
-  // those, on a grid of one row.
-  Sharing last_resort = sharing;
-  last_resort.grid = {grid.first, 1, grid.size()};
-  own.fronts.push_back({last_resort, 0, 0, true, first ? 0 : none, count(own.links), 1, 0, 0});
-  own.links.push_back({f, true, index_[f], 0, 0});
-}
-
-void Assigner::add_unknowns(Index f, Assignment& own) const {
-  const Front& front = tree_.fronts[f];
-  append(own.rows, std::span(tree_.row_order).subspan(front.first_pivot, front.pivots));
-  append(own.names, std::span(tree_.col_order).subspan(front.first_pivot, front.pivots));
+  append(to.row_maps, tree_.row_map(f));
+  if (!tree_.col_maps.empty()) append(to.col_maps, tree_.col_map(f));
+  append(to.entries, tree_.entries_of(f));
 }
 
 }  // namespace sluice::distributed

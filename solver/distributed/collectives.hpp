@@ -1,7 +1,7 @@
 // Operations in which all ranks of a grid take part.
 #pragma once
 
-#include "distributed/grid.hpp"
+#include "factor/grid.hpp"
 #include "sluice/runtime/communicator.hpp"
 
 namespace sluice::distributed {

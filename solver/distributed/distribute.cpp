@@ -5,33 +5,36 @@
 #include "distributed/equations.hpp"
 #include "distributed/team.hpp"
 #include "factor/determinant.hpp"
+#include "solve/multifrontal.hpp"
 
 namespace sluice::distributed {
 namespace {
 
 template <class T>
-class DistributedLu final : public Factorization<T> {
+class Distributed final : public Factorization<T> {
   using Kind = Command::Kind;
 
-  /// Retires the share also when the constructor throws.
+  /// Makes the ranks drop their factors, also when the constructor throws.
   struct Lease {
     Team& team;
-    int share = team.enlist();
-    ~Lease() { team.retire(share); }
+    int number = team.enlist();
+    ~Lease() { team.retire(number); }
   };
 
  public:
-  DistributedLu(Team& team, const SparseRows& pattern, const AssemblyTree& tree, Scaling scaling,
-                const Cluster& cluster)
-      : team_(team), comm_(team.comm()), lease_{team}, ranks_(cluster.ranks), scaling_(std::move(scaling)) {
-    for (const Front& front : tree.fronts) planned_flops_ += factor_flops(front.pivots, front.border);
+  Distributed(Team& team, const SparseRows& pattern, const AssemblyTree& tree, const Scaling& scaling,
+              const Cluster& cluster)
+      : team_(team), comm_(team.comm()), lease_{team}, ranks_(cluster.ranks) {
+    for (const Front& front : tree.fronts) planned_flops_ += sizes_of(cluster.form).flops(front.pivots, front.border);
     const Mapping mapping = map_tree(tree, cluster);
     Assigner assigner(tree, mapping, ranks_);
-    EquationCutter cutter(comm_.runtime(), pattern, scaling_, tree, mapping, ranks_);
+    EquationCutter cutter(comm_.runtime(), pattern, scaling, tree, mapping, ranks_);
     Command create = command(Kind::create);
     create.scalar = scalar_number<T>;
     create.on_gpu = cluster.machine.gpu;
     create.block_size = cluster.block_size;
+    create.forced_order = cluster.forced_order;
+    create.form = cluster.form;
     const auto assign = [&] {
       for (int rank = 0; rank < ranks_; ++rank) {
         const auto post = [&]<class U>(Array<U>& array) {
@@ -42,17 +45,17 @@ class DistributedLu final : public Factorization<T> {
         assignment.for_each_array(post);
         comm_.post(std::vector{cutter.portion(rank).values()}, rank);
         equations.for_each_array(post);
-        append(rows_, assignment.rows);
-        append(cols_, assignment.names);
+        append(rows_, cutter.portion(rank).rows);
+        append(cols_, cutter.portion(rank).cols);
         comm_.poll();
       }
       portions_ = std::move(cutter).portions();
     };
     team_.command(create, assign, [&] {
       for (int rank = 0; rank < ranks_; ++rank) {
-        const std::vector<Offset> bytes = comm_.take<Offset>(rank);
-        host_bytes_ = std::max(host_bytes_, bytes[0]);
-        device_bytes_ = std::max(device_bytes_, bytes[1]);
+        const Footprint bytes = comm_.take<Footprint>(rank).front();
+        host_bytes_ = std::max(host_bytes_, bytes.host);
+        device_bytes_ = std::max(device_bytes_, bytes.device);
       }
     });
   }
@@ -76,15 +79,16 @@ class DistributedLu final : public Factorization<T> {
     const auto add_up = [&] {
       for (int rank = 0; rank < ranks_; ++rank) total += comm_.take<FactorCounts>(rank).front();
     };
-    const ProgressReport report = [&](double share) {
-      if (!request.progress({share * planned_flops_, planned_flops_})) throw runtime::Cancelled("the caller cancelled");
+    const ProgressReport report = [&](double fraction) {
+      if (!request.progress({fraction * planned_flops_, planned_flops_}))
+        throw runtime::Cancelled("the caller cancelled");
     };
     if (request.progress) report(0);
     team_.command(factor, hand_out_values, add_up, request.progress ? report : ProgressReport());
     return total;
   }
 
-  /// It is done when it returns.
+  /// Submits no tasks: x is there when it returns.
   void solve(TaskGroup& /*group*/, const Data<T>& b, const Data<T>& x, Index columns, bool transposed) override {
     Command solve = command(Kind::solve);
     solve.columns = columns;
@@ -112,13 +116,12 @@ class DistributedLu final : public Factorization<T> {
     double log_magnitude = 0;
     team_.command(command(Kind::determinant), {}, [&] {
       for (int rank = 0; rank < ranks_; ++rank) {
-        for (const Determinant<T>& part : comm_.take<Determinant<T>>(rank)) {
-          phases.push_back(part.phase);
-          log_magnitude += part.log_magnitude;
-        }
+        const Determinant<T> own = comm_.take<Determinant<T>>(rank).front();
+        phases.push_back(own.phase);
+        log_magnitude += own.log_magnitude;
       }
     });
-    Determinant<T> whole = determinant_of<T>(phases, rows_, cols_, scaling_);
+    Determinant<T> whole = determinant_of<T>(phases, rows_, cols_, {});
     whole.log_magnitude += log_magnitude;
     return whole;
   }
@@ -128,7 +131,7 @@ class DistributedLu final : public Factorization<T> {
   Offset peak_device_bytes() const override { return device_bytes_; }
 
  private:
-  Command command(Kind kind) const { return {.kind = kind, .ranks = ranks_, .share = lease_.share}; }
+  Command command(Kind kind) const { return {.kind = kind, .ranks = ranks_, .factors = lease_.number}; }
 
   /// The leader's own message comes last, so that the others can start.
   template <class Size, class Fill>
@@ -154,18 +157,18 @@ class DistributedLu final : public Factorization<T> {
   void hand_out(const Data<T>& b, const Command& solve) {
     const runtime::Acquired<T> given = runtime::acquire(b);
     send_to_all([&](const Portion& portion) { return std::ssize(portion.rows) * solve.columns; },
-                [&](const Portion& portion, T* part) {
+                [&](const Portion& portion, T* mine) {
                   for_each_element(solve.transposed ? portion.cols : portion.rows, solve.columns,
-                                   [&](Offset whole, Offset own) { part[own] = given[whole]; });
+                                   [&](Offset whole, Offset own) { mine[own] = given[whole]; });
                 });
   }
 
   void collect(const Data<T>& x, const Command& solve) {
     const runtime::Acquired<T> found = runtime::acquire(x, runtime::Mode::write);
     for (int rank = 0; rank < ranks_; ++rank) {
-      const runtime::Acquired<T> part = comm_.await(comm_.receive<T>(rank));
+      const runtime::Acquired<T> mine = comm_.await(comm_.receive<T>(rank));
       for_each_element(solve.transposed ? portions_[rank].rows : portions_[rank].cols, solve.columns,
-                       [&](Offset whole, Offset own) { found[whole] = part[own]; });
+                       [&](Offset whole, Offset own) { found[whole] = mine[own]; });
     }
   }
 
@@ -173,9 +176,8 @@ class DistributedLu final : public Factorization<T> {
   runtime::Communicator& comm_;
   const Lease lease_;
   const int ranks_;
-  const Scaling scaling_;
   std::vector<Portion> portions_;
-  Array<Index> rows_;  ///< The matrix's row and column for each unknown, rank after rank.
+  Array<Index> rows_;  ///< The matrix's rows and columns, sorted by rank.
   Array<Index> cols_;
   double planned_flops_ = 0;
   Offset host_bytes_ = 0;
@@ -187,15 +189,16 @@ class DistributedLu final : public Factorization<T> {
 template <class T>
 std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, const SparseRows& pattern,
                                              AssemblyTree tree, Scaling scaling, const Target& target) {
-  if (team == nullptr) return make_multifrontal(devices, std::move(tree), std::move(scaling), target);
-  Cluster cluster{team->comm().size(),
-                  {target.threads, target.gpus > 0},
-                  is_complex<T>,
-                  target.block_size,
-                  team->settings().grid_rows};
-  cluster.ranks = ranks_worth_using(tree, cluster);
-  if (cluster.ranks == 1) return make_multifrontal(devices, std::move(tree), std::move(scaling), target);
-  return std::make_unique<DistributedLu<T>>(*team, pattern, tree, std::move(scaling), cluster);
+  Cluster cluster{
+      1, {target.threads, target.gpus > 0}, is_complex<T>, target.block_size, 0, target.forced_order, target.form};
+  if (team != nullptr) {
+    cluster.ranks = team->comm().size();
+    cluster.grid_rows = team->settings().grid_rows;
+    cluster.ranks = ranks_worth_using(tree, cluster);
+  }
+  if (cluster.ranks == 1)
+    return std::make_unique<Multifrontal<T>>(devices, std::move(tree), std::move(scaling), target);
+  return std::make_unique<Distributed<T>>(*team, pattern, tree, scaling, cluster);
 }
 
 template <class T>

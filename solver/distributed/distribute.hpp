@@ -1,13 +1,15 @@
 #pragma once
 
+#include "core/scaling.hpp"
 #include "core/sparse.hpp"
-#include "factor/multifrontal.hpp"
+#include "factor/factorization.hpp"
+#include "factor/partition.hpp"
 
 namespace sluice::distributed {
 
 class Team;
 
-/// `make_multifrontal` across as many of the team's ranks as have enough to do. It is made and used by the leader,
+/// The multifrontal method across as many of the team's ranks as have enough to do. It is made and used by the leader,
 /// while the others follow. `target` is that of one rank. Without a team, that rank does it all.
 template <class T>
 std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, const SparseRows& pattern,

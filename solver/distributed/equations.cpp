@@ -17,10 +17,11 @@ void add_run(Portion& portion, Offset source, Offset size) {
   }
 }
 
-Side side_of(runtime::Runtime& rt, const Array<Index>& of_unknowns, const Array<Index>& ascending,
-             const Array<Ghost>& homes, const Array<std::int16_t>& exponents) {
-  return {tabulate<Index>(rt, count(of_unknowns), [&](Offset k) { return homes[of_unknowns[k]].index; }),
-          tabulate<std::int16_t>(rt, count(ascending), [&](Offset k) { return exponents[ascending[k]]; })};
+/// Makes an order count a rank's rows, or columns, which are the matrix's `own`. Returns their exponents.
+Array<std::int16_t> localize_order(runtime::Runtime& rt, Array<Index>& order, const Array<Ghost>& homes,
+                                   const Array<Index>& own, const Array<std::int16_t>& exponents) {
+  for_each_index(rt, count(order), [&](Offset k) { order[k] = order[k] == none ? none : homes[order[k]].index; });
+  return tabulate<std::int16_t>(rt, count(own), [&](Offset k) { return exponents[own[k]]; });
 }
 
 }  // namespace
@@ -41,7 +42,7 @@ EquationCutter::EquationCutter(runtime::Runtime& rt, const SparseRows& pattern, 
     }
   };
   for_each_index(rt, count(tree.fronts), [&](Index f) { give(f, mapping.owner[f]); });
-  for (const Sharing& sharing : mapping.shared) give(sharing.front, sharing.grid.first);
+  for (const SharedFront& shared : mapping.shared) give(shared.front, shared.grid.first);
   const auto enlist = [&](Index i, Ghost& home, Array<Index> Portion::*list) {
     home.index = count(portions_[home.rank].*list);
     (portions_[home.rank].*list).push_back(i);
@@ -54,10 +55,10 @@ EquationCutter::EquationCutter(runtime::Runtime& rt, const SparseRows& pattern, 
 
 Equations EquationCutter::cut(int rank, Assignment& assignment) {
   Portion& portion = portions_[rank];
-  Equations equations{side_of(rt_, assignment.rows, portion.rows, row_homes_, scaling_.rows),
-                      side_of(rt_, assignment.names, portion.cols, col_homes_, scaling_.cols),
-                      {},
-                      {}};
+  assignment.scaling = {localize_order(rt_, assignment.tree.row_order, row_homes_, portion.rows, scaling_.rows),
+                        localize_order(rt_, assignment.tree.col_order, col_homes_, portion.cols, scaling_.cols)};
+  assignment.names = portion.cols;
+  Equations equations;
   equations.pattern.starts.reserve(portion.rows.size() + 1);
   for (const Index i : portion.rows) {
     add_run(portion, pattern_.starts[i], std::ssize(pattern_.row(i)));
@@ -95,12 +96,10 @@ void EquationCutter::localize_sources(Portion& portion, Assignment& assignment) 
     });
   };
   mark_runs(true);
-  for (Array<Entry>* entries : {&assignment.tree.entries, &assignment.entries}) {
-    for (Entry& entry : *entries) {
-      const Offset place = places_[entry.source];
-      if (place == none) add_run(portion, entry.source, 1);
-      entry.source = place == none ? portion.values() - 1 : place;
-    }
+  for (Entry& entry : assignment.tree.entries) {
+    const Offset place = places_[entry.source];
+    if (place == none) add_run(portion, entry.source, 1);
+    entry.source = place == none ? portion.values() - 1 : place;
   }
   mark_runs(false);
 }

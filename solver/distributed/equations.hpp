@@ -2,21 +2,11 @@
 // order, so that the leader hands out values and vectors in long runs, and the ranks do the permuting and scaling.
 #pragma once
 
-#include "core/scaling.hpp"
 #include "core/sparse.hpp"
 #include "distributed/assignment.hpp"
-#include "sluice/kernels/vectors.hpp"
 #include "sluice/runtime.hpp"
 
 namespace sluice::distributed {
-
-/// Leads from a rank's rows, or columns, to its unknowns.
-struct Side {
-  Array<Index> order;
-  Array<std::int16_t> exponents;
-
-  kernels::Numbering numbering() const { return {order.data(), exponents.data()}; }
-};
 
 /// A column of another rank that has entries in this rank's rows.
 struct Ghost {
@@ -26,17 +16,16 @@ struct Ghost {
   auto operator<=>(const Ghost&) const = default;
 };
 
-/// A rank's values are those of its rows, followed by the others that its fronts need.
+/// A rank's rows of the matrix. Its values are theirs, followed by the others that its fronts need.
 struct Equations {
-  Side rows;
-  Side cols;
   SparseRows pattern;   ///< It counts the rank's own columns and then its ghosts, so its rows are not sorted.
   Array<Ghost> ghosts;  ///< Sorted.
 
   template <class Visit>
   void for_each_array(Visit visit) {
-    [&](auto&... arrays) { (visit(arrays), ...); }(rows.order, rows.exponents, cols.order, cols.exponents,
-                                                   pattern.starts, pattern.cols, ghosts);
+    visit(pattern.starts);
+    visit(pattern.cols);
+    visit(ghosts);
   }
 };
 
@@ -56,10 +45,10 @@ class EquationCutter {
   EquationCutter(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, const AssemblyTree& tree,
                  const Mapping& mapping, int ranks);
 
-  /// Also makes the assignment's entries count the rank's values.
+  /// Also completes the rank's assignment.
   Equations cut(int rank, Assignment& assignment);
   const Portion& portion(int rank) const { return portions_[rank]; }
-  /// Once all ranks have been cut.
+  /// To be called once all ranks have been cut.
   std::vector<Portion> portions() && { return std::move(portions_); }
 
  private:
@@ -72,7 +61,7 @@ class EquationCutter {
   std::vector<Portion> portions_;
   Array<Ghost> row_homes_;  ///< The rank of each row, and its index there.
   Array<Ghost> col_homes_;
-  Array<Offset> places_;  ///< Of each of the matrix's values among those of the rank at hand; `none` between ranks.
+  Array<Offset> places_;  ///< Of each of the matrix's values among those of the rank being cut, or `none`.
 };
 
 }  // namespace sluice::distributed

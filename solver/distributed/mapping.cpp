@@ -10,10 +10,10 @@
 namespace sluice::distributed {
 namespace {
 
-/// What sharing a front costs beyond its arithmetic: some rounds of messages, and a share of its time in waiting.
+/// What sharing a front costs beyond its arithmetic: some rounds of messages, and some of its time in waiting.
 constexpr double sharing_seconds = 100e-6;
 constexpr double sharing_slowdown = 1.15;
-/// How many more fronts are tried, after sharing has stopped paying.
+/// How many more fronts the search tries to share, after sharing one more has stopped paying.
 constexpr int patience = 24;
 
 /// The panel of a step is factored on one rank, and more rows of ranks mean gathering it: grids are kept wide.
@@ -27,11 +27,11 @@ Grid grid_for(int first, int size, const Cluster& cluster) {
   return {first, rows, size / rows};
 }
 
-Sharing sharing_of(const AssemblyTree& tree, Index f, Grid grid, const Cluster& cluster) {
-  if (cluster.block_size != none) return {f, grid, cluster.block_size, cluster.block_size};
+SharedFront shared_front(const AssemblyTree& tree, Index f, Grid grid, const Cluster& cluster) {
+  if (cluster.block_size != none) return {{grid, cluster.block_size, cluster.block_size}, f};
   const Index several_each = tree.fronts[f].order() / (8 * std::max(grid.rows, grid.cols));
-  if (cluster.machine.gpu) return {f, grid, std::clamp(several_each / 64 * 64, 256, 512), 4096};
-  return {f, grid, std::clamp(several_each / 16 * 16, 48, 192), 192};
+  if (cluster.machine.gpu) return {{grid, std::clamp(several_each / 64 * 64, 256, 512), 4096}, f};
+  return {{grid, std::clamp(several_each / 16 * 16, 48, 192), 192}, f};
 }
 
 class Mapper {
@@ -57,7 +57,7 @@ class Mapper {
       if (parent != none && result_.owner[parent] != none) result_.owner[f] = result_.owner[parent];
     }
     // Small groups go first, so that they work side by side.
-    std::ranges::sort(result_.shared, {}, [](const Sharing& s) { return std::pair(s.grid.size(), s.front); });
+    std::ranges::sort(result_.shared, {}, [](const SharedFront& s) { return std::pair(s.grid.size(), s.front); });
     return std::move(result_);
   }
 
@@ -69,7 +69,8 @@ class Mapper {
     }
     Subtrees subtrees = subtrees_of(roots);
     for (Index left = fronts_worth_sharing(subtrees, ranks); left > 0; --left) {
-      result_.shared.push_back(sharing_of(tree_, split_heaviest(subtrees), grid_for(first, ranks, cluster_), cluster_));
+      result_.shared.push_back(
+          shared_front(tree_, split_heaviest(subtrees), grid_for(first, ranks, cluster_), cluster_));
     }
     Halves halves;
     deal(subtrees, ranks, &halves);
@@ -83,7 +84,7 @@ class Mapper {
     return subtrees;
   }
 
-  /// Replaces it by its children, and returns its root.
+  /// Replaces the heaviest subtree by those of its children, and returns its root.
   Index split_heaviest(Subtrees& subtrees) const {
     const Index f = subtrees.extract(subtrees.begin()).value().second;
     subtrees.merge(subtrees_of(tree_.children_of(f)));
@@ -104,7 +105,7 @@ class Mapper {
       if (subtrees.empty() || best.first <= shared + unshared / ranks) break;
       const Front& front = tree_.fronts[split_heaviest(subtrees)];
       const double seconds = front_seconds(front, cluster_);
-      const bool wanted = cluster_.block_size != none && front.order() > cluster_.block_size;
+      const bool wanted = cluster_.forced_order != none && front.order() > cluster_.forced_order;
       unshared -= seconds;
       shared += sharing_slowdown * seconds / ranks + (wanted ? 0 : sharing_seconds);
     }
@@ -134,14 +135,14 @@ class Mapper {
 double front_seconds(const Front& front, const Cluster& cluster) {
   const FrontCosts costs = front_costs(cluster.complex, cluster.machine);
   const double seconds = costs.front + costs.contribution * static_cast<double>(square(front.border)) +
-                         costs.entry * static_cast<double>(factor_entries(front.pivots, front.border)) +
-                         costs.flop * factor_flops(front.pivots, front.border);
+                         costs.entry * static_cast<double>(sizes_of(cluster.form).entries(front.pivots, front.border)) +
+                         costs.flop * sizes_of(cluster.form).flops(front.pivots, front.border);
   return cluster.machine.gpu ? seconds : seconds / cluster.machine.threads;
 }
 
 int ranks_worth_using(const AssemblyTree& tree, const Cluster& cluster) {
   constexpr double least_seconds_each = 5e-3;
-  if (cluster.block_size != none || cluster.grid_rows > 0) return cluster.ranks;
+  if (cluster.forced_order != none || cluster.grid_rows > 0) return cluster.ranks;
   double seconds = 0;
   for (const Front& front : tree.fronts) seconds += front_seconds(front, cluster);
   const auto worth = static_cast<unsigned>(std::clamp<double>(seconds / least_seconds_each, 1, cluster.ranks));

@@ -8,13 +8,8 @@
 namespace sluice::distributed {
 
 template <class T>
-RankSystem<T>::RankSystem(runtime::Communicator& comm, Grid grid, Equations equations, Index tree_unknowns,
-                          Sweeps sweeps)
-    : comm_(comm),
-      grid_(grid),
-      equations_(std::move(equations)),
-      tree_unknowns_(tree_unknowns),
-      sweeps_(std::move(sweeps)) {
+RankSystem<T>::RankSystem(runtime::Communicator& comm, Grid grid, Equations equations, Sweeps sweeps)
+    : comm_(comm), grid_(grid), equations_(std::move(equations)), sweeps_(std::move(sweeps)) {
   auto ghost = equations_.ghosts.begin();
   for (const int to : grid.ranks()) {
     std::vector<Index> wanted;
@@ -27,39 +22,10 @@ RankSystem<T>::RankSystem(runtime::Communicator& comm, Grid grid, Equations equa
 }
 
 template <class T>
-template <class Move>
-void RankSystem<T>::for_each_piece(T* vectors, Index columns, Move move) const {
-  for (const auto& [first, end] : {std::pair(0, tree_unknowns_), std::pair(tree_unknowns_, size())}) {
-    const View<T> part = packed(vectors + Offset{first} * columns, end - first, columns);
-    runtime::parallel_chunks(comm_.runtime(), part.rows, light_grain, [&, first = first](Index begin, Index stop) {
-      move(first + begin, part.row_range(begin, stop));
-    });
-  }
-}
-
-template <class T>
-Data<T> RankSystem<T>::sweep(View<const T> b, bool transposed) {
-  const kernels::Numbering numbering = (transposed ? equations_.cols : equations_.rows).numbering();
-  const Data<T> loaded = comm_.runtime().template create<T>(Offset{size()} * b.cols);
-  for_each_piece(runtime::acquire(loaded, runtime::Mode::write).data(), b.cols, [&](Index first, View<T> piece) {
-    kernels::cpu::load_vectors(b, numbering.from(first), piece.rows, piece);
-  });
-  return sweeps_(loaded, b.cols, transposed);
-}
-
-template <class T>
-void RankSystem<T>::store(const Data<T>& swept, View<T> x, bool transposed) const {
-  const kernels::Numbering numbering = (transposed ? equations_.rows : equations_.cols).numbering();
-  for_each_piece(runtime::acquire(swept).data(), x.cols,
-                 [&](Index first, View<T> piece) { kernels::cpu::store_vectors(piece, numbering.from(first), x); });
-}
-
-template <class T>
-Data<T> RankSystem<T>::apply_inverse(const Data<T>& b, Index columns, bool transposed) {
-  const Data<T> swept = sweep(packed(comm_.await(b).data(), size(), columns), transposed);
-  Data<T> x = comm_.runtime().template create<T>(b.size());
-  store(swept, packed(runtime::acquire(x, runtime::Mode::write).data(), size(), columns), transposed);
-  return x;
+void RankSystem<T>::apply_inverse(View<const T> b, View<T> x) {
+  const Data<T> given = comm_.runtime().template create<T>(Offset{b.rows} * b.cols);
+  std::copy_n(b.data, given.size(), runtime::acquire(given, runtime::Mode::write).data());
+  copy_rows(runtime::acquire(sweeps_(given, b.cols, false)).data(), x.row_range(0, size()));
 }
 
 template <class T>
@@ -109,10 +75,10 @@ Refined RankSystem<T>::refine(const Data<T>& values, const Data<T>& b, const Dat
   const auto judge = [&](View<const T> last_x) {
     return residual(runtime::acquire(values).data(), sides, latest, last_x, r);
   };
-  store(sweep(sides, false), latest, false);
+  apply_inverse(sides, latest);
   while (convergence.wants_a_step(judge(convergence.steps() == 0 ? latest : before), settle)) {
     std::swap(latest, before);
-    store(sweep(r, false), latest, false);
+    apply_inverse(r, latest);
     for (Index j = 0; j < columns; ++j) for_each_index(rt, size(), [&](Index i) { latest(i, j) += before(i, j); });
   }
   refined.steps = convergence.steps();

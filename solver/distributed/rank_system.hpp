@@ -13,13 +13,11 @@ namespace sluice::distributed {
 template <class T>
 class RankSystem {
  public:
-  /// The triangular solves. Their vectors are scaled: those of the rank's tree, and then those of its other unknowns.
+  /// The triangular solves. They return x.
   using Sweeps = std::function<Data<T>(const Data<T>& b, Index columns, bool transposed)>;
 
-  RankSystem(runtime::Communicator& comm, Grid grid, Equations equations, Index tree_unknowns, Sweeps sweeps);
+  RankSystem(runtime::Communicator& comm, Grid grid, Equations equations, Sweeps sweeps);
 
-  /// What the factors make of b.
-  Data<T> apply_inverse(const Data<T>& b, Index columns, bool transposed);
   /// Solves and refines. `values` begins with those of the rank's rows.
   Refined refine(const Data<T>& values, const Data<T>& b, const Data<T>& x, Index columns, double target);
 
@@ -32,18 +30,14 @@ class RankSystem {
 
   Index size() const { return equations_.pattern.order(); }
   Index size_with_ghosts() const { return size() + count(equations_.ghosts); }
-  Data<T> sweep(View<const T> b, bool transposed);
-  void store(const Data<T>& swept, View<T> x, bool transposed) const;
-  /// Calls `move(first unknown, vectors)` on pieces that cover a sweep's vectors.
-  template <class Move>
-  void for_each_piece(T* vectors, Index columns, Move move) const;
+  /// Puts what the factors make of b, which is packed, in the rows of x that are no ghosts.
+  void apply_inverse(View<const T> b, View<T> x);
   void fill_ghosts(View<T> x);
   std::vector<ResidualNorms> residual(const T* values, View<const T> b, View<T> x, View<const T> last_x, View<T> r);
 
   runtime::Communicator& comm_;
   const Grid grid_;
   const Equations equations_;
-  const Index tree_unknowns_;
   const Sweeps sweeps_;
   std::vector<Reader> readers_;
 };

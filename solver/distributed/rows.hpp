@@ -1,6 +1,7 @@
 // Moving chosen rows of a few vectors.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -20,7 +21,7 @@ std::vector<T> rows_of(kernels::View<T> from, std::span<const Index> rows) {
   return values;
 }
 
-/// All of them.
+/// All rows of `from`, as packed columns.
 template <class T>
 std::vector<T> rows_of(kernels::View<T> from) {
   std::vector<T> values;
@@ -29,7 +30,7 @@ std::vector<T> rows_of(kernels::View<T> from) {
   return values;
 }
 
-/// The way back.
+/// The way back, from packed columns to those rows of `to`.
 template <class T>
 void set_rows(kernels::View<T> to, std::span<const Index> rows, const T* values) {
   for (Index j = 0; j < to.cols; ++j) {
@@ -37,11 +38,10 @@ void set_rows(kernels::View<T> to, std::span<const Index> rows, const T* values)
   }
 }
 
+/// The way back, to all rows of `to`.
 template <class T>
-void add_to_rows(kernels::View<T> to, std::span<const Index> rows, const T* values) {
-  for (Index j = 0; j < to.cols; ++j) {
-    for (const Index i : rows) to(i, j) += *values++;
-  }
+void copy_rows(const T* values, kernels::View<T> to) {
+  for (Index j = 0; j < to.cols; ++j) std::copy_n(values + Offset{j} * to.rows, to.rows, to.column(j));
 }
 
 }  // namespace sluice::distributed

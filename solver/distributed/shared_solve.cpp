@@ -1,5 +1,7 @@
-// The factors stay where they are, and the vectors come to them. For each panel the ranks add up their sums for its
-// pivots; the rank that has its diagonal block solves, and tells all; and those with the rest of the panel apply that.
+// A triangular solve with a shared front. The factors stay where they are, and the vectors come to them.
+//
+// Until its turn, a pivot's row of the work vectors holds a partial sum on each rank. Then the ranks add these up, the
+// one with the panel's diagonal block solves and tells all, and those with the rest of the panel apply that.
 #include "distributed/collectives.hpp"
 #include "distributed/rows.hpp"
 #include "distributed/shared_front.hpp"
@@ -11,9 +13,9 @@ using kernels::Triangle;
 
 template <class T>
 class SharedSolve {
-  /// Some of the rank's rows and columns.
+  /// Some of the rank's rows in some columns of a tile.
   struct Patch {
-    const SharedTile<T>* tile = nullptr;
+    const Tile<T>* tile = nullptr;
     Index first_row = 0;
     Index end_row = 0;
     Index first_col = 0;  ///< In the tile.
@@ -21,64 +23,57 @@ class SharedSolve {
   };
 
  public:
-  SharedSolve(const Site<T>& site, const SharedFactors<T>& front, Triangle triangle, View<T> sums, View<T> known)
-      : site_(site),
-        comm_(site.comm),
-        front_(front),
-        layout_(front.layout),
-        triangle_(triangle),
-        lower_(is_lower(triangle)),
-        transposed_(is_transposed(triangle)),
-        forward_(is_forward(triangle)),
-        sums_(sums),
-        known_(known) {}
+  SharedSolve(const Rank<T>& rank, const LargeFront<T>& front, Triangle triangle, View<T> work)
+      : rank_(rank), front_(front), panels_(front.layout.panels()), triangle_(triangle), work_(work) {}
 
   void run() {
+    const bool forward = is_forward(triangle_);
+    // The result of the forward solve is the right-hand side of the backward one. Only one rank may keep it as its sum.
+    for (const Panel& panel : panels_) {
+      if (forward || front_.factors(panel)) continue;
+      for (Index j = 0; j < work_.cols; ++j) std::fill_n(work_.column(j) + panel.first_pivot, panel.found, T{});
+    }
     if (triangle_ == Triangle::upper) apply_border();
-    const Index panels = count(layout_.panels());
-    for (Index k = 0; k < panels; ++k) step(forward_ ? k : panels - 1 - k);
+    for (Index k = 0; k < count(panels_); ++k) step(forward ? k : count(panels_) - 1 - k);
     apply(postponed_);
     if (triangle_ == Triangle::upper_transposed) apply_border();
   }
 
  private:
   void step(Index s) {
-    const Panel& panel = layout_.panels()[s];
+    const Panel& panel = panels_[s];
     if (panel.found == 0) return apply(std::exchange(postponed_, {}));
     const bool holds_panel = front_.col == panel.col;
-    if (holds_panel && transposed_) apply(beside_diagonal(s));
+    if (holds_panel && is_transposed(triangle_)) apply(beside_diagonal(s));
 
-    const std::span<const Index> equations = transposed_ ? layout_.pivot_cols(panel) : layout_.pivot_rows(panel);
-    const std::span<const Index> unknowns = transposed_ ? layout_.pivot_rows(panel) : layout_.pivot_cols(panel);
-    const int solver = layout_.rank_of(panel);
-    const Block<T> solution = site_.parcel(panel.found, sums_.cols, solver);
-    std::vector<T> total = reduce(comm_, layout_.grid(), solver, rows_of(sums_, equations), std::plus<T>());
-    if (comm_.rank() == solver) solve_diagonal(s, site_.runtime().adopt(std::move(total)), solution);
-    comm_.broadcast(solution.data, layout_.grid().ranks());
+    runtime::Communicator& comm = rank_.comm;
+    const View<T> own = work_.row_range(panel.first_pivot, panel.first_pivot + panel.found);
+    const int solver = front_.layout.rank_of(panel);
+    const Block<T> solution = rank_.parcel(own.rows, own.cols, solver);
+    std::vector<T> total = reduce(comm, front_.layout.grid(), solver, rows_of(own), std::plus<T>());
+    if (comm.rank() == solver) solve_diagonal(s, comm.runtime().adopt(std::move(total)), solution);
+    comm.broadcast(solution.data, front_.layout.grid().ranks());
     apply(std::exchange(postponed_, {}));
 
-    const runtime::Acquired<T> values = comm_.await(solution.data);
-    set_rows(known_, unknowns, values.data());
-    // The result of the forward solve is the right-hand side of the backward one, and one rank has all of it.
-    set_rows(sums_, equations, comm_.rank() == solver ? values.data() : std::vector<T>(values.size()).data());
-    if (holds_panel && !transposed_) apply_with_look_ahead(s);
+    copy_rows(comm.await(solution.data).data(), own);
+    if (holds_panel && !is_transposed(triangle_)) apply_with_look_ahead(s);
   }
 
+  /// The triangle's entries in the pivot columns of panel s, without the diagonal block.
   Patch beside_diagonal(Index s) const {
-    const Panel& panel = layout_.panels()[s];
-    const SharedTile<T>& tile = front_.tile_of(s);
-    const Index above = front_.rows_above[s];
-    if (!lower_) return {&tile, 0, above, 0, panel.found};
-    return {&tile, above + (front_.row == panel.row ? panel.found : 0), tile.top.rows, 0, panel.found};
+    const Tile<T>& tile = front_.tile_of(s);
+    if (!is_lower(triangle_)) return {&tile, 0, tile.rows_above, 0, tile.eliminated};
+    return {&tile, tile.rows_above + (front_.factors(panels_[s]) ? tile.eliminated : 0), tile.top.rows, 0,
+            tile.eliminated};
   }
 
   /// Only the rows of the next panel's pivots are needed at once. The others wait until that panel is under way.
   void apply_with_look_ahead(Index s) {
-    const Index next = forward_ ? s + 1 : s - 1;
-    const bool has_next = next >= 0 && next < count(layout_.panels()) && layout_.panels()[next].row == front_.row;
-    const Index needed = has_next ? layout_.panels()[next].found : 0;
+    const Index next = is_forward(triangle_) ? s + 1 : s - 1;
+    const Index needed =
+        next >= 0 && next < count(panels_) && panels_[next].row == front_.row ? panels_[next].found : 0;
     Patch now = postponed_ = beside_diagonal(s);
-    if (forward_) {
+    if (is_forward(triangle_)) {
       now.end_row = postponed_.first_row += needed;
     } else {
       now.first_row = postponed_.end_row -= needed;
@@ -86,88 +81,64 @@ class SharedSolve {
     apply(now);
   }
 
-  /// The rows of U in the columns that were not eliminated.
+  /// The upper triangle's entries in the columns that were not eliminated.
   void apply_border() {
-    for (const SharedTile<T>& tile : front_.tiles) {
-      apply({&tile, 0, layout_.done_rows(front_.row), tile.eliminated, tile.top.cols});
-    }
+    for (const Tile<T>& tile : front_.tiles) apply({&tile, 0, front_.done_rows(), tile.eliminated, tile.top.cols});
   }
 
-  /// Subtracts the patch times what is known from the sums.
+  /// Subtracts the patch times the rows that are solved from those that are still sums.
   void apply(const Patch& patch) {
     if (patch.first_row == patch.end_row || patch.first_col == patch.end_col) return;
-    const Block<T> a = patch.tile->top.block(patch.first_row, patch.first_col, patch.end_row - patch.first_row,
-                                             patch.end_col - patch.first_col);
-    const auto rows = std::span(layout_.rows().positions[front_.row]).subspan(patch.first_row, a.rows);
-    const auto cols =
-        std::span(layout_.cols().positions[front_.col]).subspan(patch.tile->first_col + patch.first_col, a.cols);
-    const Block<T> in = take(known_, transposed_ ? rows : cols);
-    const Block<T> out = take(sums_, transposed_ ? cols : rows);
-    site_.submit({.name = "apply tile", .data = {read(a.data), read(in.data), read_write(out.data)}},
-                 [=, transposed = transposed_](TaskContext& c, TileKernels<T>& kernels) {
+    const Block<T> a =
+        patch.tile->top.row_range(patch.first_row, patch.end_row).col_range(patch.first_col, patch.end_col);
+    const auto rows = std::span(front_.rows()).subspan(patch.first_row, a.rows);
+    const auto cols = std::span(front_.cols()).subspan(patch.tile->first_col + patch.first_col, a.cols);
+    const bool transposed = is_transposed(triangle_);
+    const Block<T> in = take(transposed ? rows : cols);
+    const Block<T> out = take(transposed ? cols : rows);
+    rank_.submit({.name = "apply tile", .data = {read(a.data), read(in.data), read_write(out.data)}},
+                 [=](TaskContext& c, TileKernels<T>& kernels) {
                    transposed ? kernels.subtract_transposed_product(a.in(c), in.in(c), out.in(c))
                               : kernels.subtract_product(a.in(c), in.in(c), out.in(c));
                  });
-    set_rows(sums_, transposed_ ? cols : rows, comm_.await(out.data).data());
+    set_rows(work_, transposed ? cols : rows, rank_.comm.await(out.data).data());
   }
 
-  Block<T> take(View<T> vectors, std::span<const Index> rows) const {
-    return {site_.runtime().adopt(rows_of(vectors, rows)), 0, count(rows), count(rows), vectors.cols};
+  Block<T> take(std::span<const Index> rows) const {
+    return {rank_.comm.runtime().adopt(rows_of(work_, rows)), 0, count(rows), count(rows), work_.cols};
   }
 
   void solve_diagonal(Index s, const Data<T>& total, const Block<T>& solution) {
-    const Panel& panel = layout_.panels()[s];
-    const Block<T> lu = front_.tile_of(s).top.block(panel.first_row, 0, panel.found, panel.found);
-    const Data<T> mailbox = site_.devices.create(site_.gpu == none ? 0 : Offset{solution.rows} * solution.cols);
-    site_.submit({.name = "solve diagonal",
-                  .data = {read(lu.data), read(total), write(solution.data), scratch(mailbox)},
+    const Block<T> square = front_.tile_of(s).top.block(panels_[s].first_row, 0, solution.rows, solution.rows);
+    const Data<T> mailbox = rank_.devices.create(rank_.gpu == none ? 0 : Offset{solution.rows} * solution.cols);
+    rank_.submit({.name = "solve diagonal",
+                  .data = {read(square.data), read(total), write(solution.data), scratch(mailbox)},
                   .priority = 1},
                  [=, triangle = triangle_](TaskContext& c, TileKernels<T>& kernels) {
                    kernels.copy(packed(c[total], solution.rows, solution.cols), solution.in(c), nullptr);
-                   kernels.solve_triangle(triangle, lu.in(c), solution.in(c), c[mailbox]);
+                   kernels.solve_triangle(triangle, square.in(c), solution.in(c), c[mailbox]);
                  });
   }
 
-  const Site<T>& site_;
-  runtime::Communicator& comm_;
-  const SharedFactors<T>& front_;
-  const Layout& layout_;
+  const Rank<T>& rank_;
+  const LargeFront<T>& front_;
+  const std::vector<Panel>& panels_;
   Triangle triangle_;
-  bool lower_;
-  bool transposed_;
-  bool forward_;
-  View<T> sums_;
-  View<T> known_;
+  View<T> work_;
   Patch postponed_;
 };
 
 }  // namespace
 
 template <class T>
-void solve_shared(const Site<T>& site, const SharedFactors<T>& front, Triangle triangle, View<T> sums, View<T> known) {
-  SharedSolve<T>(site, front, triangle, sums, known).run();
+void solve_shared(const Rank<T>& rank, const LargeFront<T>& front, Triangle triangle, const Block<T>& work) {
+  rank.comm.await(work.data);  // unlike `acquire`, this keeps the messages moving
+  const runtime::Acquired<T> held = runtime::acquire(work.data, runtime::Mode::read_write);
+  SharedSolve<T>(rank, front, triangle, packed(held.data() + work.offset, work.rows, work.cols)).run();
 }
 
-template <class T>
-std::vector<T> pivots_of(const Site<T>& site, const SharedFactors<T>& front) {
-  std::vector<T> pivots;
-  for (Index s = 0; s < count(front.layout.panels()); ++s) {
-    const Panel& panel = front.layout.panels()[s];
-    if (front.layout.rank_of(panel) != site.comm.rank() || panel.found == 0) continue;
-    Block<T> diagonal = front.tile_of(s).top.block(panel.first_row, 0, 1, panel.found);
-    ++diagonal.stride;
-    const Block<T> copy = site.parcel(1, panel.found, site.comm.rank());
-    site.submit({.name = "copy pivots", .data = {read(diagonal.data), write(copy.data)}},
-                [=](TaskContext& c, TileKernels<T>& kernels) { kernels.copy(diagonal.in(c), copy.in(c), nullptr); });
-    const runtime::Acquired<T> values = site.comm.await(copy.data);
-    append(pivots, values);
-  }
-  return pivots;
-}
-
-#define SLUICE_INSTANTIATE(T)                                                                      \
-  template void solve_shared(const Site<T>&, const SharedFactors<T>&, Triangle, View<T>, View<T>); \
-  template std::vector<T> pivots_of(const Site<T>&, const SharedFactors<T>&);
+#define SLUICE_INSTANTIATE(T) \
+  template void solve_shared(const Rank<T>&, const LargeFront<T>&, Triangle, const Block<T>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice::distributed

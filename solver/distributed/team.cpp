@@ -87,15 +87,15 @@ Command Team::announce(const Command& command) {
   if (comm_.rank() == leader) {
     const auto append = [&](const auto& value) { message.append(reinterpret_cast<const char*>(&value), sizeof value); };
     append(command);
-    for (const auto& share : shares_) append(share.first);
+    for (const auto& held : factors_) append(held.first);
   }
   message = comm_.gather_all(message)[leader];
   Command announced;
   std::memcpy(&announced, message.data(), sizeof announced);
   std::vector<int> kept((message.size() - sizeof announced) / sizeof(int));
   std::ranges::copy(message.substr(sizeof announced), reinterpret_cast<char*>(kept.data()));
-  std::erase_if(shares_, [&](const auto& share) { return std::ranges::count(kept, share.first) == 0; });
-  if (shares_.empty()) figures_ = {};
+  std::erase_if(factors_, [&](const auto& held) { return std::ranges::count(kept, held.first) == 0; });
+  if (factors_.empty()) figures_ = {};
   sent_before_command_ = comm_.bytes_sent();
   return announced;
 }
@@ -116,7 +116,7 @@ void Team::prepare(const Command& command) {
   auto& devices = std::get<scalar_number<T>>(devices_);
   Devices<T>& kernels = devices ? *devices : devices.emplace(*runtime_, kernels::make_cuda_kernels<T>);
   if (command.kind == Command::Kind::start_gpus) return kernels.start_gpus(command.entries);
-  shares_[command.share] = make_share<T>(comm_, kernels, command);
+  factors_[command.factors] = make_rank_factors<T>(comm_, kernels, command);
 }
 
 void Team::perform(const Command& command, const ProgressReport& report) {
@@ -130,10 +130,10 @@ void Team::perform(const Command& command, const ProgressReport& report) {
     figures_.peak_device_bytes = counters.peak_device_bytes;
     comm_.post(std::vector{figures_}, leader);
   } else {
-    Share& share = *shares_.at(command.share);
-    share.perform(command, report);
+    RankFactors& factors = *factors_.at(command.factors);
+    factors.perform(command, report);
     const std::int64_t sent = comm_.bytes_sent() - sent_before_command_;
-    if (command.kind == Command::Kind::factor) figures_ = {share.flops(), sent};
+    if (command.kind == Command::Kind::factor) figures_ = {factors.flops(), sent};
     if (command.columns > 0) figures_.solve_bytes_sent = sent;
   }
 }

@@ -1,11 +1,11 @@
 // The ranks of a distributed solver. Rank 0 leads: it has the matrix, analyzes it and judges every solution, just as a
-// solver on one rank does, so all decisions are made in one place. The others hold shares of its factors.
+// solver on one rank does, so all decisions are made in one place. The others each hold some of its factors.
 #pragma once
 
 #include <map>
 #include <tuple>
 
-#include "distributed/share.hpp"
+#include "distributed/rank_factors.hpp"
 #include "sluice/rank_pool.hpp"
 #include "sluice/runtime/binding.hpp"
 
@@ -19,7 +19,7 @@ struct TeamSettings {
 
 class Team {
  public:
-  /// All ranks make it. Each gets a runtime on its share of its host, within `config`.
+  /// All ranks make it. Each gets a runtime on the cores and GPUs that fall to it, within `config`.
   Team(runtime::Transport& transport, const runtime::Config& config, TeamSettings settings = {});
 
   const std::shared_ptr<runtime::Runtime>& runtime() const { return runtime_; }
@@ -46,13 +46,13 @@ class Team {
   /// The rest is for the leader's work. All ranks perform the command; the leader calls `before` and `after` around it.
   void command(const Command& command, const std::function<void()>& before, const std::function<void()>& after,
                const ProgressReport& report = {});
-  /// A number for a new share. Its parts on the other ranks are dropped with the next command after `retire`.
+  /// A number for new `RankFactors`. The other ranks drop theirs with the next command after `retire`.
   int enlist() { return ++enlisted_; }
-  void retire(int share) noexcept { shares_.erase(share); }
+  void retire(int number) noexcept { factors_.erase(number); }
   std::vector<RankFigures> census();
 
  private:
-  /// The leader's, on all ranks. Drops the shares that the leader no longer has.
+  /// The leader's, on all ranks. Drops the factors that the leader no longer has.
   Command announce(const Command& command);
   void perform(const Command& command, const ProgressReport& report);
   template <class T>
@@ -66,7 +66,7 @@ class Team {
   const std::shared_ptr<runtime::Runtime> runtime_;
   DevicesFor<float, double, std::complex<float>, std::complex<double>> devices_;
   runtime::Communicator comm_;
-  std::map<int, std::unique_ptr<Share>> shares_;
+  std::map<int, std::unique_ptr<RankFactors>> factors_;
   int enlisted_ = 0;
   std::int64_t sent_before_command_ = 0;
   RankFigures figures_;

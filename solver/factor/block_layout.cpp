@@ -4,7 +4,7 @@
 
 namespace sluice {
 
-BlockLayout::BlockLayout(const AssemblyTree& tree, const Partition& partition, const Part& part)
+BlockLayout::BlockLayout(const AssemblyTree& tree, const Partition& partition, const Part& part, const FormSizes& sizes)
     : offsets(part.end - part.begin) {
   const auto stays = [&](Index f) { return tree.fronts[f].parent != none && partition.crossing_of[f] == none; };
   Array<std::uint8_t> stack_of(offsets.size());
@@ -22,7 +22,7 @@ BlockLayout::BlockLayout(const AssemblyTree& tree, const Partition& partition, c
     for (const Index child : tree.children_of(f)) {
       if (stays(child)) heights[1 - stack] -= square(tree.fronts[child].border);
     }
-    factor_entries += sluice::factor_entries(front.pivots, front.border);
+    factor_entries += sizes.entries(front.pivots, front.border);
   }
 }
 

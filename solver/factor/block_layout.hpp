@@ -15,7 +15,7 @@ struct BlockLayout {
   Offset output_entries = 0;
   Offset factor_entries = 0;
 
-  BlockLayout(const AssemblyTree& tree, const Partition& partition, const Part& part);
+  BlockLayout(const AssemblyTree& tree, const Partition& partition, const Part& part, const FormSizes& sizes);
 };
 
 }  // namespace sluice

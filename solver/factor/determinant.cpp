@@ -7,9 +7,7 @@
 #include <vector>
 
 namespace sluice {
-namespace {
 
-/// Whether it takes an odd number of exchanges to turn one order into the other. Mostly they hardly differ.
 bool differ_oddly(std::span<const Index> first, std::span<const Index> second) {
   if (std::ranges::equal(first, second)) return false;
   std::vector<Index> partner(first.size());
@@ -20,8 +18,6 @@ bool differ_oddly(std::span<const Index> first, std::span<const Index> second) {
   }
   return odd;
 }
-
-}  // namespace
 
 template <class T>
 Determinant<T> determinant_of(std::span<const T> pivots, std::span<const Index> row_order,

@@ -35,7 +35,13 @@ Data<const U> lend(runtime::Runtime& rt, const Array<U>& array) {
   return array.empty() ? Data<const U>() : rt.borrow(std::span<const U>(array));
 }
 
-/// Appends an access, unless it repeats the last one: neighbouring children often share a handle.
+/// A handle that owns a list; an empty handle for an empty list.
+template <class U>
+Data<U> adopt(runtime::Runtime& rt, std::vector<U> list) {
+  return list.empty() ? Data<U>() : rt.adopt(std::move(list));
+}
+
+/// Appends an access, unless it repeats the last one: neighbouring blocks often lie in one handle.
 inline void add_access(std::vector<runtime::Access>& data, runtime::Access access) {
   if (data.empty() || data.back().handle != access.handle) data.push_back(std::move(access));
 }
@@ -84,7 +90,7 @@ class Devices {
   /// A task that overwrites `to` with the part of `from` that starts at `offset`.
   Task copy(const Data<T>& from, Offset offset, const Data<T>& to, int gpu);
 
-  /// Gives `task` one body for the CPU and for a GPU: `body(context, kernels)`.
+  /// Gives `task` the body `body(context, kernels)`, with the kernels of the device on which it is placed.
   template <class Body>
   Task with_body(Task task, Body body) {
     if (task.place.kind == runtime::Place::Kind::gpu) return with_gpu_body(std::move(task), std::move(body));
@@ -108,7 +114,7 @@ class Devices {
   std::optional<TaskGroup> warm_up_;  ///< Never waited for: if it fails, so will the real work.
 };
 
-/// The CPU's kernels, which share large operations among idle workers.
+/// The CPU's kernels, which spread large operations over idle workers.
 template <class T>
 std::unique_ptr<TileKernels<T>> make_host_kernels(runtime::Runtime& rt);
 

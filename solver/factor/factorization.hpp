@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/types.hpp"
+#include "sluice/error.hpp"
 #include "sluice/kernels/residual.hpp"
 #include "sluice/options.hpp"
 #include "sluice/runtime.hpp"
@@ -15,14 +16,19 @@
 namespace sluice {
 
 struct FactorRequest {
-  double threshold;   ///< A pivot's magnitude is at least this share of the largest in its column.
+  double threshold;   ///< A pivot's magnitude is at least this fraction of the largest in its column.
   bool reuse_pivots;  ///< Start from the pivots of the last factorization that succeeded, if there was one.
   int index_base;
   const std::function<bool(const Progress&)>& progress;  ///< May be empty.
-  std::span<const Index> names{};  ///< The caller's number for each column, if the matrix is a part of the caller's.
+  std::span<const Index> names{};      ///< The caller's number for each column, if the matrix is cut from the caller's.
   double most_added_flops = HUGE_VAL;  ///< By delayed pivots. Beyond it, fronts throw `Overgrown`.
 
   Index name_of(Index column) const { return names.empty() ? column : names[column]; }
+  /// The error for a column that elimination leaves without a pivot.
+  Error no_pivot_in(Index column) const {
+    const std::string name = std::to_string(name_of(column) + Offset{index_base});
+    return {Failure::singular, "the matrix is singular: elimination leaves no pivot in column " + name};
+  }
 };
 
 /// The plan does not suit the values, and a new one would cost less than to go on.
@@ -33,7 +39,7 @@ struct Overgrown : std::runtime_error {
 struct FactorCounts {
   Offset entries = 0;
   double flops = 0;
-  double gpu_flops = 0;
+  double gpu_flops = 0;  ///< Those of the tasks that ran on a GPU.
   Offset delayed_pivots = 0;
 
   FactorCounts& operator+=(const FactorCounts& more) {

@@ -1,11 +1,12 @@
-// L and U as a multifrontal factorization leaves them, part by part. Sizes are those of the settled tree.
+// The storage of the factors, as each schedule leaves it. Sizes are those of the settled tree.
 #pragma once
 
+#include <cassert>
 #include <variant>
 #include <vector>
 
-#include "core/array.hpp"
 #include "factor/devices.hpp"
+#include "factor/layout.hpp"
 #include "sluice/kernels/sweep.hpp"
 
 namespace sluice {
@@ -21,9 +22,43 @@ struct Block {
 
   View<T> in(const TaskContext& context) const { return {context[data] + offset, rows, cols, stride}; }
   Block block(Index i, Index j, Index height, Index width) const {
+    assert(std::min({i, j, height, width}) >= 0 && i + height <= rows && j + width <= cols);
     return {data, offset + i + j * stride, stride, height, width};
   }
+  Block row_range(Index begin, Index end) const { return block(begin, 0, end - begin, cols); }
+  Block col_range(Index begin, Index end) const { return block(0, begin, rows, end - begin); }
   bool empty() const { return rows == 0 || cols == 0; }
+};
+
+/// A block of packed columns in new data.
+template <class T>
+Block<T> new_block(const Devices<T>& devices, Index rows, Index cols, runtime::DataOptions options = {}) {
+  return {devices.create(Offset{rows} * cols, options), 0, rows, rows, cols};
+}
+
+/// A task that copies a block. `mode` is `write` if the data of `to` holds nothing else of worth.
+template <class T>
+Task copy_task(Devices<T>& devices, const Block<T>& from, const Block<T>& to, runtime::Mode mode, int gpu) {
+  return devices.with_body(
+      {.name = "copy block", .data = {read(from.data), {to.data, mode}}, .place = place_of(gpu)},
+      [=](TaskContext& c, TileKernels<T>& kernels) { kernels.copy(from.in(c), to.in(c), nullptr); });
+}
+
+/// A block of a larger dense matrix, with the place of its first entry there.
+template <class T>
+struct Piece {
+  Block<T> block;
+  Index first_row = 0;
+  Index first_col = 0;
+};
+
+/// What this rank holds of a dense matrix that is stored in several blocks: a front, or its contribution block.
+template <class T>
+struct Pieces {
+  std::vector<Piece<T>> list;
+  /// If there are any, the pieces count their rows and columns among these, which are those of the whole matrix.
+  std::vector<Index> rows{};
+  std::vector<Index> cols{};
 };
 
 template <class T>
@@ -37,12 +72,13 @@ struct SubtreeFactors {
 template <class T>
 struct Batch {
   std::vector<Index> members;  ///< The fronts' numbers in the tree, in the order of `fronts`.
-  Array<kernels::BatchFront> fronts;
-  Array<kernels::BatchChild> children;
-  Data<const kernels::BatchFront> fronts_handle;
-  Data<const kernels::BatchChild> children_handle;
+  Array<kernels::BatchFront> fronts{};
+  Array<kernels::BatchChild> children{};
+  Data<const kernels::BatchFront> fronts_handle{};
+  Data<const kernels::BatchChild> children_handle{};
   Offset contribution_entries = 0;
-  Data<T> factors;
+  double flops = 0;
+  Data<T> factors{};
 };
 
 template <class T>
@@ -52,22 +88,45 @@ struct ForestFactors {
   bool follows_tree = false;      ///< The batches are laid out for no delayed pivot, and can be run again as they are.
 };
 
-/// Neighbouring columns of a tiled front's factors.
+/// Neighbouring columns of what a rank holds of a large front.
+///
+/// A tile of fully summed columns is a panel, and is all `top`. A tile of the border is split: `top` has the fully
+/// summed rows and stays, while `bottom` goes to the parent and is dropped once that has it.
 template <class T>
-struct Strip {
-  Block<T> block;  ///< All rows for pivot columns, and the pivot rows for the others.
-  Index first_col;
+struct Tile {
+  Index number;     ///< That of its panel. The tiles of the border go on counting.
+  Index first_col;  ///< Among the rank's columns.
   int gpu;
+  Block<T> top{};
+  Block<T> bottom{};
+  Index eliminated = 0;  ///< Its first columns. The others of a panel that has had its turn are delayed.
+  Index rows_above = 0;  ///< Of a panel: the rank's rows that had given pivots before its turn.
+
+  Index open_cols() const { return top.cols - eliminated; }
 };
 
+/// What one rank holds of a large front, which on a 1 x 1 grid is all of it.
 template <class T>
-struct TiledFactors {
-  std::vector<Strip<T>> pivot_strips;
-  std::vector<Strip<T>> border_strips;
-  std::vector<Data<T>> tiles;  ///< What the strips lie in, for a refactorization to use again.
+struct LargeFront {
+  Layout layout;
+  int row;  ///< The rank's place in the grid.
+  int col;
+  std::vector<Tile<T>> tiles{};
+  double flops = 0;  ///< That fell to this rank.
+
+  /// The positions of the rank's rows and columns in the front.
+  const std::vector<Index>& rows() const { return layout.rows().positions[row]; }
+  const std::vector<Index>& cols() const { return layout.cols().positions[col]; }
+  Index done_rows() const { return layout.rows().done[row]; }
+  bool factors(const Panel& panel) const { return panel.row == row && panel.col == col; }
+  /// Of a panel in the rank's column of the grid.
+  const Tile<T>& tile_of(Index s) const { return tiles[s / layout.grid().cols]; }
+  /// The rank's rows of that panel that have given no pivot so far.
+  Block<T> open_rows_of(Index s) const { return tile_of(s).top.row_range(done_rows(), count(rows())); }
 };
 
+/// For each part of the partition.
 template <class T>
-using Factors = std::vector<std::variant<std::monostate, SubtreeFactors<T>, ForestFactors<T>, TiledFactors<T>>>;
+using Factors = std::vector<std::variant<std::monostate, SubtreeFactors<T>, ForestFactors<T>, LargeFront<T>>>;
 
 }  // namespace sluice

@@ -14,27 +14,32 @@ Offset bytes_of(const Array<U>& array) {
 
 /// The scalars in use at the worst moment, when the parts run in order and the other workers are on the next ones.
 Offset peak_entries(const AssemblyTree& tree, const Partition& partition, const Target& target) {
+  const FormSizes& sizes = sizes_of(target.form);
   std::vector<Offset> factors(partition.parts.size());
   Offset work_vectors = 0;
   for (Index f = 0; f < count(tree.fronts); ++f) {
-    factors[partition.part_of[f]] += factor_entries(tree.fronts[f].pivots, tree.fronts[f].border);
+    factors[partition.part_of[f]] += sizes.entries(tree.fronts[f].pivots, tree.fronts[f].border);
     work_vectors += tree.fronts[f].order();
   }
   const auto blocks = [&](const std::vector<Index>& crossings) {
     Offset entries = 0;
-    for (const Index crossing : crossings) entries += square(tree.fronts[partition.crossings[crossing].front].border);
+    for (const Index c : crossings) {
+      const Crossing& crossing = partition.crossings[c];
+      entries += square(tree.fronts[crossing.front].border) / partition.parts[crossing.from].ranks();
+    }
     return entries;
   };
   Offset kept = 0;
   Offset peak = 0;
   for (Index p = 0; p < count(partition.parts); ++p) {
     const Part& part = partition.parts[p];
-    Offset passing = 0;
-    if (part.kind == Part::Kind::subtree) passing = target.threads * BlockLayout(tree, partition, part).stack_entries;
-    if (part.kind == Part::Kind::forest) passing = part.working_entries / 2;
-    kept += factors[p] + blocks(part.outputs);
-    // A tiled front drops its children's tiles while it makes its own.
-    peak = std::max(peak, kept + passing - (part.kind == Part::Kind::tiled ? blocks(part.inputs) / 2 : 0));
+    Offset passing = 0;  // what the part needs only while it runs
+    if (part.schedule == Part::Schedule::subtree)
+      passing = target.threads * BlockLayout(tree, partition, part, sizes).stack_entries;
+    if (part.schedule == Part::Schedule::forest) passing = part.working_entries / 2;
+    kept += factors[p] / part.ranks() + blocks(part.outputs);
+    // A large front drops its children's tiles while it makes its own.
+    peak = std::max(peak, kept + passing - (part.schedule == Part::Schedule::large ? blocks(part.inputs) / 2 : 0));
     kept -= blocks(part.inputs);
   }
   return std::max(peak, kept + work_vectors);

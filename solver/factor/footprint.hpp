@@ -10,7 +10,7 @@ struct Footprint {
   Offset device = 0;  ///< On all GPUs together.
 };
 
-/// The size of the tree itself. Pivots off the diagonal give the factors a second one of their own.
+/// The size of the tree itself. Factors that left the diagonal keep a second, settled tree.
 Offset tree_bytes(const AssemblyTree& tree);
 
 Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target,

@@ -1,166 +1,206 @@
-// A part that a GPU factors batch by batch.
+// The schedule of a forest: a GPU factors it batch by batch.
 //
 // All batches are first submitted at once, planned for no delayed pivot, and their flags are read at the end. If one
 // failed, the forest starts over step by step: the host reads each batch's flags, has the fronts that failed assembled
 // again and factored with a pivot search, and sizes the next batch by what they delayed.
 #include <algorithm>
 
-#include "factor/batches.hpp"
+#include "factor/factor_run.hpp"
 
 namespace sluice {
 namespace {
 
 using kernels::BatchFront;
-using kernels::PivotRecord;
 
 template <class T>
-class ForestTasks : public std::enable_shared_from_this<ForestTasks<T>> {
+class ForestSteps {
   /// The fronts of a batch on which speculation failed.
   struct Failures {
     std::vector<Index> members;
     Array<BatchFront> fronts;
-    Data<const BatchFront> handle;
-    Data<Index> records;
   };
 
  public:
-  ForestTasks(FactorRun<T>& run, Index p)
-      : run_(run), p_(p), part_(run.partition.parts[p]), forest_(run.template factors_of<ForestFactors<T>>(p)) {}
+  ForestSteps(FactorRun<T>& run, Index p)
+      : run_(run),
+        tree_(run.structure.tree),
+        p_(p),
+        part_(run.partition.parts[p]),
+        forest_(run.template factors_of<ForestFactors<T>>(p)) {}
 
-  void speculate_on_all() {
-    const bool replay = std::exchange(forest_.follows_tree, false);
-    if (!replay) form_batches(run_, p_, forest_);
-    Task check = on_host("check forest");
+  Index batches() const { return count(forest_.batches); }
+
+  /// Returns the flags of each batch.
+  std::vector<Data<Index>> speculate_on_all() {
+    const bool laid_out = std::exchange(forest_.follows_tree, false);
+    if (!laid_out) form_batches();
     std::vector<Data<Index>> flags;
-    for (Index b = 0; b < count(forest_.batches); ++b) {
-      if (!replay) lay_out_batch(run_, p_, forest_, b);
-      speculate(b, flags.emplace_back(run_.devices.template create<Index>(count(forest_.batches[b].fronts) + 1)));
-      check.data.push_back(read(flags.back()));
+    for (Index b = 0; b < batches(); ++b) {
+      if (!laid_out) lay_out(b);
+      flags.push_back(speculate(b));
     }
-    check.cpu = [self = this->shared_from_this(), flags](TaskContext& context) {
-      const bool failed = std::any_of(flags.begin(), flags.end(), [&](auto& batch) { return *context[batch] != 0; });
-      self->forest_.follows_tree = !failed;
-      failed ? self->step(0) : self->finish();
-    };
-    run_.submit(std::move(check));
+    return flags;
   }
 
- private:
-  void step(Index b) {
-    if (b == count(forest_.batches)) return finish();
-    for (const Index f : forest_.batches[b].members) run_.admit(f);
-    lay_out_batch(run_, p_, forest_, b);
-    const Data<Index> flags = run_.devices.template create<Index>(count(forest_.batches[b].fronts) + 1);
-    speculate(b, flags);
-    Task check = on_host("check batch");
-    check.data = {read(flags)};
-    check.cpu = [self = this->shared_from_this(), b, flags](TaskContext& context) {
-      *context[flags] == 0 ? self->step(b + 1) : self->pivot(b, context[flags] + 1);
-    };
-    run_.submit(std::move(check));
+  /// Sizes and places the fronts of batch b, from the delays that the log has for the batch before.
+  void lay_out(Index b) {
+    Batch<T>& batch = forest_.batches[b];
+    std::vector<std::tuple<Offset, Index, Index>> order;  // the key for launches, the front, and its added pivots
+    order.reserve(batch.members.size());
+    for (const Index f : batch.members) {
+      const kernels::Growth growth = run_.admit(f);
+      order.emplace_back(kernels::launch_key(growth.own + growth.delayed, tree_.fronts[f].border), f, growth.delayed);
+    }
+    std::sort(order.begin(), order.end());
+    batch = {};
+    batch.fronts.reserve(order.size());
+    Offset factor_entries = 0;
+    for (const auto& [key, f, delayed] : order) add_front(b, f, delayed, factor_entries);
+    batch.fronts_handle = lend(run_.devices.runtime(), batch.fronts);
+    batch.children_handle = lend(run_.devices.runtime(), batch.children);
+    batch.factors = run_.devices.create(factor_entries);
   }
 
-  void speculate(Index b, const Data<Index>& flags) {
+  /// Returns a flag for the whole batch, followed by one for each front. A flag is set if a pivot failed.
+  Data<Index> speculate(Index b) {
     const Batch<T>& batch = forest_.batches[b];
+    Data<Index> flags = run_.devices.template create<Index>(count(batch.fronts) + 1);
     child_contributions_ = b > 0 ? std::move(contributions_) : Data<T>();
     contributions_ = run_.devices.create(batch.contribution_entries);
-    submit_batch("speculate batch", b, batch.fronts, batch.fronts_handle, runtime::Mode::write, flags,
-                 &GpuKernels<T>::speculate_batch);
+    submit(b, nullptr, flags);
+    return flags;
   }
 
-  void pivot(Index b, const Index* failed) {
+  /// Has the fronts whose flags are set factored with a pivot search. Returns their `PivotRecord`s.
+  Data<Index> search(Index b, const Index* flags) {
     const Batch<T>& batch = forest_.batches[b];
-    const auto failures = std::make_shared<Failures>();
+    failures_ = std::make_shared<Failures>();
     Offset numbers = 0;
     for (Index i = 0; i < count(batch.fronts); ++i) {
-      if (failed[i] == 0) continue;
-      failures->members.push_back(batch.members[i]);
-      failures->fronts.push_back(batch.fronts[i]);
-      failures->fronts.back().record =
-          std::exchange(numbers, numbers + PivotRecord<Index>::size(batch.fronts[i].pivots));
+      if (flags[i] == 0) continue;
+      failures_->members.push_back(batch.members[i]);
+      BatchFront& front = failures_->fronts.emplace_back(batch.fronts[i]);
+      front.record = std::exchange(numbers, numbers + kernels::PivotRecord<Index>::size(front.pivots));
     }
-    failures->handle = lend(run_.devices.runtime(), failures->fronts);
-    failures->records = run_.devices.template create<Index>(numbers);
-    failures_ = failures;
-    submit_batch("pivot batch", b, failures->fronts, failures->handle, runtime::Mode::read_write, failures->records,
-                 &GpuKernels<T>::factor_batch);
-
-    Task note = on_host("note pivots");
-    note.data = {read(failures->records)};
-    note.cpu = [self = this->shared_from_this(), b, failures](TaskContext& context) {
-      for (Index i = 0; i < count(failures->fronts); ++i) {
-        const BatchFront& front = failures->fronts[i];
-        const PivotRecord<const Index> record{context[failures->records] + front.record, front.pivots};
-        self->run_.log.note(failures->members[i], Pivoting(record));
-      }
-      self->step(b + 1);
-    };
-    run_.submit(std::move(note));
+    Data<Index> records = run_.devices.template create<Index>(numbers);
+    submit(b, failures_, records);
+    return records;
   }
 
-  using BatchKernel = void (GpuKernels<T>::*)(const kernels::FrontBatch<T>&, Real<T>, Index*);
-
-  /// Runs `kernel` on some fronts of batch b. `mode` is how it uses the batch's factors and contribution blocks.
-  void submit_batch(const char* name, Index b, std::span<const BatchFront> fronts, const Data<const BatchFront>& handle,
-                    runtime::Mode mode, const Data<Index>& outcome, BatchKernel kernel) {
-    const Structure& structure = run_.structure;
-    const Batch<T>& batch = forest_.batches[b];
-    const Data<T> child_factors = b > 0 && !run_.log.empty() ? forest_.batches[b - 1].factors : Data<T>();
-    Task task{.name = name,
-              .data = {read(handle),
-                       read(batch.children_handle),
-                       {batch.factors, mode},
-                       {contributions_, mode},
-                       read(child_factors),
-                       read(child_contributions_),
-                       read(run_.values),
-                       read(structure.entries),
-                       read(structure.row_maps),
-                       read(structure.col_maps),
-                       write(outcome)},
-              .priority = run_.priority(p_),
-              .place = place_of(part_.gpu)};
-    run_.submit(run_.devices.with_gpu_body(
-        std::move(task),
-        [=, &run = run_, &structure, children = batch.children_handle, factors = batch.factors, blocks = contributions_,
-         child_blocks = child_contributions_, kept = failures_](TaskContext& c, GpuKernels<T>& kernels) {
-          (kernels.*kernel)({fronts, c[handle], c[children], c[factors], c[blocks], c[child_factors], c[child_blocks],
-                             c[run.values], c[structure.entries], c[structure.row_maps], c[structure.col_maps]},
-                            run.threshold, c[outcome]);
-        }));
+  void note(const Index* records) {
+    for (Index i = 0; i < count(failures_->fronts); ++i) {
+      const BatchFront& front = failures_->fronts[i];
+      run_.log.note(failures_->members[i], pivoting_of({records + front.record, front.pivots}));
+    }
   }
 
-  /// The roots are the last batch. What they delay is still in their panels and upper blocks.
-  void finish() {
+  /// The roots are the last batch. The rows and columns that they delay still lie among their factors.
+  void finish(bool followed_tree) {
+    forest_.follows_tree = followed_tree;
     const Batch<T>& roots = forest_.batches.back();
     for (const Index crossing : part_.outputs) {
       const Index f = run_.partition.crossings[crossing].front;
       const BatchFront& front = roots.fronts[forest_.positions[f - part_.begin]];
       const Index delayed = run_.log.delayed_by(f);
-      const Index done = front.pivots - delayed;
-      const Index order = front.pivots + front.border;
-      const Block<T> panel{roots.factors, front.factors, order, order, front.pivots};
-      const Block<T> upper{roots.factors, front.factors + Offset{order} * front.pivots, front.pivots, front.pivots,
-                           front.border};
-      Contribution<T>& pieces = run_.contribution(f);
+      std::vector<Piece<T>>& pieces = run_.contribution(f).list;
       pieces = {{{contributions_, front.contribution, front.border, front.border, front.border}, delayed, delayed}};
       if (delayed == 0) continue;
-      pieces.push_back({panel.block(done, done, order - done, delayed), 0, 0});
-      pieces.push_back({upper.block(done, 0, delayed, front.border), 0, delayed});
+      const Index done = front.pivots - delayed;
+      for (const auto& [block, row, col] :
+           run_.form.packed_pieces(roots.factors, front.factors, front.pivots, front.border)) {
+        const Index i = std::max(done - row, 0);
+        const Index j = std::max(done - col, 0);
+        pieces.push_back({block.block(i, j, block.rows - i, block.cols - j), row + i - done, col + j - done});
+      }
     }
     run_.add_progress(part_.flops);
-    run_.finish(p_);
   }
 
-  Task on_host(const char* name) const {
-    return {.name = name, .priority = run_.priority(p_), .place = runtime::Place::cpu()};
+ private:
+  /// Groups the part's fronts by their depth below its roots.
+  void form_batches() {
+    const Array<Index>& part_of = run_.partition.part_of;
+    Array<Index> depth(part_.end - part_.begin);
+    std::vector<Batch<T>> levels;
+    for (Index f = part_.end - 1; f >= part_.begin; --f) {
+      if (part_of[f] != p_) continue;
+      const Index parent = tree_.fronts[f].parent;
+      const Index d = depth[f - part_.begin] =
+          parent == none || part_of[parent] != p_ ? 0 : depth[parent - part_.begin] + 1;
+      if (d == count(levels)) levels.emplace_back();
+      levels[d].members.push_back(f);
+    }
+    std::reverse(levels.begin(), levels.end());
+    forest_ = {std::move(levels), std::move(depth), false};
+  }
+
+  void add_front(Index b, Index f, Index delayed, Offset& factor_entries) {
+    constexpr Offset alignment = 4;  // in scalars: cuBLAS has faster kernels for aligned blocks
+    const auto take = [](Offset& used, Offset size) {
+      return std::exchange(used, (used + size + alignment - 1) / alignment * alignment);
+    };
+    Batch<T>& batch = forest_.batches[b];
+    const Front& front = tree_.fronts[f];
+    forest_.positions[f - part_.begin] = count(batch.members);
+    batch.members.push_back(f);
+    batch.flops += run_.form.flops(front.pivots + delayed, front.border);
+    batch.fronts.push_back({.factors = take(factor_entries, run_.form.entries(front.pivots + delayed, front.border)),
+                            .contribution = take(batch.contribution_entries, square(front.border)),
+                            .record = 0,
+                            .first_entry = front.first_entry,
+                            .entries = count(tree_.entries_of(f)),
+                            .pivots = front.pivots + delayed,
+                            .delayed = delayed,
+                            .border = front.border,
+                            .first_child = count(batch.children),
+                            .children = count(tree_.children_of(f))});
+    for (Index first_delayed = front.pivots; const Index c : tree_.children_of(f)) {
+      const BatchFront& child = forest_.batches[b - 1].fronts[forest_.positions[c - part_.begin]];
+      const Index passed = run_.log.delayed_by(c);
+      batch.children.push_back({child.factors, child.contribution, tree_.fronts[c].first_map, child.pivots,
+                                child.border, child.pivots - passed,
+                                std::exchange(first_delayed, first_delayed + passed)});
+    }
+  }
+
+  /// Submits the pivot search on the failures of batch b or, without any, the speculation on all of it.
+  void submit(Index b, std::shared_ptr<const Failures> failures, const Data<Index>& outcome) {
+    const Structure& structure = run_.structure;
+    const Batch<T>& batch = forest_.batches[b];
+    const std::span<const BatchFront> fronts = failures ? failures->fronts : batch.fronts;
+    const auto handle = failures ? lend(run_.devices.runtime(), failures->fronts) : batch.fronts_handle;
+    const Data<T> child_factors = b > 0 && !run_.log.empty() ? forest_.batches[b - 1].factors : Data<T>();
+    const runtime::Mode mode = failures ? runtime::Mode::read_write : runtime::Mode::write;
+    const auto body = [=, &run = run_, &structure, children = batch.children_handle, factors = batch.factors,
+                       blocks = contributions_, child_blocks = child_contributions_](TaskContext& c, TileKernels<T>&) {
+      const kernels::FrontBatch<T> on_gpu{fronts,
+                                          c[handle],
+                                          c[children],
+                                          c[factors],
+                                          c[blocks],
+                                          c[child_factors],
+                                          c[child_blocks],
+                                          c[run.values],
+                                          c[structure.entries],
+                                          c[structure.row_maps],
+                                          c[structure.col_maps]};
+      failures ? run.form.factor_batch(run.devices.gpu_kernels(c), on_gpu, run.threshold, c[outcome])
+               : run.form.speculate_batch(run.devices.gpu_kernels(c), on_gpu, run.threshold, c[outcome]);
+    };
+    run_.alone().compute(
+        run_.task_of(p_, part_.gpu), failures ? "pivot batch" : "speculate batch",
+        {read(handle), read(batch.children_handle), runtime::Access{batch.factors, mode},
+         runtime::Access{contributions_, mode}, read(child_factors), read(child_contributions_), read(run_.values),
+         read(structure.entries), read(structure.row_maps), read(structure.col_maps), write(outcome)},
+        failures ? 0 : batch.flops, body);
   }
 
   FactorRun<T>& run_;
+  const AssemblyTree& tree_;
   Index p_;
   const Part& part_;
   ForestFactors<T>& forest_;
-  Data<T> contributions_;  ///< Of the last batch submitted.
+  Data<T> contributions_;  ///< The contribution blocks of the last batch submitted.
   Data<T> child_contributions_;
   std::shared_ptr<Failures> failures_;
 };
@@ -168,11 +208,26 @@ class ForestTasks : public std::enable_shared_from_this<ForestTasks<T>> {
 }  // namespace
 
 template <class T>
-void start_forest(FactorRun<T>& run, Index part) {
-  std::make_shared<ForestTasks<T>>(run, part)->speculate_on_all();
+Procedure factor_forest(FactorRun<T>& run, Index part) {
+  ForestSteps<T> steps(run, part);
+  const std::vector<Data<Index>> all_flags = steps.speculate_on_all();
+  const std::span<const Index* const> verdicts = co_await all_flags;
+  bool passed = true;
+  for (const Index* failed : verdicts) passed = passed && *failed == 0;
+
+  for (Index b = 0; !passed && b < steps.batches(); ++b) {
+    steps.lay_out(b);
+    const Data<Index> flags = steps.speculate(b);
+    const Index* failed = co_await flags;
+    if (*failed == 0) continue;
+    const Data<Index> records = steps.search(b, failed + 1);
+    const Index* outcomes = co_await records;
+    steps.note(outcomes);
+  }
+  steps.finish(passed);
 }
 
-#define SLUICE_INSTANTIATE(T) template void start_forest(FactorRun<T>&, Index);
+#define SLUICE_INSTANTIATE(T) template Procedure factor_forest(FactorRun<T>&, Index);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

@@ -3,8 +3,8 @@
 #include "core/loops.hpp"
 #include "factor/devices.hpp"
 #include "factor/host_residual.hpp"
+#include "factor/underflow.hpp"
 #include "sluice/kernels/cpu.hpp"
-#include "sluice/kernels/underflow.hpp"
 
 namespace sluice {
 namespace {
@@ -20,7 +20,6 @@ class HostKernels final : public TileKernels<T> {
 
   void assemble(const kernels::TileView<T>& tile, const kernels::FrontEntries<T>& front,
                 std::span<const kernels::Addend<T>> addends) override {
-    const cpu::UnderflowScope flushing(cpu::Underflow::to_zero);
     for (const View<T>& block : {tile.top, tile.bottom}) {
       for (Index j = 0; j < block.cols; ++j) std::fill_n(block.column(j), block.rows, T{});
     }
@@ -38,7 +37,6 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void factor_panel(View<T> panel, Index candidates, Real<T> threshold, kernels::PivotRecord<Index> record) override {
-    const cpu::UnderflowScope flushing(cpu::Underflow::to_zero);
     record.eliminated() = cpu::factor_panel(panel, candidates, threshold, record.row_swaps(), record.column_order());
   }
 
@@ -49,15 +47,13 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void subtract_product(View<const T> a, View<const T> b, View<T> c) override {
-    const cpu::Underflow callers = cpu::UnderflowScope::current();
-    runtime::parallel_chunks(rt_, c.rows, share_of(c.rows, 512), [&](Index begin, Index end) {
-      const cpu::UnderflowScope on_any_worker(callers);
+    parallel_chunks_alike(rt_, c.rows, chunk_for(c.rows, 512), [&](Index begin, Index end) {
       cpu::subtract_product(a.row_range(begin, end), b, c.row_range(begin, end));
     });
   }
 
   void subtract_transposed_product(View<const T> a, View<const T> b, View<T> c) override {
-    runtime::parallel_chunks(rt_, c.rows, share_of(c.rows, 32), [&](Index begin, Index end) {
+    runtime::parallel_chunks(rt_, c.rows, chunk_for(c.rows, 32), [&](Index begin, Index end) {
       cpu::subtract_transposed_product(a.col_range(begin, end), b, c.row_range(begin, end));
     });
   }
@@ -95,8 +91,8 @@ class HostKernels final : public TileKernels<T> {
   }
 
  private:
-  /// Equal pieces of at least `least`, and no more of them than there are workers.
-  Index share_of(Index size, Index least) const {
+  /// The size of equal chunks of at least `least`, with no more of them than there are workers.
+  Index chunk_for(Index size, Index least) const {
     const Index pieces = std::clamp(size / least, 1, rt_.workers());
     return (size / pieces + 32) / 32 * 32;
   }

@@ -5,30 +5,34 @@
 namespace sluice {
 namespace {
 
-double flops_of(const Front& front) { return factor_flops(front.pivots, front.border); }
-Offset area_of(const Front& front) { return square(front.order()); }
-
-/// A front's time on a core, in flops: small fronts spend theirs on overhead and assembly.
-double work_of(const Front& front) { return flops_of(front) + 16 * static_cast<double>(area_of(front)) + 4000; }
-
 class Partitioner {
  public:
-  Partitioner(const AssemblyTree& tree, const Target& target) : fronts_(tree.fronts), target_(target) {
-    result_.part_of.resize(fronts_.size());
-    result_.crossing_of.resize(fronts_.size());
+  Partitioner(const AssemblyTree& tree, const Target& target)
+      : all_(tree.fronts),
+        fronts_(all_.first(all_.size() - target.stand_ins - target.shared.size())),
+        target_(target),
+        sizes_(sizes_of(target.form)),
+        tiling_{{target.rank}, target.block_size, target.block_size} {
+    result_.part_of.resize(all_.size());
+    result_.crossing_of.resize(all_.size());
+    result_.own_fronts = count(fronts_);
   }
 
   Partition run() && {
-    if (target_.gpus > 0) {
-      cut_for_gpus();
-    } else {
-      cut_for_cores();
-    }
+    target_.gpus > 0 ? cut_for_gpus() : cut_for_cores();
+    add_shared();
     connect();
     return std::move(result_);
   }
 
  private:
+  /// Among the rank's own fronts.
+  Index parent_of(Index f) const { return fronts_[f].parent < count(fronts_) ? fronts_[f].parent : none; }
+  double flops_of(const Front& front) const { return sizes_.flops(front.pivots, front.border); }
+  static Offset area_of(const Front& front) { return square(front.order()); }
+  /// A front's time on a core, in flops: small fronts spend theirs on overhead and assembly.
+  double work_of(const Front& front) const { return flops_of(front) + 16 * static_cast<double>(area_of(front)) + 4000; }
+
   /// Wide tiles are the quickest, but each panel waits for the one before and for one update, so that the critical path
   /// grows with their width. This is the widest that leaves a few times more parallelism than there are threads.
   Index tile_width_for_cores() const {
@@ -39,7 +43,7 @@ class Partitioner {
     for (Index f = 0; f < count(fronts_); ++f) {
       const Front& front = fronts_[f];
       chain[f] += 3.0 * front.pivots * (front.pivots / 2.0 + front.border);
-      double& above = front.parent == none ? longest : chain[front.parent];
+      double& above = parent_of(f) == none ? longest : chain[parent_of(f)];
       above = std::max(above, chain[f]);
       total += flops_of(front);
     }
@@ -47,36 +51,36 @@ class Partitioner {
     return 32 * static_cast<Index>(std::clamp(total / longest / (slack * target_.threads) / 32, 2.0, 8.0));
   }
 
-  /// Subtrees small enough to balance the load stay whole. Above them, large fronts are tiled, and small ones are
+  /// Subtrees small enough to balance the load stay whole. Above them, wide fronts are large, and narrow ones are
   /// strung together so that a long chain does not become a task for each front.
   void cut_for_cores() {
-    const bool chosen = target_.block_size != none;
-    result_.panel_width = result_.border_width = chosen ? target_.block_size : tile_width_for_cores();
-    const Index widest_whole = chosen ? target_.block_size : 2 * result_.panel_width;
+    if (target_.block_size == none) tiling_.panel_width = tiling_.border_width = tile_width_for_cores();
+    const bool forced = target_.forced_order != none;
+    const Offset widest_whole = forced ? target_.forced_order : 2 * Offset{tiling_.panel_width};
 
     Array<double> below(fronts_.size(), 0);  // the work of each subtree
-    Array<char> holds_tiled(fronts_.size(), 0);
+    Array<char> holds_large(fronts_.size(), 0);
     double total = 0;
     for (Index f = 0; f < count(fronts_); ++f) {
       below[f] += work_of(fronts_[f]);
-      holds_tiled[f] = holds_tiled[f] != 0 || (chosen && fronts_[f].order() > widest_whole) ? 1 : 0;
-      const Index parent = fronts_[f].parent;
+      holds_large[f] = holds_large[f] != 0 || (forced && fronts_[f].order() > widest_whole) ? 1 : 0;
+      const Index parent = parent_of(f);
       (parent == none ? total : below[parent]) += below[f];
-      if (parent != none && holds_tiled[f] != 0) holds_tiled[parent] = 1;
+      if (parent != none && holds_large[f] != 0) holds_large[parent] = 1;
     }
-    const double least_grain = chosen ? 2e4 : 2e6;
+    const double least_grain = forced ? 2e4 : 2e6;
     const double grain = std::max(total / (8 * std::max(target_.threads, 2)), least_grain);
-    const auto is_top = [&](Index f) { return f == none || below[f] > grain || holds_tiled[f] != 0; };
+    const auto is_top = [&](Index f) { return f == none || below[f] > grain || holds_large[f] != 0; };
 
     double gathered = 0;  // the work of the last part
     for (Index f = 0, begin = 0; f < count(fronts_); ++f) {
-      if (!is_top(fronts_[f].parent)) continue;
-      const bool tiled = is_top(f) && fronts_[f].order() > widest_whole;
+      if (!is_top(parent_of(f))) continue;
+      const bool large = is_top(f) && fronts_[f].order() > widest_whole;
       const double work = is_top(f) ? work_of(fronts_[f]) : below[f];
-      const bool follows_sibling = begin > 0 && fronts_[begin - 1].parent == fronts_[f].parent && !is_top(begin - 1);
+      const bool follows_sibling = begin > 0 && parent_of(begin - 1) == parent_of(f) && !is_top(begin - 1);
       const double limit = follows_sibling && !is_top(f) ? grain : least_grain;
-      if (tiled || begin == 0 || result_.parts.back().kind == Part::Kind::tiled || gathered + work > limit) {
-        result_.parts.push_back({tiled ? Part::Kind::tiled : Part::Kind::subtree, begin, begin});
+      if (large || begin == 0 || result_.parts.back().schedule == Part::Schedule::large || gathered + work > limit) {
+        result_.parts.push_back({large ? Part::Schedule::large : Part::Schedule::subtree, begin, begin, none, tiling_});
         gathered = 0;
       }
       gathered += work;
@@ -85,54 +89,53 @@ class Partitioner {
     }
   }
 
-  /// Subtrees whose levels fit in a share of the device are gathered in forests. Every front above them is tiled.
+  /// Subtrees whose levels fit in an eighth of the device are gathered in forests. Every front above them is large.
   void cut_for_gpus() {
-    const bool chosen = target_.block_size != none;
-    const Offset share = std::min<Offset>(target_.gpu_entries / 8, Offset{1} << 30);
-    const Index widest_whole = chosen ? target_.block_size : 3072;
+    const Offset room = std::min<Offset>(target_.gpu_entries / 8, Offset{1} << 30);
+    const Index widest_whole = target_.forced_order != none ? target_.forced_order : 3072;
 
     Array<Offset> level(fronts_.size(), 0);  // no level of the subtree has more entries
-    Array<char> tiled(fronts_.size(), 0);
+    Array<char> large(fronts_.size(), 0);
     Offset in_forests = 0;
     Index largest = 1;
     for (Index f = 0; f < count(fronts_); ++f) {
       level[f] = std::max(level[f], area_of(fronts_[f]));
       largest = std::max(largest, fronts_[f].order());
-      if (level[f] > share || fronts_[f].order() > widest_whole) tiled[f] = 1;
-      if (const Index parent = fronts_[f].parent; parent != none) {
+      if (level[f] > room || fronts_[f].order() > widest_whole) large[f] = 1;
+      if (const Index parent = parent_of(f); parent != none) {
         level[parent] += level[f];
-        if (tiled[f] != 0) tiled[parent] = 1;
+        if (large[f] != 0) large[parent] = 1;
       }
     }
-    const auto is_top = [&](Index f) { return f == none || tiled[f] != 0; };
-    for (Index f = 0; f < count(fronts_); ++f) in_forests += !is_top(f) && is_top(fronts_[f].parent) ? level[f] : 0;
-    const Offset forest_limit = std::min(share, in_forests / target_.gpus + 1);
+    const auto is_top = [&](Index f) { return f == none || large[f] != 0; };
+    for (Index f = 0; f < count(fronts_); ++f) in_forests += !is_top(f) && is_top(parent_of(f)) ? level[f] : 0;
+    const Offset forest_limit = std::min(room, in_forests / target_.gpus + 1);
 
-    const auto fitting = static_cast<Index>(std::clamp<Offset>(share / largest / 64 * 64, 64, 2048));
-    result_.border_width = chosen ? target_.block_size : fitting;
-    result_.panel_width = chosen ? target_.block_size : std::min(fitting, 1024);
+    const auto fitting = static_cast<Index>(std::clamp<Offset>(room / largest / 64 * 64, 64, 2048));
+    if (target_.block_size == none) tiling_ = {tiling_.grid, std::min(fitting, 1024), fitting};
 
-    // A forest gathers subtrees from both sides of tiled fronts, so these wait to follow it in the list of parts.
+    // A forest gathers subtrees from both sides of large fronts, so these wait to follow it in the list of parts.
     std::vector<Index> waiting;
     Index forest = none;
     int next_gpu = 0;
     const auto close_forest = [&] {
       for (const Index f : waiting) {
-        result_.parts.push_back({Part::Kind::tiled, f, f, result_.parts.empty() ? 0 : result_.parts.back().gpu});
+        result_.parts.push_back(
+            {Part::Schedule::large, f, f, result_.parts.empty() ? 0 : result_.parts.back().gpu, tiling_});
         result_.parts.back().working_entries = area_of(fronts_[f]);
         add(count(result_.parts) - 1, f, f + 1);
       }
       waiting.clear();
     };
     for (Index f = 0, begin = 0; f < count(fronts_); ++f) {
-      if (!is_top(fronts_[f].parent)) continue;
+      if (!is_top(parent_of(f))) continue;
       if (is_top(f)) {
         waiting.push_back(f);
       } else {
         if (forest == none || result_.parts[forest].working_entries / 2 + level[f] > forest_limit) {
           close_forest();
           forest = count(result_.parts);
-          result_.parts.push_back({Part::Kind::forest, begin, begin, next_gpu++ % target_.gpus});
+          result_.parts.push_back({Part::Schedule::forest, begin, begin, next_gpu++ % target_.gpus, tiling_});
         }
         result_.parts[forest].working_entries += 2 * level[f];  // a level and its children
         add(forest, begin, f + 1);
@@ -147,25 +150,39 @@ class Partitioner {
     part.end = end;
     for (Index f = begin; f < end; ++f) {
       result_.part_of[f] = p;
-      part.flops += flops_of(fronts_[f]);
+      part.flops += flops_of(all_[f]) / part.ranks();
+    }
+  }
+
+  /// The shared fronts become a part each, in their order.
+  void add_shared() {
+    for (Index f = count(all_) - count(target_.shared); const Tiling& tiling : target_.shared) {
+      result_.parts.push_back({Part::Schedule::large, f, f, target_.gpus > 0 ? 0 : none, tiling});
+      add(count(result_.parts) - 1, f, f + 1);
+      ++f;
+    }
+    for (Index f = count(fronts_); f < count(fronts_) + target_.stand_ins; ++f) {
+      result_.part_of[f] = result_.part_of[all_[f].parent];
     }
   }
 
   void connect() {
-    for (Index f = 0; f < count(fronts_); ++f) {
+    for (Index f = 0; f < count(all_); ++f) {
       const Index from = result_.part_of[f];
-      const Index parent = fronts_[f].parent;
-      const Index to = parent != none ? result_.part_of[parent] : fronts_[f].border > 0 ? none : from;
+      const Index to = all_[f].parent == none ? from : result_.part_of[all_[f].parent];
       result_.crossing_of[f] = from == to ? none : count(result_.crossings);
       if (from == to) continue;
       result_.parts[from].outputs.push_back(result_.crossing_of[f]);
-      if (to != none) result_.parts[to].inputs.push_back(result_.crossing_of[f]);
+      result_.parts[to].inputs.push_back(result_.crossing_of[f]);
       result_.crossings.push_back({f, from, to});
     }
   }
 
-  const Array<Front>& fronts_;
+  const std::span<const Front> all_;
+  const std::span<const Front> fronts_;  ///< This rank's own.
   const Target& target_;
+  const FormSizes& sizes_;
+  Tiling tiling_;  ///< For its own large fronts.
   Partition result_;
 };
 

@@ -1,25 +1,16 @@
 #include "factor/pivot_log.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 
 namespace sluice {
 
-Pivoting::Pivoting(Index pivots) : rows(pivots) {
+Pivoting pivoting_of(kernels::PivotRecord<const Index> record) {
+  std::vector<Index> rows(record.width);
   std::iota(rows.begin(), rows.end(), 0);
-  cols = rows;
-}
-
-Pivoting::Pivoting(kernels::PivotRecord<const Index> record) : Pivoting(record.width) {
-  add_rows(record);
-  cols.assign(record.column_order(), record.column_order() + record.width);
-}
-
-void Pivoting::add_rows(kernels::PivotRecord<const Index> record) {
-  for (Index i = 0; i < record.eliminated(); ++i) {
-    std::swap(rows[eliminated + i], rows[eliminated + record.row_swaps()[i]]);
-  }
-  eliminated += record.eliminated();
+  for (Index i = 0; i < record.eliminated(); ++i) std::swap(rows[i], rows[record.row_swaps()[i]]);
+  return {record.eliminated(), std::move(rows), {record.column_order(), record.column_order() + record.width}};
 }
 
 bool kept_diagonal(kernels::PivotRecord<const Index> record) {
@@ -30,20 +21,15 @@ bool kept_diagonal(kernels::PivotRecord<const Index> record) {
   return true;
 }
 
+Shuffle::Shuffle(std::span<const Index> origins) : ends_(origins.size(), none) {
+  for (Index i = 0; i < count(origins); ++i) ends_[origins[i]] = i;
+  assert(std::ranges::count(ends_, none) == 0 && "pivoting is a permutation");
+}
+
 void PivotLog::note(Index f, Pivoting pivoting) {
+  assert(!fronts_[f] && "a front is factored once");
   noted_ = true;
   fronts_[f] = std::make_unique<Pivoting>(std::move(pivoting));
-}
-
-bool PivotLog::repeats(const PivotLog& other) const {
-  const auto same = [](const auto& a, const auto& b) { return a && b ? *a == *b : a == b; };
-  return &tree_ == &other.tree_ && std::ranges::equal(fronts_, other.fronts_, same);
-}
-
-Offset PivotLog::delayed_pivots() const {
-  Offset delayed = 0;
-  for (Index f = 0; f < count(fronts_) && !empty(); ++f) delayed += delayed_by(f);
-  return delayed;
 }
 
 kernels::Growth PivotLog::growth_of(Index f) const {
@@ -53,10 +39,16 @@ kernels::Growth PivotLog::growth_of(Index f) const {
   return growth;
 }
 
-void PivotLog::append_map(Index child, std::span<const Index> map, kernels::Growth parent, Index first_delayed,
-                          std::vector<Index>& positions) const {
-  for (Index i = 0; i < delayed_by(child); ++i) positions.push_back(parent.own + first_delayed + i);
-  for (const Index position : map) positions.push_back(parent(position));
+void PivotLog::list_maps(Index f, std::vector<Index>& maps) const {
+  const kernels::Growth growth = growth_of(f);
+  maps.clear();
+  for (Index first_delayed = growth.own; const Index child : tree_.children_of(f)) {
+    for (const std::span<const Index> planned : {tree_.row_map(child), tree_.col_map(child)}) {
+      for (Index i = 0; i < delayed_by(child); ++i) maps.push_back(first_delayed + i);
+      for (const Index position : planned) maps.push_back(growth(position));
+    }
+    first_delayed += delayed_by(child);
+  }
 }
 
 }  // namespace sluice

@@ -1,3 +1,4 @@
+// The record of where a factorization took other pivots than its tree planned, or delayed them.
 #pragma once
 
 #include <atomic>
@@ -9,48 +10,50 @@
 
 namespace sluice {
 
-/// What pivoting made of a front's fully summed rows and columns: its own, then those that its children delayed.
+/// The order in which pivoting left a front's fully summed rows and columns. They were assembled as the front's own,
+/// followed by those that its children delayed.
 struct Pivoting {
-  Index eliminated = 0;     ///< The others are delayed.
-  std::vector<Index> rows;  ///< Where each row stood when the front was assembled.
-  std::vector<Index> cols;
-
-  /// Of a front with `pivots` fully summed rows, before anything has happened.
-  explicit Pivoting(Index pivots);
-  /// Of a front that was factored as one panel.
-  explicit Pivoting(kernels::PivotRecord<const Index> record);
-
-  /// Adds the row swaps and the pivots of the next panel.
-  void add_rows(kernels::PivotRecord<const Index> record);
-
-  bool operator==(const Pivoting&) const = default;
+  Index eliminated = 0;       ///< The first so many are pivots, and the others are delayed.
+  std::vector<Index> rows{};  ///< The position at which each row was assembled.
+  std::vector<Index> cols{};
 };
+
+/// Of a front that was factored as one panel.
+Pivoting pivoting_of(kernels::PivotRecord<const Index> record);
 
 /// Whether the panel's pivots were those on its diagonal, in order.
 bool kept_diagonal(kernels::PivotRecord<const Index> record);
 
-/// Where a factorization left the plan of its tree. Different threads may note different fronts.
+/// The inverse of `Pivoting::rows` or `cols`: it leads from the position at which a row or column was assembled to the
+/// one at which it ended. Those of the border stay where they are.
+class Shuffle {
+ public:
+  explicit Shuffle(std::span<const Index> origins);
+  Index operator()(Index position) const { return position < count(ends_) ? ends_[position] : position; }
+
+ private:
+  std::vector<Index> ends_;
+};
+
+/// The `Pivoting` of each front that left its diagonal. Different threads may note different fronts.
 class PivotLog {
  public:
   explicit PivotLog(const AssemblyTree& tree) : tree_(tree), fronts_(tree.fronts.size()) {}
 
   void note(Index f, Pivoting pivoting);
   bool empty() const { return !noted_; }
-  /// Whether both have made the same of the same tree.
-  bool repeats(const PivotLog& other) const;
 
   /// Null for a front that kept its diagonal.
   const Pivoting* of(Index f) const { return fronts_[f].get(); }
   Index delayed_by(Index f) const { return fronts_[f] ? count(fronts_[f]->rows) - fronts_[f]->eliminated : 0; }
-  Offset delayed_pivots() const;
+  /// The order of a front's contribution block: its delayed rows and columns, then its border.
+  Index contribution_order(Index f) const { return delayed_by(f) + tree_.fronts[f].border; }
 
-  /// How a front grows, once its children are in the log.
+  /// The rest needs the front's children to be in the log.
   kernels::Growth growth_of(Index f) const;
-
-  /// Appends the parent's position for each row, or column, of a child's Schur complement. `map` is the child's map
-  /// in the tree, and `first_delayed` counts the pivots that its elder siblings delayed.
-  void append_map(Index child, std::span<const Index> map, kernels::Growth parent, Index first_delayed,
-                  std::vector<Index>& positions) const;
+  /// For each child in turn: the position in the grown front f of each row of its contribution block, and then that of
+  /// each column.
+  void list_maps(Index f, std::vector<Index>& maps) const;
 
  private:
   const AssemblyTree& tree_;

@@ -1,83 +1,71 @@
 #include "factor/settle.hpp"
 
-#include <fmt/core.h>
+#include <unordered_map>
 
 #include "sluice/runtime/parallel.hpp"
 
 namespace sluice {
 namespace {
 
-using Side = std::vector<Index> Pivoting::*;
+using RowsOrCols = std::vector<Index> Pivoting::*;
 
-/// The original rows, or columns, in the order in which they were eliminated. One that never was comes last.
-Array<Index> settle_order(const AssemblyTree& tree, const PivotLog& log, const Array<Index>& planned, Side side) {
+/// The matrix's rows, or columns, in the order in which they were eliminated.
+Array<Index> settle_order(const AssemblyTree& tree, const PivotLog& log, const Array<Index>& planned,
+                          RowsOrCols which) {
   Array<Index> order;
   order.reserve(planned.size());
-  std::vector<Index> delayed;  // a stack, on which a front finds its children's on top
+  std::unordered_map<Index, std::vector<Index>> delayed_by;
+  std::vector<Index> left_over;
   std::vector<Index> summed;
   for (Index f = 0; f < count(tree.fronts); ++f) {
     const Front& front = tree.fronts[f];
-    const Index received = log.growth_of(f).delayed;
     summed.assign(planned.begin() + front.first_pivot, planned.begin() + front.first_pivot + front.pivots);
-    summed.insert(summed.end(), delayed.end() - received, delayed.end());
-    delayed.resize(delayed.size() - received);
-
+    for (const Index child : tree.children_of(f)) {
+      if (log.delayed_by(child) > 0) append(summed, delayed_by.extract(child).mapped());
+    }
     const Pivoting* pivoting = log.of(f);
-    const Index eliminated = count(summed) - log.delayed_by(f);
-    for (Index i = 0; i < count(summed); ++i) {
-      const Index original = summed[pivoting != nullptr ? (pivoting->*side)[i] : i];
-      i < eliminated ? order.push_back(original) : delayed.push_back(original);
+    if (pivoting == nullptr) {
+      append(order, summed);
+      continue;
+    }
+    summed.resize(pivoting->rows.size(), none);  // a stand-in for another rank's front delays rows that are not ours
+    for (Index i = 0; i < pivoting->eliminated; ++i) order.push_back(summed[(pivoting->*which)[i]]);
+    for (Index i = pivoting->eliminated; i < count(summed); ++i) {
+      (front.parent == none ? left_over : delayed_by[f]).push_back(summed[(pivoting->*which)[i]]);
     }
   }
-  append(order, delayed);
+  append(order, left_over);
   return order;
 }
 
-/// Leads from where a row or column of a front was assembled to where it ended.
-class Shuffle {
- public:
-  Shuffle(const Pivoting* pivoting, Side side) {
-    if (pivoting == nullptr) return;
-    const std::vector<Index>& origins = pivoting->*side;
-    positions_.resize(origins.size());
-    for (Index i = 0; i < count(origins); ++i) positions_[origins[i]] = i;
-  }
-  Index operator()(Index position) const { return position < count(positions_) ? positions_[position] : position; }
-
- private:
-  std::vector<Index> positions_;
-};
-
-/// Fills in the entries of front f and the maps of its children.
-void settle_front(const AssemblyTree& tree, const PivotLog& log, Index f, std::vector<Index>& map,
+/// Fills in the entries of front f and the maps of its children. `maps` is scratch.
+void settle_front(const AssemblyTree& tree, const PivotLog& log, Index f, std::vector<Index>& maps,
                   AssemblyTree& settled) {
   const kernels::Growth growth = log.growth_of(f);
-  const Shuffle rows(log.of(f), &Pivoting::rows);
-  const Shuffle cols(log.of(f), &Pivoting::cols);
+  const Pivoting unmoved;
+  const Pivoting& pivoting = log.of(f) != nullptr ? *log.of(f) : unmoved;
+  const Shuffle rows(pivoting.rows);
+  const Shuffle cols(pivoting.cols);
 
   Entry* next = settled.entries.data() + tree.fronts[f].first_entry;
   for (const Entry& entry : tree.entries_of(f)) {
     *next++ = {entry.source, entry.exponent, rows(growth(entry.row)), cols(growth(entry.col))};
   }
-  Index first_delayed = 0;
-  for (const Index child : tree.children_of(f)) {
-    const auto settle_map = [&](std::span<const Index> planned, const Shuffle& shuffle, Array<Index>& maps) {
-      map.clear();
-      log.append_map(child, planned, growth, first_delayed, map);
-      std::transform(map.begin(), map.end(), maps.begin() + settled.fronts[child].first_map, std::cref(shuffle));
-    };
-    settle_map(tree.row_map(child), rows, settled.row_maps);
-    settle_map(tree.col_map(child), cols, settled.col_maps);
-    first_delayed += log.delayed_by(child);
+  log.list_maps(f, maps);
+  for (const Index* position = maps.data(); const Index c : tree.children_of(f)) {
+    const Front& child = settled.fronts[c];
+    for (Index i = 0; i < child.border; ++i) settled.row_maps[child.first_map + i] = rows(*position++);
+    for (Index j = 0; j < child.border; ++j) settled.col_maps[child.first_map + j] = cols(*position++);
   }
 }
 
-}  // namespace
-
-Error no_pivot_in(Index column, int index_base) {
-  return {Failure::singular,
-          fmt::format("the matrix is singular: elimination leaves no pivot in column {}", column + Offset{index_base})};
+bool is_map_into(std::span<const Index> map, Index order) {
+  std::vector<Index> sorted(map.begin(), map.end());
+  std::ranges::sort(sorted);
+  return map.empty() || (sorted[0] >= 0 && sorted.back() < order && std::ranges::adjacent_find(sorted) == sorted.end());
 }
+
+}  // namespace
 
 AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotLog& log) {
   AssemblyTree settled;
@@ -91,8 +79,8 @@ AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotL
   Offset maps = 0;
   for (Index f = 0; f < count(tree.fronts); ++f) {
     Front& front = settled.fronts[f];
-    front.pivots += log.growth_of(f).delayed - log.delayed_by(f);
-    front.border += log.delayed_by(f);
+    front.pivots = log.of(f) != nullptr ? log.of(f)->eliminated : front.pivots + log.growth_of(f).delayed;
+    front.border = log.contribution_order(f);
     front.first_pivot = std::exchange(pivots, pivots + front.pivots);
     front.first_map = std::exchange(maps, maps + front.border);
   }
@@ -101,10 +89,28 @@ AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotL
   settled.col_maps.resize(maps);
   settled.entries.resize(tree.entries.size());
   runtime::parallel_chunks(rt, count(tree.fronts), 1024, [&](Index begin, Index end) {
-    std::vector<Index> map;
-    for (Index f = begin; f < end; ++f) settle_front(tree, log, f, map, settled);
+    std::vector<Index> scratch;
+    for (Index f = begin; f < end; ++f) settle_front(tree, log, f, scratch, settled);
   });
   return settled;
+}
+
+bool is_consistent(const AssemblyTree& tree) {
+  Index pivots = 0;
+  Offset maps = 0;
+  for (Index f = 0; f < count(tree.fronts); ++f) {
+    const Front& front = tree.fronts[f];
+    if (front.first_pivot != std::exchange(pivots, pivots + front.pivots)) return false;
+    if (front.first_map != std::exchange(maps, maps + front.border)) return false;
+    for (const Entry& entry : tree.entries_of(f)) {
+      if (std::min(entry.row, entry.col) < 0 || std::max(entry.row, entry.col) >= front.order()) return false;
+    }
+    for (const Index c : tree.children_of(f)) {
+      if (c >= f || tree.fronts[c].parent != f) return false;
+      if (!is_map_into(tree.row_map(c), front.order()) || !is_map_into(tree.col_map(c), front.order())) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace sluice

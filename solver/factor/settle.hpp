@@ -1,7 +1,6 @@
 #pragma once
 
 #include "factor/pivot_log.hpp"
-#include "sluice/error.hpp"
 #include "sluice/runtime/runtime.hpp"
 
 namespace sluice {
@@ -10,14 +9,11 @@ namespace sluice {
 /// diagonals. It describes the factors as they are stored, so the solves need not know of swaps or delays, and a
 /// refactorization that starts from it only has to check them.
 ///
-/// The rows and columns that the roots delayed come last in its orders, root after root.
+/// Rows and columns that even a root could not eliminate come last in its orders.
 AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotLog& log);
 
-inline Index eliminated_pivots(const AssemblyTree& tree) {
-  return tree.fronts.back().first_pivot + tree.fronts.back().pivots;
-}
-
-/// The error for a column that even a root could not eliminate.
-Error no_pivot_in(Index column, int index_base);
+/// Whether the tree keeps the rules that factoring relies on: parents follow their children, pivots and maps follow
+/// each other without gaps, and every entry and map lands inside its front, without repeats in a map.
+bool is_consistent(const AssemblyTree& tree);
 
 }  // namespace sluice

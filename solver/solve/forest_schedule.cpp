@@ -10,13 +10,13 @@ class ForestScheduler {
   using SolveClass = kernels::SolveClass;
 
  public:
-  ForestScheduler(const SolveInputs<T>& inputs, const Array<Offset>& slots, Index p)
-      : inputs_(inputs),
-        tree_(inputs.structure.tree),
+  ForestScheduler(const FactorView<T>& view, const Array<Offset>& slots, Index p)
+      : view_(view),
+        tree_(view.structure.tree),
         slots_(slots),
         p_(p),
-        part_(inputs.partition.parts[p]),
-        batches_(std::get<ForestFactors<T>>(inputs.factors[p]).batches),
+        part_(view.partition.parts[p]),
+        batches_(std::get<ForestFactors<T>>(view.factors[p]).batches),
         classes_(part_.end - part_.begin, SolveClass::warp),
         places_(classes_.size()) {}
 
@@ -33,14 +33,15 @@ class ForestScheduler {
     std::erase_if(result_.launches, [](const kernels::SmallFronts& launch) { return launch.crews == 0; });
     result_.fronts.resize(placed_);
     result_.children.resize(first_children.back());
-    runtime::parallel_for(inputs_.devices.runtime(), count(batches_), [&](Index b) { describe(b, first_children[b]); });
+    runtime::parallel_for(view_.devices.runtime(), count(batches_), [&](Index b) { describe(b, first_children[b]); });
     return std::move(result_);
   }
 
  private:
-  bool is_own(Index f) const { return f != none && inputs_.partition.part_of[f] == p_; }
+  bool is_own(Index f) const { return f != none && view_.partition.part_of[f] == p_; }
   SolveClass& class_of(Index f) { return classes_[f - part_.begin]; }
 
+  /// Small fronts are all solved before the large ones, so whatever lies above a large front counts as large.
   void classify() {
     for (Index f = part_.begin; f < part_.end; ++f) {
       if (!is_own(f)) continue;
@@ -50,11 +51,11 @@ class ForestScheduler {
     }
   }
 
-  /// A launch needs the factors of all its levels on the GPU at once.
+  /// The launch that takes the small fronts of batch b. A new one begins when its factors would crowd the GPU.
   kernels::SmallFronts& launch_for(Index b) {
     const std::size_t bytes = batches_[b].factors.bytes();
     if (b == 0 || result_.launches.back().levels == kernels::SmallFronts::most_levels ||
-        launch_bytes_ + bytes > inputs_.devices.runtime().gpu_memory(part_.gpu) / 8) {
+        launch_bytes_ + bytes > view_.devices.runtime().gpu_memory(part_.gpu) / 8) {
       result_.launches.push_back({.begin = placed_, .first_level = b, .first_crew = count(result_.crew_starts)});
       launch_bytes_ = 0;
     }
@@ -64,7 +65,6 @@ class ForestScheduler {
 
   void place_small(Index b) {
     kernels::SmallFronts& launch = launch_for(b);
-    const Index first = placed_;
     for (const SolveClass kind : {SolveClass::block, SolveClass::warp}) {
       const Index crew_size = kind == SolveClass::warp ? kernels::SmallFronts::crew_size : 1;
       const Index first_of_kind = placed_;
@@ -75,14 +75,13 @@ class ForestScheduler {
         places_[f - part_.begin] = placed_++;
       }
     }
-    result_.levels[b] = {first, placed_ - first, {}};
     launch.end = placed_;
     launch.crews = count(result_.crew_starts) - launch.first_crew;
     ++launch.levels;
   }
 
   void place_large(Index b) {
-    kernels::LargeFronts& large = result_.levels[b].large;
+    kernels::LargeFronts& large = result_.levels[b];
     large.begin = placed_;
     for (const Index f : batches_[b].members) {
       if (class_of(f) != SolveClass::grid) continue;
@@ -93,6 +92,7 @@ class ForestScheduler {
     large.end = placed_;
   }
 
+  /// Fills in the fronts of batch b and their children, as the kernels read them.
   void describe(Index b, Index next_child) {
     const Batch<T>& batch = batches_[b];
     for (Index i = 0; i < count(batch.members); ++i) {
@@ -117,14 +117,14 @@ class ForestScheduler {
     }
   }
 
-  const SolveInputs<T>& inputs_;
+  const FactorView<T>& view_;
   const AssemblyTree& tree_;
   const Array<Offset>& slots_;
   Index p_;
   const Part& part_;
   const std::vector<Batch<T>>& batches_;
   Array<SolveClass> classes_;  ///< This and the next count from the part's first front.
-  Array<Index> places_;
+  Array<Index> places_;        ///< In the schedule's list of fronts.
   Index placed_ = 0;
   std::size_t launch_bytes_ = 0;
   ForestSchedule result_;
@@ -133,12 +133,12 @@ class ForestScheduler {
 }  // namespace
 
 template <class T>
-ForestSchedule schedule_forest(const SolveInputs<T>& inputs, const Array<Offset>& slots, Index part) {
-  return ForestScheduler<T>(inputs, slots, part).run();
+ForestSchedule schedule_forest(const FactorView<T>& view, const Array<Offset>& slots, Index part) {
+  return ForestScheduler<T>(view, slots, part).run();
 }
 
 #define SLUICE_INSTANTIATE(T) \
-  template ForestSchedule schedule_forest(const SolveInputs<T>&, const Array<Offset>&, Index);
+  template ForestSchedule schedule_forest(const FactorView<T>&, const Array<Offset>&, Index);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

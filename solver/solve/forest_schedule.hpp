@@ -6,21 +6,15 @@
 namespace sluice {
 
 struct ForestSchedule {
-  struct Level {
-    Index first_small = 0;
-    Index small = 0;
-    kernels::LargeFronts large;
-  };
-
   Array<kernels::SolveFront> fronts;  ///< The small ones level by level, then the others level by level.
   Array<kernels::SolveChild> children;
-  Array<Index> crew_starts;
-  std::vector<Level> levels;  ///< One for each batch.
+  Array<Index> crew_starts;                  ///< In `fronts`. A crew is the small fronts that one thread block takes.
+  std::vector<kernels::LargeFronts> levels;  ///< The large fronts of each batch.
   std::vector<kernels::SmallFronts> launches;
 };
 
 /// `slots` are those of the `WorkVectors`.
 template <class T>
-ForestSchedule schedule_forest(const SolveInputs<T>& inputs, const Array<Offset>& slots, Index part);
+ForestSchedule schedule_forest(const FactorView<T>& view, const Array<Offset>& slots, Index part);
 
 }  // namespace sluice

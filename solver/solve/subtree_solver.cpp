@@ -1,3 +1,4 @@
+// The solves with a subtree.
 #include "sluice/kernels/sweep.hpp"
 #include "solve/triangular.hpp"
 
@@ -6,15 +7,15 @@ namespace {
 
 namespace cpu = kernels::cpu;
 
-/// One CPU task for each direction. The fronts share one set of vectors, which has a row for each of their pivots and
-/// then the borders of the part's roots. Only those roots have work vectors of their own, for their parents to use.
+/// One CPU task for each direction. The fronts all work in one set of vectors, the *joint* ones, which have a row for
+/// each of their pivots and then the borders of the part's roots. Only those roots have work vectors of their own, for
+/// their parents to use.
 template <class T>
 class SubtreeSolver final : public PartSolver<T> {
   using Base = PartSolver<T>;
-  using Base::own_work, Base::part_, Base::task, Base::tree_, Base::work_;
-  using typename Base::Submit;
+  using Base::own_work, Base::part_, Base::task, Base::tree_, Base::view_, Base::work_;
 
-  /// The rows of the shared vectors that make up each front's border.
+  /// The rows of the joint vectors that make up each front's border.
   struct Borders {
     Array<Index> rows;
     Offset first_map = 0;
@@ -23,13 +24,13 @@ class SubtreeSolver final : public PartSolver<T> {
   };
 
  public:
-  SubtreeSolver(const SolveInputs<T>& inputs, const WorkVectors<T>& work, Index p)
-      : Base(inputs, work, p),
+  SubtreeSolver(const FactorView<T>& view, const WorkVectors<T>& work, Index p)
+      : Base(view, work, p),
         first_pivot_(tree_.fronts[part_.begin].first_pivot),
         pivots_(tree_.fronts[part_.end - 1].first_pivot + tree_.fronts[part_.end - 1].pivots - first_pivot_),
         rows_(pivots_) {
     for (const Index crossing : part_.outputs) {
-      const Front& root = tree_.fronts[this->partition.crossings[crossing].front];
+      const Front& root = tree_.fronts[view_.partition.crossings[crossing].front];
       rows_ += root.border;
       rows_of_roots_ += root.order();
     }
@@ -42,7 +43,7 @@ class SubtreeSolver final : public PartSolver<T> {
         task("forward subtree", {write(own_work()), read(pass.vectors.data), read(pass.order), read(pass.exponents)},
              runtime::Mode::read);
     all.cpu = [this, pass](TaskContext& context) {
-      const View<T> w = shared(context);
+      const View<T> w = joint(context);
       cpu::load_vectors(pass.vectors.in(context), pass.numbering(context).from(first_pivot_), pivots_, w);
       for_each_link(part_.inputs, pass, context, [&](T& outside, T& inside) { inside += outside; });
       sweep(pass, w);
@@ -55,7 +56,7 @@ class SubtreeSolver final : public PartSolver<T> {
     Task all = task("backward subtree", {read_write(own_work())}, runtime::Mode::read_write);
     all.cpu = [this, pass](TaskContext& context) {
       for_each_link(part_.outputs, pass, context, [&](T& outside, T& inside) { inside = outside; });
-      sweep(pass, shared(context));
+      sweep(pass, joint(context));
       for_each_link(part_.inputs, pass, context, [&](T& outside, T& inside) { outside = inside; });
     };
     submit(std::move(all));
@@ -64,27 +65,16 @@ class SubtreeSolver final : public PartSolver<T> {
   void store(const Pass<T>& pass, runtime::Mode mode, const Submit& submit) const override {
     Task all = task("store", {read(own_work()), {pass.vectors.data, mode}, read(pass.order), read(pass.exponents)});
     all.cpu = [this, pass](TaskContext& context) {
-      cpu::store_vectors(shared(context).row_range(0, pivots_), pass.numbering(context).from(first_pivot_),
+      cpu::store_vectors(joint(context).row_range(0, pivots_), pass.numbering(context).from(first_pivot_),
                          pass.vectors.in(context));
     };
     submit(std::move(all));
   }
 
-  void copy_pivots(const Data<T>& pivots, const Submit& submit) const override {
-    Task all = task("copy pivots", {read_write(pivots)});
-    all.cpu = [this, pivots](TaskContext& context) {
-      T* next = context[pivots] + first_pivot_;
-      for (const cpu::SweptFront<T>& front : factors().fronts) {
-        for (Index i = 0; i < front.pivots; ++i) *next++ = front.panel[i * (Offset{front.pivots} + front.border + 1)];
-      }
-    };
-    submit(std::move(all));
-  }
-
  private:
-  const SubtreeFactors<T>& factors() const { return std::get<SubtreeFactors<T>>(Base::factors[this->p_]); }
+  const SubtreeFactors<T>& factors() const { return std::get<SubtreeFactors<T>>(view_.factors[this->p_]); }
 
-  View<T> shared(const TaskContext& context) const {
+  View<T> joint(const TaskContext& context) const {
     return packed(context[own_work()] + rows_of_roots_ * work_.columns, rows_, work_.columns);
   }
 
@@ -92,13 +82,13 @@ class SubtreeSolver final : public PartSolver<T> {
     return is_lower(pass.triangle) || tree_.col_maps.empty() ? tree_.row_maps : tree_.col_maps;
   }
 
-  /// The row of the shared vectors for a row of a front.
+  /// The row of the joint vectors for a row of a front.
   Index row_in(const Front& front, Index position, const Borders& borders) const {
     return position < front.pivots ? front.first_pivot - first_pivot_ + position
                                    : borders.of(front)[position - front.pivots];
   }
 
-  /// Made by the first task that needs them. The part's tasks never run side by side.
+  /// They are made by the first task that needs them, without a lock: the part's tasks never run side by side.
   const Borders& borders_for(const Pass<T>& pass) const {
     const Array<Index>& maps = maps_for(pass);
     std::optional<Borders>& kept = borders_[&maps == &tree_.row_maps ? 0 : 1];
@@ -118,14 +108,14 @@ class SubtreeSolver final : public PartSolver<T> {
     return kept.emplace(std::move(borders));
   }
 
-  /// Pairs each border entry in the work vectors of the crossings' fronts with its place in the shared vectors.
+  /// Pairs each border entry in the work vectors of the crossings' fronts with its place in the joint vectors.
   template <class Visit>
   void for_each_link(const std::vector<Index>& crossings, const Pass<T>& pass, const TaskContext& context,
                      Visit visit) const {
-    const View<T> w = shared(context);
+    const View<T> w = joint(context);
     const Borders& borders = borders_for(pass);
     for (const Index crossing : crossings) {
-      const Index f = this->partition.crossings[crossing].front;
+      const Index f = view_.partition.crossings[crossing].front;
       const Front& front = tree_.fronts[f];
       const Index* map = maps_for(pass).data() + front.first_map;
       const View<T> outside = this->work_of(f).in(context).row_range(front.pivots, front.order());
@@ -137,27 +127,26 @@ class SubtreeSolver final : public PartSolver<T> {
   }
 
   void sweep(const Pass<T>& pass, View<T> w) const {
-    const runtime::Buffer<T> scratch(this->devices.runtime(), Offset{factors().largest_order} * w.cols);
+    const runtime::Buffer<T> scratch(view_.devices.runtime(), Offset{factors().largest_order} * w.cols);
     cpu::sweep_fronts<T>(pass.triangle, factors().fronts, pivots_, borders_for(pass).rows, w, scratch.data());
   }
 
   Index first_pivot_;
   Index pivots_;
-  Index rows_;
-  Offset rows_of_roots_ = 0;
+  Index rows_;                ///< Of the joint vectors.
+  Offset rows_of_roots_ = 0;  ///< Of the work vectors that lie before them.
   mutable std::optional<Borders> borders_[2];
 };
 
 }  // namespace
 
 template <class T>
-std::unique_ptr<PartSolver<T>> make_subtree_solver(const SolveInputs<T>& inputs, const WorkVectors<T>& work,
-                                                   Index part) {
-  return std::make_unique<SubtreeSolver<T>>(inputs, work, part);
+std::unique_ptr<PartSolver<T>> make_subtree_solver(const FactorView<T>& view, const WorkVectors<T>& work, Index part) {
+  return std::make_unique<SubtreeSolver<T>>(view, work, part);
 }
 
 #define SLUICE_INSTANTIATE(T) \
-  template std::unique_ptr<PartSolver<T>> make_subtree_solver(const SolveInputs<T>&, const WorkVectors<T>&, Index);
+  template std::unique_ptr<PartSolver<T>> make_subtree_solver(const FactorView<T>&, const WorkVectors<T>&, Index);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

@@ -9,29 +9,18 @@
 #include <memory>
 #include <optional>
 
-#include "factor/factors.hpp"
-#include "factor/partition.hpp"
-#include "factor/structure.hpp"
+#include "factor/view.hpp"
 
 namespace sluice {
 
-/// Handles on the two arrays of a `Scaling`.
-struct Exponents {
-  Data<const std::int16_t> rows;
-  Data<const std::int16_t> cols;
-};
+using Submit = std::function<void(Task)>;
 
+/// Solves with one triangle of a shared front, together with the other ranks of its grid. Going forward, the ranks'
+/// work vectors add up to the front's. Going backward, each has the whole.
 template <class T>
-struct SolveInputs {
-  Devices<T>& devices;
-  const Structure& structure;  ///< The settled one.
-  const Partition& partition;
-  const Factors<T>& factors;
-  const Exponents& exponents;
-  bool resident = false;  ///< The factors stay on a GPU, under the same handles, so that a solve can be replayed.
-};
+using SolveShared = std::function<void(const LargeFront<T>&, kernels::Triangle, const Block<T>& work)>;
 
-/// What one direction of a solve goes by: the rows of the matrix, or its columns.
+/// One direction of a solve, with the arrays that it goes by: those of the matrix's rows, or those of its columns.
 template <class T>
 struct Pass {
   kernels::Triangle triangle;
@@ -51,14 +40,12 @@ struct WorkVectors {
   std::vector<Data<T>> of_part;
 };
 
-/// Makes the tasks of one part.
+/// Makes the tasks of one part. There is a subclass for each schedule.
 template <class T>
-class PartSolver : protected SolveInputs<T> {
+class PartSolver {
  public:
-  using Submit = std::function<void(Task)>;
-
-  PartSolver(const SolveInputs<T>& inputs, const WorkVectors<T>& work, Index p)
-      : SolveInputs<T>(inputs), tree_(inputs.structure.tree), work_(work), p_(p), part_(inputs.partition.parts[p]) {}
+  PartSolver(const FactorView<T>& view, const WorkVectors<T>& work, Index p)
+      : view_(view), tree_(view.structure.tree), work_(work), p_(p), part_(view.partition.parts[p]) {}
   virtual ~PartSolver() = default;
 
   /// The rows that it needs in its work vectors after those of its fronts.
@@ -70,30 +57,25 @@ class PartSolver : protected SolveInputs<T> {
   virtual void hand_down(const Pass<T>& /*pass*/, Index /*below*/, const Submit& /*submit*/) const {}
   /// Puts the part's rows of the solution in `pass.vectors`, which it uses in `mode`.
   virtual void store(const Pass<T>& pass, runtime::Mode mode, const Submit& submit) const = 0;
-  /// Puts its pivots in their places in `pivots`, which must have a value.
-  virtual void copy_pivots(const Data<T>& pivots, const Submit& submit) const = 0;
 
  protected:
   const Data<T>& own_work() const { return work_.of_part[p_]; }
 
   Block<T> work_of(Index f) const {
     const Index order = tree_.fronts[f].order();
-    return {work_.of_part[this->partition.part_of[f]], work_.slots[f] * work_.columns, order, order, work_.columns};
+    return {work_.of_part[view_.partition.part_of[f]], work_.slots[f] * work_.columns, order, order, work_.columns};
   }
 
-  kernels::ChildVectors<T> vectors_of(Index child, const Pass<T>& pass, const TaskContext& context) const {
-    const Front& front = tree_.fronts[child];
-    return {work_of(child).in(context).row_range(front.pivots, front.order()), context[pass.maps] + front.first_map};
-  }
-
-  /// A task on the part's device. It uses the work vectors of the parts just below in `children`, if that is given.
+  /// A task on the part's device. If `children` is given, it uses the work vectors of the parts just below in that
+  /// mode.
   Task task(const char* name, std::vector<runtime::Access> data, std::optional<runtime::Mode> children = {}) const {
     for (Index i = 0; children && i < count(part_.inputs); ++i) {
-      add_access(data, {work_.of_part[this->partition.crossings[part_.inputs[i]].from], *children});
+      add_access(data, {work_.of_part[view_.partition.crossings[part_.inputs[i]].from], *children});
     }
     return {.name = name, .data = std::move(data), .priority = p_, .place = place_of(part_.gpu)};
   }
 
+  const FactorView<T>& view_;
   const AssemblyTree& tree_;
   const WorkVectors<T>& work_;
   Index p_;
@@ -101,34 +83,25 @@ class PartSolver : protected SolveInputs<T> {
 };
 
 template <class T>
-std::unique_ptr<PartSolver<T>> make_subtree_solver(const SolveInputs<T>& inputs, const WorkVectors<T>& work,
-                                                   Index part);
+std::unique_ptr<PartSolver<T>> make_subtree_solver(const FactorView<T>&, const WorkVectors<T>&, Index part);
 template <class T>
-std::unique_ptr<PartSolver<T>> make_forest_solver(const SolveInputs<T>& inputs, const WorkVectors<T>& work, Index part);
+std::unique_ptr<PartSolver<T>> make_forest_solver(const FactorView<T>&, const WorkVectors<T>&, Index part);
 template <class T>
-std::unique_ptr<PartSolver<T>> make_tiled_solver(const SolveInputs<T>& inputs, const WorkVectors<T>& work, Index part);
+std::unique_ptr<PartSolver<T>> make_large_solver(const FactorView<T>&, const WorkVectors<T>&, Index part,
+                                                 SolveShared<T>);
 
-/// It stays good for later factors as long as they are laid out in the same way.
+/// The solves with all parts. It stays good for later factors as long as they are laid out in the same way.
 template <class T>
 class TriangularSolver {
  public:
-  explicit TriangularSolver(const SolveInputs<T>& inputs);
+  TriangularSolver(const FactorView<T>& view, const SolveShared<T>& solve_shared);
 
   /// See `Factorization::solve`.
   void solve(TaskGroup& group, const Data<T>& b, const Data<T>& x, Index columns, bool transposed);
-
-  /// Its two halves. In between, the border of an open root holds what the root adds to the right-hand side above it,
-  /// and has to be given the solution there.
-  void forward(TaskGroup& group, const Data<T>& b, Index columns, bool transposed);
-  Block<T> border_of(Index root) const;
-  void backward(TaskGroup& group, const Data<T>& x, bool transposed);
-
-  /// The diagonal of U, in the order of elimination.
-  Data<T> pivots() const;
+  /// The same, for tasks that do not go to a group. It never replays a recording.
+  void solve(const Submit& submit, const Data<T>& b, const Data<T>& x, Index columns, bool transposed);
 
  private:
-  using Submit = typename PartSolver<T>::Submit;
-
   /// The tasks of a solve from one pair of vectors to another.
   struct Recording {
     Data<T> b;
@@ -140,10 +113,9 @@ class TriangularSolver {
   void make_room(Index columns);
   Recording record(bool transposed) const;
   Pass<T> pass_for(kernels::Triangle triangle, const Data<T>& vectors) const;
-  void go_forward(const Data<T>& b, bool transposed, const Submit& submit) const;
-  void go_backward(const Data<T>& x, bool transposed, const Submit& submit) const;
+  void make_tasks(const Data<T>& b, const Data<T>& x, bool transposed, const Submit& submit) const;
 
-  SolveInputs<T> inputs_;
+  const FactorView<T> view_;
   std::vector<Offset> rows_of_part_;
   WorkVectors<T> work_;
   std::vector<std::unique_ptr<PartSolver<T>>> parts_;

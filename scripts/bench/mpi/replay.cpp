@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "distributed/assignment.hpp"
-#include "distributed/layout.hpp"
 #include "factor/footprint.hpp"
 
 namespace sluice::bench {
@@ -36,12 +35,12 @@ class Replay {
 
   Prediction run() && {
     factor_subtrees();
-    for (const Sharing& sharing : mapping_.shared) {
-      const Front& front = tree_.fronts[sharing.front];
-      Layout& layout = layouts_.try_emplace(sharing.front, sharing, front.pivots, front.border).first->second;
-      const auto group = std::span(ranks_).subspan(sharing.grid.first, sharing.grid.size());
+    for (const SharedFront& shared : mapping_.shared) {
+      const Front& front = tree_.fronts[shared.front];
+      Layout& layout = layouts_.try_emplace(shared.front, shared, front.pivots, front.border).first->second;
+      const auto group = std::span(ranks_).subspan(shared.grid.first, shared.grid.size());
       Seconds seconds = latest(group);
-      seconds.assembly += assemble(sharing.front, layout);
+      seconds.assembly += assemble(shared.front, layout);
       for (Index s = 0; s < count(layout.panels()); ++s) step(layout, s, seconds);
       for (Rank& rank : group) rank.seconds = seconds;
     }
@@ -64,6 +63,17 @@ class Replay {
     return predicted_factor_seconds(work, cluster_.machine) - predicted_factor_seconds({}, cluster_.machine);
   }
 
+  /// Cuts off the shared fronts and the stand-ins, which are replayed apart.
+  static void keep_own_fronts(Assignment& own) {
+    AssemblyTree& tree = own.tree;
+    const Index fronts = count(tree.fronts) - count(own.stand_ins) - count(own.shared);
+    if (fronts == count(tree.fronts)) return;
+    tree.row_order.resize(tree.fronts[fronts].first_pivot);
+    tree.entries.resize(tree.fronts[fronts].first_entry);
+    tree.fronts.resize(fronts);
+    for (Front& front : tree.fronts) front.parent = front.parent < fronts ? front.parent : none;
+  }
+
   void factor_subtrees() {
     constexpr Offset gpu_bytes = Offset{80} << 30;
     const bool gpu = cluster_.machine.gpu;
@@ -71,8 +81,9 @@ class Replay {
     Assigner assigner(tree_, mapping_, cluster_.ranks);
     double handing_out = 0;
     for (Rank& rank : ranks_) {
-      const Assignment own = assigner.of(static_cast<int>(&rank - ranks_.data()));
-      const double values = scalar_ * static_cast<double>(own.tree.entries.size() + own.entries.size());
+      Assignment own = assigner.of(static_cast<int>(&rank - ranks_.data()));
+      const double values = scalar_ * static_cast<double>(own.tree.entries.size());
+      keep_own_fronts(own);
       if (&rank != ranks_.data()) result_.bytes_sent += values;
       handing_out += values / network_.host_copy + (&rank != ranks_.data() ? values / network_.bandwidth : 0);
       Workload work{.order = count(own.tree.row_order)};
@@ -156,7 +167,7 @@ class Replay {
     const double width = panel.width;
     const double rows = layout.order() - layout.eliminated();
     const double lower = scalar_ * width * rows;
-    const double lent = lower - scalar_ * width * layout.open_rows(panel.row);
+    const double lent = lower - scalar_ * width * layout.rows().open(panel.row);
     const double upper = scalar_ * width * (rows - width);
     result_.bytes_sent += 2 * lent + lower * (grid.cols - 1) + upper * (grid.rows - 1);
 
@@ -167,7 +178,7 @@ class Replay {
     layout.note(s, {numbers.data(), panel.width});
     double most = 0;
     for (const int rank : grid.ranks()) {
-      const double flops = layout.step_flops(s, grid.row_of(rank), grid.col_of(rank));
+      const double flops = sizes_of(cluster_.form).step_flops(layout, s, grid.row_of(rank), grid.col_of(rank));
       ranks_[rank].flops += flops;
       if (rank != layout.rank_of(panel) || grid.size() == 1) most = std::max(most, flops);
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sluice/sluice.hpp"
+#include "support/forced_schedules.hpp"
 
 namespace sluice::trial {
 

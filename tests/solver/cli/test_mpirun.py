@@ -53,7 +53,8 @@ def test_a_run_alone_does_not_load_mpi() -> None:
 
 
 @pytest.mark.parametrize(("ranks", "problem"), [(2, "flow3d:10"), (3, "helm3d:14"), (5, "cd3d:18")])
-def test_the_ranks_share_a_solve(ranks: int, problem: str) -> None:
+def test_the_ranks_share_a_solve(ranks: int, problem: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setitem(ENV, "SLUICE_TEST_FORCE_SCHEDULES", "1")
     report = report_of(ranks, problem, "--block-size", 16, "--repeat", 1, "--threads", 1)
     flops = [rank["factor_flops"] for rank in report["ranks"]]
     assert report["componentwise_error"] < 1e-14 and report["forward_error"] < 1e-9
@@ -66,6 +67,12 @@ def test_a_small_problem_stays_on_one_rank_and_each_rank_has_a_line() -> None:
     assert [line[:6] for line in done.stdout.splitlines()[:4]] == ["rank 0", "rank 1", "rank 2", "matrix"]
     assert "1 of 3 ranks" in done.stdout
     assert done.stderr.count("oversubscribe") == 1
+
+
+def test_a_block_size_sets_nothing_else() -> None:
+    report = report_of(2, "cd2d:40", "--block-size", 4)
+    assert report["method"] == "multifrontal" and report["ranks"][1]["factor_flops"] == 0
+    assert report_of(2, SAMPLES / "bridge.mtx", "--block-size", 2)["method"] == "column"
 
 
 def test_pangulus_command_lines(tmp_path: Path) -> None:
@@ -91,8 +98,9 @@ def test_pangulus_command_lines(tmp_path: Path) -> None:
     ],
 )
 def test_a_failure_has_one_message_and_one_status(
-    words: list[object], status: int, message: str, tmp_path: Path
+    words: list[object], status: int, message: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
+    monkeypatch.setitem(ENV, "SLUICE_TEST_FORCE_SCHEDULES", "1")
     each = '"$0" "$@"; echo "status $?"'
     done = run("mpirun", "-np", 3, "sh", "-c", each, SLUICE, *words, "-q", "-o", tmp_path / "x.mtx")
     assert done.stdout.splitlines() == [f"status {status}"] * 3

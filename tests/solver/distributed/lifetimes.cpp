@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "../../support/forced_schedules.hpp"
 #include "sluice/mpi.hpp"
 
 namespace {

@@ -34,12 +34,12 @@ TEST(Mapping, AnyNumberOfRanksGetsEvenWorkInNestedGroups) {
     for (Index f = 0; f < count(tree.fronts); ++f) {
       if (mapping.owner[f] != none) grids[f] = Grid{mapping.owner[f]};
     }
-    for (const Sharing& sharing : mapping.shared) {
-      for (const Index child : tree.children_of(sharing.front)) {
+    for (const SharedFront& shared : mapping.shared) {
+      for (const Index child : tree.children_of(shared.front)) {
         const Grid below = grids[child].value_or(Grid{-1});
-        EXPECT_TRUE(sharing.grid.contains(below.first) && sharing.grid.contains(below.ranks().back()));
+        EXPECT_TRUE(shared.grid.contains(below.first) && shared.grid.contains(below.ranks().back()));
       }
-      grids[sharing.front] = sharing.grid;
+      grids[shared.front] = shared.grid;
     }
     std::vector<double> seconds(ranks);
     for (Index f = 0; f < count(tree.fronts); ++f) {
@@ -66,7 +66,8 @@ TEST(Mapping, SmallProblemsUseFewerRanks) {
   EXPECT_EQ(ranks_worth_using(tiny, {.ranks = 64}), 1);
   EXPECT_GT(ranks_worth_using(small, {.ranks = 64}), 1);
   EXPECT_LT(ranks_worth_using(small, {.ranks = 64}), 16);
-  EXPECT_EQ(ranks_worth_using(tiny, {.ranks = 64, .block_size = 8}), 64);
+  EXPECT_EQ(ranks_worth_using(tiny, {.ranks = 64, .block_size = 8}), 1);
+  EXPECT_EQ(ranks_worth_using(tiny, {.ranks = 64, .forced_order = 8}), 64);
 }
 
 }  // namespace

@@ -118,6 +118,20 @@ TEST_P(OnTeam, AllRanksShareTheWorkAndRepeatTheirBits) {
   });
 }
 
+TEST_P(OnTeam, TheGpusShareOfTheFlopsLeavesOutARankWithoutOne) {
+  if (GetParam() == Hardware::cpu) GTEST_SKIP() << "it needs a GPU";
+  const Matrix a = cube(4);
+  const auto work = [&](Team& team) {
+    const auto solver = solver_on(team, in_blocks_of(8));
+    solver->analyze(a);
+    solver->factor(a);
+    const double on_cpu = team.comm().size() > 1 ? team.census()[1].factor_flops : 0;
+    EXPECT_EQ(on_cpu > 0, team.comm().size() > 1);
+    EXPECT_NEAR(solver->statistics().gpu_flop_share, 1 - on_cpu / solver->statistics().factor_flops, 1e-12);
+  };
+  lead({2}, work, [](runtime::Config& config, int rank) { config.gpus = rank == 1 ? 0 : 1; });
+}
+
 TEST_P(OnTeam, SinglePrecisionFactorsAreRefinedToDoubleAccuracy) {
   const Matrix a = cube(emulated() ? 4 : 8);
   lead({3}, [&](Team& team) {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-namespace sluice::distributed {
+namespace sluice {
 
-/// Consecutive ranks, arranged row after row.
+/// Consecutive ranks, arranged row after row. One rank by itself is a 1 x 1 grid.
 struct Grid {
   int first = 0;
   int rows = 1;
@@ -28,4 +28,4 @@ struct Grid {
   }
 };
 
-}  // namespace sluice::distributed
+}  // namespace sluice

@@ -1,0 +1,92 @@
+#include "factor/layout.hpp"
+
+#include <algorithm>
+#include <cassert>
+
+namespace sluice {
+namespace {
+
+/// Gives the next `size` positions to the line whose turn it is.
+void deal_block(Axis& axis, Index block, Index size, bool fully_summed) {
+  const int line = block % count(axis.positions);
+  for (Index k = 0; k < size; ++k) {
+    axis.places.push_back({line, count(axis.positions[line])});
+    axis.positions[line].push_back(count(axis.places) - 1);
+  }
+  if (fully_summed) axis.summed[line] += size;
+}
+
+/// Gives the fully summed position `origins[k]` the number k.
+void renumber(Axis& axis, const std::vector<Index>& origins) {
+  const Shuffle shuffle(origins);
+  for (std::vector<Index>& line : axis.positions) std::ranges::transform(line, line.begin(), std::cref(shuffle));
+}
+
+}  // namespace
+
+Layout::Layout(const Tiling& tiling, Index pivots, Index border)
+    : tiling_(tiling), rows_(grid().rows), cols_(grid().cols) {
+  for (Index block = 0; order() < pivots + border; ++block) {
+    const Index first = order();
+    const bool summed = first < pivots;
+    const Index left = (summed ? pivots : pivots + border) - first;
+    const Index size = std::min(left, even_width(summed ? pivots : border, tiling.panel_width));
+    deal_block(rows_, block, size, summed);
+    deal_block(cols_, block, size, summed);
+    if (summed)
+      panels_.push_back({rows_.places[first].line, cols_.places[first].line, cols_.places[first].index, size});
+  }
+}
+
+/// Cuts `size` into as few pieces as `most` allows, of nearly one width. Kernels like round widths, but a grid needs
+/// fine steps to share its work evenly.
+Index Layout::even_width(Index size, Index most) const {
+  const Index unit = most % 64 == 0 && grid().size() == 1 ? 64 : most % 16 == 0 ? 16 : 1;
+  const Index pieces = (size - 1) / most + 1;
+  return ((size + pieces - 1) / pieces + unit - 1) / unit * unit;
+}
+
+Index Layout::border_width(int line) const {
+  return even_width(std::max(count(cols_.positions[line]) - cols_.summed[line], 1), tiling_.border_width);
+}
+
+void Layout::note(Index s, kernels::PivotRecord<const Index> record) {
+  Panel& panel = panels_[s];
+  panel.first_row = rows_.done[panel.row];
+  panel.first_pivot = eliminated_;
+  panel.found = record.eliminated();
+  rows_.done[panel.row] += panel.found;
+  cols_.done[panel.col] += panel.found;
+  eliminated_ += panel.found;
+
+  Index* rows = rows_.positions[panel.row].data() + panel.first_row;
+  for (Index i = 0; i < panel.found; ++i) {
+    assert(panel.first_row + record.row_swaps()[i] < rows_.summed[panel.row] && "pivot rows are fully summed");
+    std::swap(rows[i], rows[record.row_swaps()[i]]);
+  }
+  Index* cols = cols_.positions[panel.col].data() + panel.first_col;
+  const Index first_position = cols[0];
+  for (Index j = 0; j < panel.width; ++j) cols[j] = first_position + record.column_order()[j];
+}
+
+Pivoting Layout::settle() {
+  Pivoting pivoting{eliminated_};
+  const auto take = [](std::vector<Index>& list, const std::vector<Index>& line, Index first, Index size) {
+    append(list, std::span(line).subspan(first, size));
+  };
+  for (const Panel& panel : panels_) {
+    take(pivoting.rows, rows_.positions[panel.row], panel.first_row, panel.found);
+    take(pivoting.cols, cols_.positions[panel.col], panel.first_col, panel.found);
+  }
+  for (int line = 0; line < grid().rows; ++line) {
+    take(pivoting.rows, rows_.positions[line], rows_.done[line], rows_.summed[line] - rows_.done[line]);
+  }
+  for (const Panel& panel : panels_) {
+    take(pivoting.cols, cols_.positions[panel.col], panel.first_col + panel.found, panel.width - panel.found);
+  }
+  renumber(rows_, pivoting.rows);
+  renumber(cols_, pivoting.cols);
+  return pivoting;
+}
+
+}  // namespace sluice

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "factor/fronts.hpp"
+#include "solve/triangular.hpp"
+
+namespace sluice {
+
+/// The multifrontal method: factored fronts, and the solves with them.
+template <class T>
+class Multifrontal final : public Factorization<T> {
+ public:
+  /// `scaling` is the one that the tree's entries carry. The last two are needed if `target` has shared fronts.
+  Multifrontal(Devices<T>& devices, AssemblyTree tree, Scaling scaling, const Target& target,
+               typename Fronts<T>::FactorShared factor_shared = {}, SolveShared<T> solve_shared = {})
+      : fronts_(devices, std::move(tree), std::move(scaling), target, std::move(factor_shared)),
+        solve_shared_(std::move(solve_shared)) {}
+
+  /// The solver survives only a factorization that leaves all factors where they were.
+  FactorCounts factor(const Data<T>& values, const FactorRequest& request) override {
+    std::unique_ptr<TriangularSolver<T>> kept = std::move(solver_);
+    if (!fronts_.keeps_storage(request)) kept.reset();
+    const FactorCounts counts = fronts_.factor(values, request);
+    if (fronts_.followed_tree()) solver_ = std::move(kept);
+    return counts;
+  }
+
+  void solve(TaskGroup& group, const Data<T>& b, const Data<T>& x, Index columns, bool transposed) override {
+    solver().solve(group, b, x, columns, transposed);
+  }
+  Determinant<T> determinant() override { return fronts_.determinant(); }
+  Offset peak_host_bytes() const override { return fronts_.footprint().host; }
+  Offset peak_device_bytes() const override { return fronts_.footprint().device; }
+
+  const Fronts<T>& fronts() const { return fronts_; }
+  TriangularSolver<T>& solver() {
+    if (!solver_) solver_ = std::make_unique<TriangularSolver<T>>(fronts_.view(), solve_shared_);
+    return *solver_;
+  }
+
+ private:
+  Fronts<T> fronts_;
+  const SolveShared<T> solve_shared_;
+  std::unique_ptr<TriangularSolver<T>> solver_;
+};
+
+}  // namespace sluice
