@@ -21,6 +21,13 @@ function(sluice_configure target)
   endif()
 endfunction()
 
+# For a target that is installed: it gets the same search path for libraries in the build folder. CMake would otherwise
+# leave room for changing it, as an empty entry, which stands for the current folder.
+function(sluice_fix_search_path target)
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${ARGN})
+endfunction()
+
 # Compiles the target's sources folder by folder. They are small and share their headers and templates, so that this
 # takes half the time or less. Names in the anonymous namespaces of one folder must not collide.
 function(sluice_compile_by_folder target)

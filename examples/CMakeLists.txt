@@ -16,8 +16,8 @@ endfunction()
 add_example(newton newton.cpp)
 add_example(c bridge.c m)
 
-find_package(Eigen3 3.4 QUIET NO_MODULE)
-if(Eigen3_FOUND)
+find_package(Eigen3 QUIET NO_MODULE)
+if(Eigen3_VERSION VERSION_GREATER_EQUAL 3.4)
   add_example(eigen heat.cpp Eigen3::Eigen)
 endif()
 

@@ -6,6 +6,8 @@
 
 #include "columns.hpp"
 #include "member_name.hpp"
+#include "numbers.hpp"
+#include "numpy.hpp"
 
 namespace sluice::io {
 namespace {
@@ -19,6 +21,7 @@ struct Member {
 
 /// The matrix has the shortest name, since the other files add to that name. A bare "b" or "rhs" is seldom the matrix.
 bool is_likelier_matrix(const MemberName& a, const MemberName& b) {
+  if (a.is_binary != b.is_binary) return b.is_binary;
   if (a.stem.starts_with(b.stem + "_") || b.stem.starts_with(a.stem + "_")) return a.stem.size() < b.stem.size();
   const auto rank = [](const MemberName& name) {
     return std::pair(name.may_be_right_hand_side && name.owner.empty(), name.stem.size());
@@ -34,6 +37,11 @@ class Bundle {
     while (auto path = archive.next()) {
       const MemberName name(std::move(*path));
       if (name.is_hidden) continue;
+      if (name.path == name.stem + ".npy" && is_npz_part(name.stem)) {
+        Stream part(archive_, source);
+        npz_parts_[name.stem] = read_all(part);
+        continue;
+      }
       // A file that was appended again replaces its older version, as it would in unpacking.
       const bool repeats = matrix_ && members_[*matrix_].name.path == name.path;
       const bool leads = name.may_be_matrix && (!matrix_ || is_likelier_matrix(name, members_[*matrix_].name));
@@ -50,6 +58,7 @@ class Bundle {
   }
 
   MatrixFile take(bool wants_vectors) {
+    if (!npz_parts_.empty() && (!matrix_ || members_[*matrix_].name.may_be_right_hand_side)) add_npz_matrix();
     if (!matrix_) throw ReadError(archive_, "the archive holds no matrix: no .mtx, .rb or Harwell-Boeing file");
     Member& matrix = members_[*matrix_];
     std::vector<Member*> sides;
@@ -74,7 +83,18 @@ class Bundle {
   }
 
  private:
+  /// The archive itself is the matrix, as SciPy saves it.
+  void add_npz_matrix() {
+    matrix_ = members_.size();
+    try {
+      members_.push_back({MemberName("a.npz"), read_npz(npz_parts_, archive_)});
+    } catch (const Malformed& fault) {
+      throw ReadError(archive_, fault.cause);
+    }
+  }
+
   static bool is_second_matrix(const Member& member, const MemberName& matrix) {
+    if (member.name.is_binary != matrix.is_binary) return false;
     if (!member.name.may_be_matrix || member.name.stem.starts_with(matrix.stem + "_")) return false;
     if (!member.name.is_right_hand_side_of(matrix)) return true;
     const Triplets& content = member.file.matrix;  // B.mtx beside A.mtx is often the other matrix of a pencil.
@@ -107,6 +127,7 @@ class Bundle {
 
   const std::string archive_;
   std::vector<Member> members_;
+  NpzParts npz_parts_;
   std::optional<std::size_t> matrix_;  ///< Its place among them.
 };
 

@@ -18,6 +18,8 @@ struct Malformed {
 class Lines {
  public:
   explicit Lines(Stream bytes);
+  /// For the rest of a text that has been decoded already, after so many lines.
+  Lines(Stream text, std::int64_t lines_before) : text_(std::move(text)), number_(lines_before) {}
 
   /// The next line without its ending. The view lasts until the next call.
   std::optional<std::string_view> next();

@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "market_entries.hpp"
+#include "market_tail.hpp"
 
 namespace sluice::io {
 namespace {
@@ -19,17 +21,18 @@ constexpr std::size_t largest_block = 128 * piece_size;
 
 struct Block {
   std::vector<char> buffer;
+  std::string_view text;
   std::vector<MarketPiece> pieces;
   std::exception_ptr failure;  ///< Of reading it.
   std::int64_t lines_before_failure = 0;
 
   void read(Lines& lines, std::size_t size) noexcept {
     try {
-      std::string_view text = lines.next_block(buffer, size);
-      pieces.resize((text.size() + piece_size - 1) / piece_size);
+      std::string_view rest = text = lines.next_block(buffer, size);
+      pieces.resize((rest.size() + piece_size - 1) / piece_size);
       for (MarketPiece& piece : pieces) {
-        piece.text = text.size() <= piece_size ? text : text.substr(0, text.find('\n', piece_size) + 1);
-        text.remove_prefix(piece.text.size());
+        piece.text = rest.size() <= piece_size ? rest : rest.substr(0, rest.find('\n', piece_size) + 1);
+        rest.remove_prefix(piece.text.size());
       }
     } catch (...) {
       failure = std::current_exception();
@@ -67,12 +70,51 @@ class BodyReader {
         if (job == 1) return collect(previous);
         current.pieces[job - 2].parse(header_);
       });
-      for (MarketPiece& piece : current.pieces) check(piece);
+      for (MarketPiece& piece : current.pieces) {
+        const char* const tail = tail_in(piece);
+        if (tail != nullptr) piece.failure = nullptr;
+        check(piece);
+        if (tail == nullptr) continue;
+        read_tail(tail, current, next);
+        current.pieces.resize(&piece - current.pieces.data() + 1);
+        return finish(current);
+      }
       make_room();
     }
   }
 
+  /// After `read`: the right-hand side that followed the entries, if one did.
+  std::optional<Contents> take_appended() { return std::move(appended_); }
+
  private:
+  /// The line at which the piece failed, if that is after the last entry and starts a vector. Otherwise null.
+  const char* tail_in(const MarketPiece& piece) const {
+    if (!piece.failure || count_ + piece.entries.entries() != header_.entries) return nullptr;
+    std::string_view rest = piece.text;
+    for (std::int64_t line = 1; line < piece.lines; ++line) rest.remove_prefix(rest.find('\n') + 1);
+    return starts_appended_vector(rest.substr(0, rest.find('\n')), header_) ? rest.data() : nullptr;
+  }
+
+  /// Its text is the rest of the current block, the next block, which has been read, and what is left of the file.
+  void read_tail(const char* start, const Block& current, const Block& next) {
+    rethrow(next.failure, line_);
+    std::array<std::string_view, 2> ahead = {std::string_view(start, current.text.end()), next.text};
+    std::vector<char> buffer;
+    const auto source = [&](char* to, std::size_t room) {
+      if (ahead[0].empty())
+        ahead[0] = ahead[1].empty() ? lines_.next_block(buffer, smallest_block) : std::exchange(ahead[1], {});
+      const std::size_t size = ahead[0].copy(to, room);
+      ahead[0].remove_prefix(size);
+      return size;
+    };
+    Lines tail({lines_.name(), source}, line_ - 1);
+    try {
+      appended_ = read_appended_vector(tail, header_);
+    } catch (const Malformed& fault) {
+      throw ReadError(tail.place(), fault.cause);
+    }
+  }
+
   /// Small beside the entries seen so far, so that the buffers add little to the memory of the result.
   std::size_t block_size() const { return std::clamp<std::size_t>(count_, smallest_block, largest_block); }
 
@@ -139,6 +181,7 @@ class BodyReader {
   std::int64_t room_ = 0;
   Triangles triangles_;
   Triplets stored_;
+  std::optional<Contents> appended_;
 };
 
 /// Gives the values of an array their indices, and leaves out its zeros.
@@ -167,7 +210,10 @@ MatrixFile read_market(Lines& lines, const ParallelFor& parallel_for) {
   MatrixFile file;
   file.name = lines.name();
   file.size_place = lines.place();
-  file.matrix = BodyReader(lines, header).read(parallel_for);
+  file.notes = header.notes;
+  BodyReader body(lines, header);
+  file.matrix = body.read(parallel_for);
+  file.right_hand_sides = body.take_appended();
   if (header.array) file.matrix = index_array(file.matrix, header.symmetry);
   complete(file, "Matrix Market", header.field, header.symmetry);
   return file;

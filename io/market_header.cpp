@@ -31,17 +31,24 @@ T choose(Words& words, std::string_view what, std::initializer_list<std::pair<st
   throw Malformed{fmt::format("the banner's {} {} is not one of: {}", what, quoted(word), known)};
 }
 
-MarketHeader parse_banner(Words words) {
-  MarketHeader header;
+Field parse_field(Words& words) {
+  return choose<Field>(words, "field",
+                       {{"real", Field::real},
+                        {"double", Field::real},
+                        {"complex", Field::complex},
+                        {"integer", Field::integer},
+                        {"unsigned-integer", Field::integer},
+                        {"pattern", Field::pattern}});
+}
+
+/// Returns whether the banner has a field.
+bool parse_banner(Words words, MarketHeader& header) {
   header.vector = choose<bool>(words, "object", {{"matrix", false}, {"vector", true}});
   header.array = choose<bool>(words, "format", {{"coordinate", false}, {"array", true}});
-  header.field = choose<Field>(words, "field",
-                               {{"real", Field::real},
-                                {"double", Field::real},
-                                {"complex", Field::complex},
-                                {"integer", Field::integer},
-                                {"unsigned-integer", Field::integer},
-                                {"pattern", Field::pattern}});
+  const std::string_view third = Words(words).next();
+  const bool has_field =
+      third != "general" && third != "symmetric" && third != "skew-symmetric" && third != "hermitian";
+  if (has_field) header.field = parse_field(words);
   header.symmetry = choose<Symmetry>(words, "symmetry",
                                      {{"general", Symmetry::general},
                                       {"symmetric", Symmetry::symmetric},
@@ -52,7 +59,42 @@ MarketHeader parse_banner(Words words) {
   if (header.vector && header.symmetry != Symmetry::general) throw Malformed{"a vector's symmetry must be general"};
   if (header.field == Field::pattern && header.array) throw Malformed{"a pattern cannot be in array format"};
   check_storage(header.field, header.symmetry);
-  return header;
+  return has_field;
+}
+
+/// The words on the next line of data, without taking it. 0 if there is none nearby.
+int words_ahead(Lines& lines) {
+  for (std::string_view rest = lines.peek(1 << 16); !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    if (const int words = count_words(line)) return words;
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return 0;
+}
+
+/// Mends a header that is wrong or incomplete, where the first entry leaves only one reading. `size` is its size line.
+void reconcile(MarketHeader& header, bool has_field, std::string& size, int entry_words) {
+  const int value_words = header.field == Field::complex ? 2 : 1;
+  const int size_words = count_words(size);
+  if (!header.array && !header.vector && header.field != Field::pattern && entry_words == value_words) {
+    Words words(size);
+    const std::string rows(words.next()), cols(words.next()), entries(words.next());
+    if (size_words < 3 || (size_words == 3 && cols == "1" && entries == rows)) {
+      header.array = true;
+      header.notes.emplace_back(
+          "the banner says coordinate, but the values have no indices, so it is read as an array");
+      size = rows + " " + cols;
+    }
+  }
+  if (header.array && !header.vector && size_words == 1 && header.symmetry == Symmetry::general) {
+    header.vector = true;
+    header.notes.emplace_back("the size line has only a length, so it is read as one column");
+  }
+  if (has_field) return;
+  const int values = entry_words - (header.array ? 0 : header.vector ? 1 : 2);
+  if (values != 1 && values != 2) throw Malformed{"the banner has no field, such as real, and no entry shows it"};
+  header.field = values == 1 ? Field::real : Field::complex;
+  header.notes.push_back(fmt::format("the banner has no field, and the entries are {}", name_of(header.field)));
 }
 
 std::int64_t array_entries(const MarketHeader& header) {
@@ -92,10 +134,16 @@ bool has_market_banner(Lines& lines) {
 MarketHeader read_market_header(Lines& lines) {
   std::optional<std::string> banner;
   while (!banner) banner = after_banner(lines.next().value());
-  MarketHeader header = parse_banner(Words(*banner));
-  const auto size = lines.next_content();
-  if (!size) throw Malformed{"the file ends before its size line"};
-  parse_size(Words(*size), header);
+  MarketHeader header;
+  const bool has_field = parse_banner(Words(*banner), header);
+  std::optional<std::string_view> line = lines.next();
+  for (; line && Words(*line).next().empty(); line = lines.next()) {
+    if (line->starts_with("%%AMGX") || line->starts_with("%%NVAMG")) header.amgx_line = lower_case(*line);
+  }
+  if (!line) throw Malformed{"the file ends before its size line"};
+  std::string size(*line);
+  reconcile(header, has_field, size, words_ahead(lines));
+  parse_size(Words(size), header);
   return header;
 }
 

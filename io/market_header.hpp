@@ -13,7 +13,9 @@ struct MarketHeader {
   Symmetry symmetry = Symmetry::general;
   Index rows = 0;
   Index cols = 1;
-  std::int64_t entries = 0;  ///< The lines of data that must follow.
+  std::int64_t entries = 0;        ///< The lines of data that must follow.
+  std::string amgx_line;           ///< The comment in which AmgX lists what follows the entries, in lower case.
+  std::vector<std::string> notes;  ///< What the header left out or mislabelled, and the first entry made clear.
 };
 
 /// Whether a banner comes before the first line of data.

@@ -42,10 +42,11 @@ MemberName::MemberName(std::string full_path) : path(std::move(full_path)) {
     stem.resize(dot);
   }
   const std::optional<std::string> unmarked = marks_right_hand_side(ending) ? stem : without_mark(stem);
-  may_be_matrix =
-      !marks_right_hand_side(ending) && (is_among(ending, {"mtx", "mm", "rb", "hb"}) || is_matrix_type(ending));
-  const bool holds_numbers = may_be_matrix || marks_right_hand_side(ending) ||
-                             is_among(ending, {"", "txt", "dat", "csv", "tsv", "vec", "npy"});
+  is_binary = is_among(ending, {"npy", "npz", "mat"});
+  may_be_matrix = !marks_right_hand_side(ending) &&
+                  (is_binary || is_among(ending, {"mtx", "mm", "rb", "hb"}) || is_matrix_type(ending));
+  const bool holds_numbers =
+      may_be_matrix || marks_right_hand_side(ending) || is_among(ending, {"", "txt", "dat", "csv", "tsv", "vec"});
   may_be_right_hand_side = unmarked && holds_numbers;
   owner = unmarked.value_or("");
 }

@@ -16,6 +16,7 @@ struct MemberName {
   std::string ending;  ///< Before that of any compression, without its dot, in lower case.
   bool is_hidden = false;
   bool may_be_matrix = false;           ///< By its ending.
+  bool is_binary = false;               ///< NumPy's or MATLAB's, which yield to a matrix in text.
   bool may_be_right_hand_side = false;  ///< Such as NAME_b.mtx, NAME-rhs1.txt, NAME.rhs, b_NAME.mtx or rhs.dat.
   std::string owner;                    ///< NAME in these; empty if it has none.
 };

@@ -11,6 +11,11 @@
 #include "harwell_boeing.hpp"
 #include "market.hpp"
 #include "market_header.hpp"
+#include "matlab.hpp"
+#include "numbers.hpp"
+#include "numpy.hpp"
+#include "petsc.hpp"
+#include "triplets.hpp"
 #include "words.hpp"
 
 namespace sluice::io {
@@ -24,17 +29,27 @@ void refuse_foreign(std::string_view head) {
     throw Malformed{
         "this is an HTML or XML page, not a matrix; download the file itself, not the page that links to it"};
   }
-  if (head.starts_with("MATLAB ") || head.starts_with("\x89HDF")) {
-    throw Malformed{"this is a MAT-file or HDF5; save the matrix with mmwrite, or download its Matrix Market version"};
-  }
-  if (head.starts_with("\x93NUMPY")) throw Malformed{"this is a NumPy array; save it with scipy.io.mmwrite"};
+  if (head.starts_with("\x89HDF")) throw Malformed{"this is HDF5, but no MAT-file; save the matrix with mmwrite"};
   if (head.starts_with("version https://git-lfs")) throw Malformed{"this is a Git LFS pointer; run 'git lfs pull'"};
   if (head.find('\0') != std::string::npos) throw Malformed{"this is binary data, not a matrix in a known format"};
+}
+
+using BinaryParser = MatrixFile (*)(std::string_view bytes, const std::string& name);
+
+/// Null for any other format.
+BinaryParser binary_parser_for(std::string_view head) {
+  constexpr std::size_t byte_order_mark = 126;  // The header of a MAT-file is free text up to there.
+  const std::string_view mark = head.substr(std::min(byte_order_mark - 2, head.size()), 4);
+  const bool matlab = mark.find('\0') < 2 && (mark.ends_with("IM") || mark.ends_with("MI"));
+  if (matlab || head.starts_with("MATLAB 5.0 MAT-file")) return read_matlab;
+  if (head.starts_with(npy_mark)) return read_npy;
+  return is_petsc(head) ? read_petsc : nullptr;
 }
 
 struct Reader {
   const ParallelFor& parallel_for;
   bool wants_vectors = false;  ///< They may come without a header.
+  TripletHints hints{};
 
   MatrixFile read(Stream stream, int depth = 0) const {
     constexpr int deepest = 4;
@@ -45,9 +60,10 @@ struct Reader {
     if (is_archive(head)) {
       Archive archive(std::move(stream), false);
       return read_bundle(archive, wants_vectors, [&](Stream member, bool vectors) {
-        return Reader{parallel_for, wants_vectors || vectors}.read(std::move(member), depth + 1);
+        return Reader{parallel_for, wants_vectors || vectors, hints}.read(std::move(member), depth + 1);
       });
     }
+    if (const BinaryParser parse = binary_parser_for(head)) return read_binary(stream, parse);
     Lines lines(std::move(stream));
     try {
       return read_text(lines);
@@ -56,25 +72,34 @@ struct Reader {
     }
   }
 
+  /// Where vectors are wanted from a file with a whole system, they are its right-hand sides.
+  MatrixFile read_binary(Stream& stream, BinaryParser parse) const {
+    try {
+      MatrixFile file = parse(read_all(stream), stream.name());
+      if (wants_vectors && file.right_hand_sides) return {std::move(*file.right_hand_sides)};
+      return file;
+    } catch (const Malformed& fault) {
+      throw ReadError(stream.name(), fault.cause);
+    }
+  }
+
   MatrixFile read_text(Lines& lines) const {
     if (has_market_banner(lines)) return read_market(lines, parallel_for);
     if (has_harwell_boeing_header(lines)) return read_harwell_boeing(lines);
     refuse_foreign(lines.peek(512));
-    if (wants_vectors) return read_columns(lines);
-    throw Malformed{
-        "there is no Matrix Market banner or Harwell-Boeing header; for lines of 'row column value', put "
-        "'%%MatrixMarket matrix coordinate real general' and a line 'ROWS COLUMNS ENTRIES' before them"};
+    return wants_vectors ? read_columns(lines) : read_triplets(lines, hints);
   }
 };
 
 }  // namespace
 
-MatrixFile read_matrix(const std::string& path, const ParallelFor& parallel_for) {
-  return Reader{parallel_for}.read(Stream::open(path));
+MatrixFile read_matrix(const std::string& path, const ParallelFor& parallel_for, const TripletHints& hints) {
+  return Reader{parallel_for, false, hints}.read(Stream::open(path));
 }
 
-MatrixFile parse_matrix(std::string_view bytes, const std::string& name, const ParallelFor& parallel_for) {
-  return Reader{parallel_for}.read(Stream::over(bytes, name));
+MatrixFile parse_matrix(std::string_view bytes, const std::string& name, const ParallelFor& parallel_for,
+                        const TripletHints& hints) {
+  return Reader{parallel_for, false, hints}.read(Stream::over(bytes, name));
 }
 
 Vectors read_vectors(const std::string& path, Shape wanted, const ParallelFor& parallel_for) {

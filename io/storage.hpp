@@ -9,7 +9,6 @@
 namespace sluice::io {
 
 enum class Field { real, complex, integer, pattern };
-enum class Symmetry { general, symmetric, skew, hermitian };
 
 /// As Matrix Market spells them.
 std::string name_of(Field field);

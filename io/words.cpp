@@ -121,7 +121,14 @@ std::complex<double> Words::next_complex() {
   return {parse_real(re), parse_real(im)};
 }
 
+int count_words(std::string_view line) {
+  int count = 0;
+  for (Words words(line); !words.next().empty();) ++count;
+  return count;
+}
+
 double parse_real(std::string_view word) {
+  if (word.empty()) throw Malformed{"a number is missing"};
   double value = 0;
   const auto direct = std::from_chars(word.begin(), word.end(), value);
   if (direct.ptr == word.end() && direct.ec == std::errc() && std::isfinite(value)) return value;

@@ -25,6 +25,8 @@ class Words {
   std::string_view rest_;
 };
 
+int count_words(std::string_view line);
+
 /// The nearest double. Throws `Malformed` unless the whole word is one finite number.
 double parse_real(std::string_view word);
 

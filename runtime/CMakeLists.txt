@@ -29,6 +29,7 @@ if(SLUICE_HAS_MPI)
   target_link_libraries(sluice_mpi PUBLIC $<BUILD_INTERFACE:MPI::MPI_C>)  # A package's users find their own.
   set_target_properties(sluice_mpi PROPERTIES EXPORT_NAME mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   sluice_configure(sluice_mpi)
+  sluice_fix_search_path(sluice_mpi)
 endif()
 
 # The files are small and share their headers, so compiling them together is several times quicker.

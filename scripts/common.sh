@@ -8,7 +8,9 @@ export SLUICE_TEST_DATA=${SLUICE_TEST_DATA:-$root/../shared}
 
 # Debian's and Ubuntu's names.
 build_packages=(g++ cmake ninja-build pkg-config libopenblas-dev libmetis-dev libsuitesparse-dev libhwloc-dev libfmt-dev
-  libarchive-dev zlib1g-dev libcli11-dev nlohmann-json3-dev libopenmpi-dev openmpi-bin)
+  libarchive-dev zlib1g-dev libmatio-dev libcli11-dev nlohmann-json3-dev)
+# A machine that has an MPI keeps it: Open MPI would take over its mpicc and mpirun.
+command -v mpicc >/dev/null || build_packages+=(libopenmpi-dev openmpi-bin)
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libeigen3-dev gfortran python3-venv python3-dev
   bzip2 xz-utils zstd)
 sanitizer_packages=(clang libclang-rt-dev)

@@ -15,6 +15,9 @@
 
 // Only the build of OpenBLAS that has threads of its own defines this.
 extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // NOLINT(readability-identifier-naming)
+// These are there if it is the build for OpenMP.
+extern "C" [[gnu::weak]] int omp_get_max_threads();
+extern "C" [[gnu::weak]] void omp_set_num_threads(int threads);
 
 namespace sluice::kernels::cpu {
 namespace {
@@ -44,6 +47,23 @@ struct ProductUnderWay {
   ProductUnderWay(const ProductUnderWay&) = delete;
   ProductUnderWay& operator=(const ProductUnderWay&) = delete;
   ~ProductUnderWay() { --guards.products; }
+};
+
+/// The build of OpenBLAS for OpenMP takes the thread count of whichever thread calls it, which no guard has set.
+class SerialOpenMp {
+ public:
+  SerialOpenMp() {
+    if (threads_ > 1) omp_set_num_threads(1);
+  }
+  SerialOpenMp(const SerialOpenMp&) = delete;
+  SerialOpenMp& operator=(const SerialOpenMp&) = delete;
+  ~SerialOpenMp() {
+    if (threads_ > 1) omp_set_num_threads(threads_);
+  }
+
+ private:
+  int threads_ =
+      openblas_get_parallel() == OPENBLAS_OPENMP && omp_get_max_threads != nullptr ? omp_get_max_threads() : 1;
 };
 
 template <class T>
@@ -95,6 +115,7 @@ void gemm(bool transposed, ConstView<T> a, ConstView<T> b, bool keep, View<T> c)
             leading_dimension(a), b.data, leading_dimension(b), beta, c.data, leading_dimension(c));
   };
   const ProductUnderWay product;
+  const SerialOpenMp serial;
   const T alpha = -1;
   const T beta = keep ? 1 : 0;
   if constexpr (std::is_same_v<T, float>) call(cblas_sgemm, alpha, beta);

@@ -97,6 +97,7 @@ Handle Runtime::borrow_bytes(const void* address, std::size_t bytes, Node node, 
   if (bytes == 0) return handle;
   if (address == nullptr) throw UsageError("borrow: the memory's address is null");
   if (keeper) {
+    engine_->memory().charge(bytes);
     datum.keeper = std::move(keeper);
   } else {
     check_location(*engine_, address, node);

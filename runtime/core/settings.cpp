@@ -97,14 +97,24 @@ std::optional<Scheduler> scheduler(const Config& config) {
   }
 }
 
+/// The variable is not ours, so a value that makes no sense is ignored. Of a list, the first counts.
+std::optional<int> openmp_threads() {
+  const int threads = variable("OMP_NUM_THREADS") ? std::atoi(variable("OMP_NUM_THREADS")->data()) : 0;
+  return threads > 0 ? std::optional(threads) : std::nullopt;
+}
+
 void resolve_workers(const Config& config, Settings& settings) {
   settings.cpus = allowed_cpus();
   const auto cpus = static_cast<int>(settings.cpus.size());
   if (const auto workers = integer(config.workers, "workers", "SLUICE_NCPU", 1, most_workers)) {
     settings.workers = *workers;
+    settings.workers_chosen = true;
   } else {
     const double quota = std::ceil(cgroup_limits().cpus.value_or(cpus));
     settings.workers = static_cast<int>(std::clamp<double>(quota, 1, cpus));
+    const std::optional<int> threads = openmp_threads();
+    settings.workers_chosen = threads && *threads < settings.workers;
+    if (settings.workers_chosen) settings.workers = *threads;
   }
   // With fewer workers than CPUs the machine is probably shared, and every process would bind to the same cores.
   settings.bind_workers = config.bind_workers.value_or(settings.workers == cpus);

@@ -8,6 +8,7 @@ namespace sluice::runtime::detail {
 struct Settings {
   std::vector<int> cpus;  ///< the affinity mask of the thread that made the runtime
   int workers = 1;
+  bool workers_chosen = false;  ///< by the user, and not by the machine
   bool bind_workers = false;
   std::optional<int> gpus;
   std::optional<std::vector<int>> gpu_ids;

@@ -24,6 +24,7 @@ Datum::Datum(Engine& owner, std::size_t size, DataOptions chosen)
 Datum::~Datum() {
   if (copies != nullptr) engine.directory().remove(*this);
   memory->release(host);
+  if (keeper) memory->tally().host.subtract(bytes);
 }
 
 void Datum::allocate_on_host() {

@@ -40,7 +40,7 @@ Seat find_seat(const Config& config) {
             .cores = resources.cores,
             .launcher_cpus = CPU_COUNT(&parent),
             .workers = settings.workers,
-            .workers_chosen = config.workers || std::getenv("SLUICE_NCPU") != nullptr,
+            .workers_chosen = settings.workers_chosen,
             .gpus = resources.gpus};
   if (settings.gpu_ids) {
     std::erase_if(seat.gpus, [&](auto& gpu) { return std::ranges::count(*settings.gpu_ids, gpu.id) == 0; });
@@ -90,6 +90,8 @@ class Host {
         const int end = (i + 1) * all / shares;
         Binding& binding = result_.ranks[ranks[i]];
         binding.host = name_;
+        binding.ranks_on_host = static_cast<int>(ranks_.size());
+        binding.leads = ranks[i] == 0;
         binding.workers = seat.workers_chosen ? seat.workers : std::max(1, seat.workers * (end - begin) / all);
         const bool fits = shares <= all && binding.workers <= end - begin;
         binding.cpus = fits ? std::vector(cpus.begin() + begin, cpus.begin() + end) : cpus;
@@ -205,7 +207,13 @@ Bindings bind_ranks(Transport& transport, const Config& config) {
 std::shared_ptr<Runtime> make_runtime(const Binding& binding, Config config) {
   config.workers = binding.workers;
   if (binding.gpu) config.gpu_ids = {{binding.gpu->id}};
-  if (binding.gpu && binding.ranks_on_gpu > 1 && !detail::resolve(config).gpu_memory_limit) {
+  const detail::Settings given = detail::resolve(config);
+  if (binding.ranks_on_host > 1 && !given.memory_limit) {
+    const std::size_t share = detail::usable_memory() / binding.ranks_on_host;
+    if (!binding.leads) config.memory_limit = share;
+    if (!given.pinned_memory_limit) config.pinned_memory_limit = share / 2;
+  }
+  if (binding.gpu && binding.ranks_on_gpu > 1 && !given.gpu_memory_limit) {
     config.gpu_memory_limit = binding.gpu->memory / 5 * 4 / binding.ranks_on_gpu;  // each context takes some too
   }
   struct Restore {

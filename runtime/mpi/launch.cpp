@@ -1,11 +1,26 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <cstdlib>
 #include <sluice/runtime/transport.hpp>
 #include <utility>
 
 namespace sluice::runtime {
+namespace {
+
+/// MPI aborts or hangs if it runs out of address space as it starts, as under `ulimit -v`.
+void require_room_for_mpi() {
+  constexpr std::size_t bytes = 128 << 20;
+  void* const room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room == MAP_FAILED) {
+    throw OutOfMemory(
+        fmt::format("rank {}: out of host memory: MPI needs {} MiB to start", launch().rank, bytes >> 20));
+  }
+  munmap(room, bytes);
+}
+
+}  // namespace
 
 Launch launch() {
   // A Slurm job's own shell has SLURM_PROCID too, but only the tasks of srun have a step.
@@ -16,10 +31,17 @@ Launch launch() {
     const char* ranks = std::getenv(ranks_name);
     if (rank != nullptr && ranks != nullptr) return {std::atoi(rank), std::atoi(ranks)};
   }
+  // prterun, and Hydra with -pmi-port. Open MPI 4 also sets the first in a process that it finds running alone.
+  for (const char* name : {"PMIX_RANK", "PMI_ID"}) {
+    const char* rank = std::getenv(name);
+    if (rank != nullptr && std::getenv("OMPI_MCA_ess") == nullptr) return {std::atoi(rank), std::atoi(rank) + 1, true};
+  }
   return {};
 }
 
 std::unique_ptr<Transport> connect_launched_ranks() {
+  require_room_for_mpi();
+  const Launch started = launch();
   // Global, because the components of Open MPI look for its symbols. It is never closed: MPI cannot be unloaded.
   void* library = dlopen("libsluice_mpi.so", RTLD_NOW | RTLD_GLOBAL);
   void* connect = library != nullptr ? dlsym(library, "sluice_connect_world") : nullptr;
@@ -28,11 +50,11 @@ std::unique_ptr<Transport> connect_launched_ranks() {
                          dlerror());
   }
   std::unique_ptr<Transport> transport(reinterpret_cast<Transport* (*)()>(connect)());
-  if (transport->size() == launch().ranks) return transport;
-  throw TransportError(
-      fmt::format("{} ranks were started, but MPI finds {}: start them with the mpirun of the MPI that "
-                  "sluice was built with, or with 'srun --mpi=pmix'",
-                  launch().ranks, transport->size()));
+  if (started.is_uncounted ? transport->size() >= started.ranks : transport->size() == started.ranks) return transport;
+  throw TransportError(fmt::format(
+      "{}{} ranks were started, but MPI finds {}: the launcher belongs to another MPI. Use the mpirun of the one "
+      "that sluice was built with, or 'srun --mpi=pmix'",
+      started.is_uncounted ? "at least " : "", started.ranks, transport->size()));
 }
 
 }  // namespace sluice::runtime

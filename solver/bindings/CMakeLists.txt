@@ -20,6 +20,7 @@ set_target_properties(sluice PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 sluice_configure(sluice)
+sluice_fix_search_path(sluice)
 
 if(SLUICE_PYTHON)
   add_subdirectory(python)

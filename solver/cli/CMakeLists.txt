@@ -8,11 +8,11 @@ target_compile_definitions(sluice_cli PRIVATE
 target_link_libraries(sluice_cli PRIVATE
   sluice::solver sluice::runtime sluice::io sluice::matrices fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-# It does not link the MPI back end, but loads it from here when there are several ranks.
+# It does not link the MPI back end, but loads it from one of these folders when there are several ranks.
+include(GNUInstallDirs)
+sluice_fix_search_path(sluice_cli $ORIGIN/../${CMAKE_INSTALL_LIBDIR} $ORIGIN/../lib)
 if(SLUICE_HAS_MPI)
-  include(GNUInstallDirs)
   add_dependencies(sluice_cli sluice_mpi)
-  set_target_properties(sluice_cli PROPERTIES BUILD_RPATH $ORIGIN/../lib INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 endif()
 
 # Their libraries take long to optimize, and they run once.

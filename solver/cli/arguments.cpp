@@ -9,7 +9,6 @@
 #include "host.hpp"
 #include "sluice/matrices/generate.hpp"
 #include "sluice/resources.hpp"
-#include "sluice/runtime/transport.hpp"
 #include "text.hpp"
 
 namespace sluice::cli {
@@ -35,6 +34,10 @@ const std::map<std::string, Ordering> orderings = {{"auto", Ordering::automatic}
                                                    {"natural", Ordering::natural}};
 const std::map<std::string, Placement> placements = {
     {"auto", Placement::automatic}, {"cpu", Placement::cpu}, {"gpu", Placement::gpu}};
+const std::map<std::string, io::Symmetry> symmetries = {{"general", io::Symmetry::general},
+                                                        {"symmetric", io::Symmetry::symmetric},
+                                                        {"skew-symmetric", io::Symmetry::skew},
+                                                        {"hermitian", io::Symmetry::hermitian}};
 
 std::string family_list() {
   std::string list = "Families, on a grid with SIDE points along each axis:";
@@ -45,7 +48,7 @@ std::string family_list() {
 /// Describes the flags to CLI11, which fills in `arguments` as it parses.
 class Parser {
  public:
-  Parser() {
+  explicit Parser(int ranks) : ranks_(ranks) {
     app_.footer(examples);
     app_.get_formatter()->column_width(32);
     app_.set_version_flag("--version", version_text, "Print the version and the back ends");
@@ -148,7 +151,20 @@ class Parser {
     describe_resources(app);
   }
 
+  void describe_triplets(CLI::App& app) {
+    app.option_defaults()->group("A matrix of bare triplets");
+    add(app, "--index-base", "0|1", "The number of its first row and column", count(arguments_.hints.index_base, 0, 1));
+    add(app, "--symmetry", "KIND", "general; or for one triangle symmetric, skew-symmetric or hermitian",
+        [this](const std::string& word) {
+          if (!symmetries.contains(word)) {
+            throw UsageError(fmt::format("'{}' is not general, symmetric, skew-symmetric or hermitian", word));
+          }
+          arguments_.hints.symmetry = symmetries.at(word);
+        });
+  }
+
   void describe_analysis(CLI::App& app) {
+    describe_triplets(app);
     Options& options = arguments_.options;
     app.option_defaults()->group("Analysis");
     add(app, "--ordering", "NAME|FILE", "auto, dissection, metis, amd, natural, or a file with a permutation",
@@ -183,8 +199,9 @@ class Parser {
     describe_launch(app);
   }
 
-  void describe_launch(CLI::App& app) {
-    app.add_flag("--no-mpi", alone_, "Work alone, although started by mpirun or srun");
+  /// `Ranks` has acted on it before the command line is parsed.
+  static void describe_launch(CLI::App& app) {
+    app.add_flag("--no-mpi")->description("Work alone, although started by mpirun or srun");
   }
 
   void set_ordering(const std::string& word) {
@@ -230,20 +247,20 @@ class Parser {
   }
 
   void complete_grid() {
-    const int ranks = alone_ ? 1 : runtime::launch().ranks;
-    const int rows = grid_rows_ ? *grid_rows_ : std::max(ranks / grid_cols_.value_or(1), 1);
-    const int cols = grid_cols_.value_or(std::max(ranks / rows, 1));
-    if (std::int64_t{rows} * cols != ranks) {
-      throw UsageError(fmt::format("-P {} times -Q {} must equal the number of ranks, which is {}", rows, cols, ranks));
+    const int rows = grid_rows_ ? *grid_rows_ : std::max(ranks_ / grid_cols_.value_or(1), 1);
+    const int cols = grid_cols_.value_or(std::max(ranks_ / rows, 1));
+    if (std::int64_t{rows} * cols != ranks_) {
+      throw UsageError(
+          fmt::format("-P {} times -Q {} must equal the number of ranks, which is {}", rows, cols, ranks_));
     }
     arguments_.grid_rows = rows;
   }
 
+  int ranks_;
   CLI::App app_{"Sluice solves sparse linear systems by LU factorization, and checks every answer.", "sluice"};
   Arguments arguments_;
   std::optional<int> factorizations_, grid_rows_, grid_cols_;
   std::optional<runtime::Scheduler> scheduler_;
-  bool alone_ = false;
 };
 
 /// Supplies the command where it was left out, and turns the spellings that CLI11 cannot take into ours.
@@ -264,10 +281,10 @@ void normalize(std::vector<std::string>& words) {
 
 }  // namespace
 
-std::optional<Arguments> parse_arguments(std::vector<std::string> words) {
+std::optional<Arguments> parse_arguments(std::vector<std::string> words, int ranks) {
   if (words.empty()) throw UsageError("name a matrix, as in 'sluice A.mtx' or 'sluice cd3d:20'; see 'sluice --help'");
   normalize(words);
-  return Parser().parse(words);
+  return Parser(ranks).parse(words);
 }
 
 }  // namespace sluice::cli

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sluice/io/read.hpp"
 #include "sluice/runtime/config.hpp"
 #include "sluice/sluice.hpp"
 
@@ -26,6 +27,7 @@ struct Arguments {
   std::vector<std::string> matrices;  ///< Files, or the names of model problems.
   std::string right_hand_sides;
   std::string permutation;
+  io::TripletHints hints;
 
   std::string output;
   std::string report;
@@ -41,7 +43,7 @@ struct Arguments {
   bool quiet = false;
 };
 
-/// Empty if the words only asked for the help or the version, which have then been printed.
-std::optional<Arguments> parse_arguments(std::vector<std::string> words);
+/// For a run on so many ranks. Empty if the words only asked for the help or the version, which have then been printed.
+std::optional<Arguments> parse_arguments(std::vector<std::string> words, int ranks);
 
 }  // namespace sluice::cli

@@ -21,7 +21,7 @@ void run_generate(const Arguments& arguments) {
 
 void run(std::vector<std::string> words, Ranks& ranks) {
   ranks.require_one_command();
-  const std::optional<Arguments> arguments = parse_arguments(std::move(words));
+  const std::optional<Arguments> arguments = parse_arguments(std::move(words), ranks.size());
   if (!arguments) return;
   check_paths(*arguments);
   switch (arguments->command) {

@@ -40,7 +40,7 @@ constexpr const char* cure_for_a_sweep = "to let each solve a system of its own,
 
 Ranks::Ranks(const std::vector<std::string>& words) {
   const auto flags_end = std::ranges::find(words, "--");
-  if (std::find(words.begin(), flags_end, "--no-mpi") != flags_end || runtime::launch().ranks <= 1) return;
+  if (std::find(words.begin(), flags_end, "--no-mpi") != flags_end || !runtime::launch().may_have_others()) return;
   transport_ = runtime::connect_launched_ranks();
   std::error_code ignored;
   commands_ = transport_->gather_all(command_line(words));

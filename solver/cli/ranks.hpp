@@ -14,6 +14,7 @@ class Ranks {
   /// Starts MPI only if there are several, and the command line does not say --no-mpi.
   explicit Ranks(const std::vector<std::string>& words);
 
+  int size() const { return transport_ ? transport_->size() : 1; }
   bool leads() const { return !transport_ || transport_->rank() == 0; }
   /// It was started before MPI was.
   const LapTimer& clock() const { return clock_; }

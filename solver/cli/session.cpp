@@ -105,7 +105,7 @@ io::MatrixFile Session::load(const std::string& name) {
   constexpr int bytes_an_entry = 30;
   console_.begin_phase(name == "-" && isatty(STDIN_FILENO) == 1 ? nullptr : "reading");
   start_gpus_for(file_size(name) / bytes_an_entry);
-  file = io::read_matrix(name, parallel_for());
+  file = io::read_matrix(name, parallel_for(), arguments_.hints);
   start_gpus_for(file.matrix.entries());
   pass_on(file, name);
   return file;
@@ -129,9 +129,9 @@ std::optional<io::Dense> Session::vectors_in(const io::MatrixFile& file, const i
   if (!file.right_hand_sides) {
     const std::vector<std::string>& others = file.passed_over;
     if (others.empty()) return std::nullopt;
-    const std::string more = others.size() > 1 ? " and " + counted(std::ssize(others) - 1, "other file") : "";
-    console_.note(fmt::format("passed over {}{} in the archive: a right-hand side there has a name like NAME_b.mtx",
-                              others.front(), more));
+    const std::string more = others.size() > 1 ? " and " + counted(std::ssize(others) - 1, "other") : "";
+    console_.note(fmt::format("passed over {}{} in {}: a right-hand side has b or rhs in its name", others.front(),
+                              more, file.name.substr(0, file.name.rfind('('))));
     return std::nullopt;
   }
   io::Vectors vectors = io::to_vectors(*file.right_hand_sides, {matrix.rows, matrix.complex});

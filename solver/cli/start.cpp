@@ -3,7 +3,9 @@
 // No variable can be set that early, so OpenBLAS is shown a single CPU instead.
 #include "start.hpp"
 
+#include <malloc.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <array>
 
@@ -33,6 +35,9 @@ constinit bool is_confined = false;
 
 void finish_loading() {
   if (is_confined) sched_setaffinity(0, sizeof mask_at_start, mask_at_start.data());
+  // The C library sets 64 MiB of address space aside for the heap of each thread, which a tight limit cannot spare.
+  constexpr rlim_t tight_limit = rlim_t{2} << 30;
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < tight_limit) mallopt(M_ARENA_MAX, 1);
 }
 
 }  // namespace sluice::cli

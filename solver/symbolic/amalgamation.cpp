@@ -38,6 +38,7 @@ Array<Cluster> form_clusters(runtime::Runtime& rt, const EliminationTree& tree, 
   bottom_up(rt, tree.firsts, light_grain / 4, [&](Index begin, Index end) {
     std::vector<Index> children;
     for (Index k = begin; k < end; ++k) {
+      if (k % 4096 == 0) runtime::checkpoint();
       children.clear();
       for (Index c = k - 1; c >= tree.firsts[k]; c = tree.firsts[c] - 1) children.push_back(c);
       if (children.size() > 1) {

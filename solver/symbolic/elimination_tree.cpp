@@ -105,6 +105,7 @@ Array<Index> border_sizes(runtime::Runtime& rt, const Graph& graph, const Elimin
     };
     std::vector<Index> earlier;
     for (Index k = begin; k < end; ++k) {
+      if (k % 4096 == 0) runtime::checkpoint();
       graph.prefetch_after(tree.vertices, k);
       own[k] = 0;
       if (tree.firsts[k] == k) continue;

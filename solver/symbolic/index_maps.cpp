@@ -193,6 +193,7 @@ class Mapper {
     Workspace space{DepthSet(height_), Array<Index>(height_), {}};
     Index* const places = space.places.data();
     for (Index f = begin; f < end; ++f) {
+      if (f % 64 == 0) runtime::checkpoint();
       Front& front = tree_.fronts[f];
       const std::span<const Entry> entries = collect_entries(f, space.entries);
       space.border.insert(entries, [](const Entry& entry) { return std::min(entry.row, entry.col); });

@@ -90,6 +90,7 @@ class Linker {
   void adopt(Index root, Index k) { tree_.parents[root] = links_[root].ancestor = k; }
 
   void link_late(Index k) {
+    if (k % 4096 == 0) runtime::checkpoint();
     const Index v = tree_.vertices[k];
     for (const Index u : graph_.around(v)) {
       if (places_[u] > places_[v]) continue;
@@ -100,6 +101,7 @@ class Linker {
   void link_run(Index begin, Index end) {
     std::vector<Index> roots;
     for (Index k = begin; k < end; ++k) {
+      if (k % 4096 == 0) runtime::checkpoint();
       graph_.prefetch_after(tree_.vertices, k);
       const Index v = tree_.vertices[k];
       const Index place = places_[v];

@@ -1,6 +1,6 @@
 sluice_test(io
   SOURCES containers_test.cpp harwell_boeing_test.cpp large_file_test.cpp market_test.cpp matrix_test.cpp
-    vectors_test.cpp write_test.cpp
+    triplets_test.cpp vectors_test.cpp write_test.cpp
   LIBRARIES sluice::io LibArchive::LibArchive Threads::Threads)
 target_compile_definitions(test_io PRIVATE SLUICE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures/")
 

@@ -139,8 +139,8 @@ TEST(Market, BelievesNoHeaderBeyondTheFile) {
 TEST(Market, NamesWhatWasSavedInPlaceOfAMatrix) {
   EXPECT_THAT(refusal(""), says("A:1", "empty"));
   EXPECT_THAT(refusal("\n<!DOCTYPE html>\n<html>"), says("A:1", "HTML"));
-  EXPECT_THAT(refusal("MATLAB 5.0 MAT-file, Platform: GLNXA64"), says("A:1", "mmwrite"));
-  EXPECT_THAT(refusal("1 1 4\n2 2 5\n"), says("A:1", "no Matrix Market banner"));
+  EXPECT_THAT(refusal("MATLAB 5.0 MAT-file, Platform: GLNXA64"), says("A", "MAT-file"));
+  EXPECT_THAT(refusal("4\n5\n"), says("A:1", "no Matrix Market banner"));
 }
 
 }  // namespace

@@ -80,6 +80,7 @@ TEST_P(InScope, ArraysCountAgainstTheirRuntimeAndMayOutliveIt) {
     EXPECT_EQ(rt.counters().host_bytes, 4 * bytes);
     EXPECT_THAT([] { allocate_array(bytes); }, throws<OutOfMemory>("limit of 4.0 MiB"));
     EXPECT_THROW(Buffer<char>(rt, bytes), OutOfMemory);
+    EXPECT_THROW(rt.adopt(std::vector<char>(bytes)), OutOfMemory);
     release_array(arrays.back(), bytes);
     arrays.pop_back();
     EXPECT_EQ(rt.counters().host_bytes, 3 * bytes);

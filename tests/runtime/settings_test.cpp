@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <set>
+#include <sluice/runtime/transport.hpp>
 #include <thread>
 
 #include "core/machine.hpp"
@@ -35,6 +36,30 @@ TEST(Settings, AMalformedVariableIsRefusedByName) {
   }
 }
 
+TEST(Settings, OmpNumThreadsLowersTheDefaultAndYieldsToOurOwn) {
+  const Variable unset("SLUICE_NCPU", "");
+  const auto workers_with = [](const char* value, const Config& config = {}) {
+    const Variable threads("OMP_NUM_THREADS", value);
+    return Runtime(config).workers();
+  };
+  EXPECT_EQ(workers_with("1"), 1);
+  EXPECT_EQ(workers_with("1,4"), 1);
+  for (const char* value : {"100000", "0", "many"}) EXPECT_EQ(workers_with(value), workers_with("")) << value;
+  EXPECT_EQ(workers_with("1", {.workers = 3}), 3);
+  const Variable ours("SLUICE_NCPU", "5");
+  EXPECT_EQ(workers_with("1"), 5);
+}
+
+TEST(Settings, LaunchersAreKnownByTheirVariables) {
+  EXPECT_FALSE(launch().may_have_others());
+  for (const char* name : {"PMIX_RANK", "PMI_ID"}) {
+    const Variable rank(name, "0");
+    EXPECT_TRUE(launch().may_have_others()) << name;
+    const Variable step_rank("SLURM_PROCID", "0"), step("SLURM_STEP_NUM_TASKS", "1");
+    EXPECT_FALSE(launch().may_have_others()) << name;
+  }
+}
+
 TEST(Settings, VariablesFillWhatTheConfigLeavesOut) {
   const Variable workers("SLUICE_NCPU", "5");
   const Variable scheduler("SLUICE_SCHED", "eager");
@@ -57,7 +82,7 @@ TEST(Settings, VariablesFillWhatTheConfigLeavesOut) {
 }
 
 TEST(Settings, TheWorkersFollowTheAffinityMask) {
-  const Variable unset("SLUICE_NCPU", "");
+  const Variable unset("SLUICE_NCPU", ""), unset_too("OMP_NUM_THREADS", "");
   std::thread([] {
     detail::set_allowed_cpus(std::vector{detail::allowed_cpus().back()});
     EXPECT_EQ(Runtime({.gpus = 0}).workers(), 1);

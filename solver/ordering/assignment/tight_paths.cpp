@@ -54,7 +54,10 @@ class Sweep {
 
 void follow_tight_paths(State& state, bool backwards) {
   Sweep sweep(state, backwards);
-  for (const Index row : state.free_rows) sweep.search_from(row);
+  for (const Index row : state.free_rows) {
+    runtime::checkpoint();
+    sweep.search_from(row);
+  }
   state.drop_matched_rows();
 }
 

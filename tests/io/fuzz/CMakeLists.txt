@@ -1,4 +1,4 @@
-foreach(parser market harwell_boeing columns containers)
+foreach(parser market harwell_boeing columns containers triplets binary)
   add_executable(fuzz_${parser} ${parser}.cpp)
   target_link_libraries(fuzz_${parser} PRIVATE sluice::io)
   target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)

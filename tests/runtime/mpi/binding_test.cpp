@@ -33,6 +33,18 @@ TEST(Binding, UnboundRanksDivideTheirHost) {
   EXPECT_THAT(found.warnings, IsEmpty());
 }
 
+TEST(Binding, TheRanksOfAHostDivideItsMemory) {
+  Bindings found = share_out(std::vector{seat(0, 1), seat(0, 1), seat(0, 1, {}, "b"), seat(0, 1), seat(0, 1)});
+  const auto limit_of = [&](int rank, const Config& config = {}) {
+    return make_runtime(found.ranks[rank], config)->memory_limit();
+  };
+  const std::size_t whole = Runtime().memory_limit();
+  EXPECT_EQ(limit_of(0), whole);
+  EXPECT_EQ(limit_of(1), whole / 4);
+  EXPECT_EQ(limit_of(2), whole);
+  EXPECT_EQ(limit_of(1, {.memory_limit = whole}), whole);
+}
+
 TEST(Binding, RanksBoundToSocketsDivideThose) {
   const Bindings found = share_out(std::vector{seat(0, 8), seat(8, 8), seat(0, 8), seat(8, 8)});
   EXPECT_THAT(found.ranks[2].cpus, ElementsAre(4, 5, 6, 7));

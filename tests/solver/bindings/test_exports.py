@@ -16,6 +16,13 @@ def test_the_library_exports_its_interface_and_nothing_else() -> None:
     assert [name for name in names if not allowed.match(name) or "Implementation" in name] == []
 
 
+def test_nothing_is_loaded_from_the_current_folder() -> None:
+    for path in [BUILD / "bin/sluice", *BUILD.glob("lib/*.so"), *BUILD.glob("python/sluice/*.so")]:
+        text = subprocess.run(["readelf", "--dynamic", path], capture_output=True, text=True, check=True).stdout
+        for folders in re.findall(r"r(?:un)?path: \[(.*)\]", text):
+            assert "" not in folders.split(":"), path
+
+
 def test_the_main_header_includes_only_the_standard_library() -> None:
     include = ROOT / "solver" / "include"
     command = ["c++", "-std=c++20", "-M", "-MG", "-nostdinc", "-I", include, include / "sluice" / "sluice.hpp"]

@@ -117,6 +117,18 @@ def test_one_rank_fails_alone(setting: str, status: int, tmp_path: Path) -> None
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("mebibytes", [130, 260])
+def test_a_rank_without_address_space_ends_the_job_with_status_4(mebibytes: int) -> None:
+    each = f'[ $OMPI_COMM_WORLD_RANK = 0 ] || ulimit -v {mebibytes << 10}; exec "$0" cd3d:48 --threads 1'
+    done = run("mpirun", "-np", 2, "sh", "-c", each, SLUICE)
+    assert done.returncode == 4 and "memory" in errors(done)[0]
+
+
+def test_the_launcher_of_another_mpi_is_named() -> None:
+    done = run(SLUICE, "cd2d:3", env=ENV | {"PMI_RANK": "1", "PMI_SIZE": "2"})
+    assert done.returncode == 4 and "another MPI" in done.stderr
+
+
 def test_a_sweep_is_refused_unless_each_rank_is_told_to_work_alone() -> None:
     for rank in range(2):
         Path(f"A{rank}.mtx").write_text(f"%%MatrixMarket matrix array real general\n1 1\n{rank + 2}\n")

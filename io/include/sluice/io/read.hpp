@@ -36,7 +36,7 @@ struct MatrixFile : Contents {
   std::optional<Contents> right_hand_sides{};  ///< Those that came with it, in the same file or archive.
   /// Why those cannot be used. It matters only to a caller who has no others.
   std::optional<ReadError> right_hand_side_fault{};
-  std::vector<std::string> passed_over{};  ///< The archive's other files.
+  std::vector<std::string> passed_over{};  ///< The archive's other files, or the MAT-file's other variables.
 };
 
 /// Of the matrix that vectors are read for.
@@ -49,10 +49,21 @@ struct Vectors : Dense, Remarks {
   std::string name;  ///< As in `Contents`.
 };
 
-MatrixFile read_matrix(const std::string& path, const ParallelFor& parallel_for = serial_for);
+/// Whether a file holds the whole matrix, or one triangle that the other mirrors.
+enum class Symmetry { general, symmetric, skew, hermitian };
+
+/// What a table of bare triplets does not say about itself. Other formats ignore it.
+struct TripletHints {
+  std::optional<int> index_base{};
+  std::optional<Symmetry> symmetry{};
+};
+
+MatrixFile read_matrix(const std::string& path, const ParallelFor& parallel_for = serial_for,
+                       const TripletHints& hints = {});
 
 /// The same for a file's bytes. `name` stands for it in messages.
-MatrixFile parse_matrix(std::string_view bytes, const std::string& name, const ParallelFor& parallel_for = serial_for);
+MatrixFile parse_matrix(std::string_view bytes, const std::string& name, const ParallelFor& parallel_for = serial_for,
+                        const TripletHints& hints = {});
 
 /// Reads one or more vectors, from any matrix file or from plain columns of numbers.
 Vectors read_vectors(const std::string& path, Shape wanted, const ParallelFor& parallel_for = serial_for);

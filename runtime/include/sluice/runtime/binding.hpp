@@ -26,6 +26,8 @@ struct Binding {
   int workers = 1;
   std::optional<GpuDescription> gpu;
   int ranks_on_gpu = 0;
+  int ranks_on_host = 1;
+  bool leads = false;  ///< Whether it is rank 0.
 };
 
 struct Bindings {
@@ -39,7 +41,9 @@ Bindings share_out(std::span<const Seat> seats);
 /// All ranks call it. If the configuration of one is malformed, all throw UsageError.
 Bindings bind_ranks(Transport& transport, const Config& config);
 
-/// A runtime on that share of the host. The affinity of the calling thread is left as it was.
+/// A runtime on that share of the host. Unless `config` has limits, the ranks of a host divide its memory and what may
+/// be pinned. Only rank 0, which often holds more than its share, keeps the whole host as its limit. The affinity of
+/// the calling thread is left as it was.
 std::shared_ptr<Runtime> make_runtime(const Binding& binding, Config config);
 
 /// Such as "node7, 4 threads on CPUs 0-3, GPU 1 (NVIDIA H100)".

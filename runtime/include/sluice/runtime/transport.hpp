@@ -53,11 +53,15 @@ class Transport {
 struct Launch {
   int rank = 0;
   int ranks = 1;
+  bool is_uncounted = false;  ///< The launcher does not say how many it started; there are at least `ranks`.
+
+  bool may_have_others() const { return ranks > 1 || is_uncounted; }
 };
 Launch launch();
 
 /// Loads the MPI back end, libsluice_mpi.so, and connects all ranks of the job. A program that starts MPI only in this
-/// way does not link it, and pays nothing for it when it runs alone.
+/// way does not link it, and pays nothing for it when it runs alone. Throws OutOfMemory if a limit leaves MPI no room
+/// to start.
 std::unique_ptr<Transport> connect_launched_ranks();
 
 }  // namespace sluice::runtime

@@ -1,0 +1,66 @@
+#include "cells.hpp"
+
+#include <algorithm>
+
+#include "words.hpp"
+
+namespace sluice::io {
+namespace {
+
+/// A comma separates only if it ends the first cell. Later in a line of blanks it is a decimal comma, and refused.
+char separator_in(std::string_view line) {
+  if (line.find(';') != npos) return ';';
+  const std::size_t comma = line.find(',');
+  Words first(line.substr(0, comma));
+  first.next();
+  return comma != npos && first.next().empty() ? ',' : ' ';
+}
+
+std::string_view unquoted(std::string_view cell) {
+  return cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"') ? cell.substr(1, cell.size() - 2) : cell;
+}
+
+/// Titles such as "2024 model" start with a number too, but do not go on with one.
+bool starts_with_numbers(std::span<const std::string_view> cells) {
+  const auto is_numeric = [](std::string_view cell) { return cell.find_first_of("0123456789+-.#") == 0; };
+  return cells.size() >= 2 && is_numeric(cells[0]) && is_numeric(cells[1]);
+}
+
+}  // namespace
+
+void Cells::split(std::string_view line) {
+  cells_.clear();
+  for (std::size_t begin = 0; begin <= line.size();) {
+    const std::size_t end = separator_ == ' ' ? line.size() : std::min(line.find(separator_, begin), line.size());
+    Words words(line.substr(begin, end - begin));
+    const std::size_t before = cells_.size();
+    for (auto word = words.next(); !word.empty(); word = words.next()) cells_.push_back(unquoted(word));
+    if (cells_.size() == before && before > 0) cells_.emplace_back();
+    begin = end + 1;
+  }
+  while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+}
+
+std::span<const std::string_view> Cells::first_row() {
+  constexpr int most_titles = 8;
+  for (int titles = 0; titles <= most_titles; ++titles) {
+    const std::optional<std::string_view> line = lines_.next_content();
+    if (!line) break;
+    separator_ = separator_in(*line);
+    split(*line);
+    if (starts_with_numbers(cells_)) return cells_;
+    if (cells_.size() == 1 && cells_[0].find_first_not_of("0123456789") == npos) break;  // a length, or a vector
+    if (!cells_.empty()) heading_ = lower_case(cells_[0]);
+  }
+  return {};
+}
+
+std::span<const std::string_view> Cells::next_row() {
+  while (const std::optional<std::string_view> line = lines_.next_content()) {
+    split(*line);
+    if (!cells_.empty()) return cells_;
+  }
+  return {};
+}
+
+}  // namespace sluice::io
