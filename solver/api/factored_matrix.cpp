@@ -1,7 +1,6 @@
 #include "api/factored_matrix.hpp"
 
 #include "ordering/matching.hpp"
-#include "solve/probes.hpp"
 
 namespace sluice {
 
@@ -93,10 +92,10 @@ void FactoredMatrix<T>::confirm_factors() {
 }
 
 template <class T>
-bool FactoredMatrix<T>::magnifies_rounding() {
+const Probe& FactoredMatrix<T>::probe() {
   const System<T> plain = system(false);
-  if (!findings_.magnifies) findings_.magnifies = probe_factors(plain, factorer_->scaling()).magnifies_rounding;
-  return *findings_.magnifies;
+  if (!findings_.probe) findings_.probe = probe_factors(plain, factorer_->scaling());
+  return *findings_.probe;
 }
 
 template <class T>

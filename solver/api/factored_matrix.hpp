@@ -5,6 +5,7 @@
 
 #include "api/factorer.hpp"
 #include "core/import.hpp"
+#include "solve/probes.hpp"
 
 namespace sluice {
 
@@ -50,8 +51,8 @@ class FactoredMatrix {
   /// Makes sure that the factors can speak for the matrix without refinement, as estimates and determinants need.
   void confirm_factors();
 
-  /// See `Probe`. The first call for a matrix takes a solve.
-  bool magnifies_rounding();
+  /// The first call for a matrix takes a solve.
+  const Probe& probe();
 
   /// Whether the rounding errors of good factors are as large as the distance to a singular matrix. The first call for
   /// a matrix takes three solves.
@@ -66,7 +67,7 @@ class FactoredMatrix {
   struct Findings {
     Remedy tried = Remedy::nothing;
     bool confirmed = false;
-    std::optional<bool> magnifies{};
+    std::optional<Probe> probe{};
     std::optional<bool> singular{};
     bool may_have_near_null_space = true;
   };

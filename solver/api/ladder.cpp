@@ -128,6 +128,8 @@ auto Ladder<T>::refine() -> Next {
   };
   climb_->after_gmres = 0;
   raise_steps(climb_->accuracy.refinement_steps, solve_and_refine<T>(present, climb_->b, vectors_, target_, deliver));
+  // A step also looks large where the columns are only badly scaled, and there it does no harm.
+  for (Verdict& verdict : verdicts_) verdict.is_sensitive = verdict.is_sensitive && matrix_.probe().is_ill_conditioned;
   return Next::rung;
 }
 
@@ -184,7 +186,8 @@ auto Ladder<T>::factor_again() -> Next {
 /// other rounding errors.
 template <class T>
 auto Ladder<T>::replace_a_vanishing_pivot() -> Next {
-  return matrix_.magnifies_rounding() ? factor_again<Remedy::strict_if_cheap>() : Next::rung;
+  if (!matrix_.probe().magnifies_rounding) return Next::rung;
+  return factor_again<Remedy::strict_if_cheap>() == Next::start ? Next::start : factor_again<Remedy::reordered>();
 }
 
 /// Skeel's scaling: pivoting among rows that are divided by |A||x| + |b| keeps the error of each row small beside that

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/machine_model.hpp"
 #include "sluice/error.hpp"
 #include "sluice/kernels/blas.hpp"
 #include "sluice/kernels/cpu.hpp"
@@ -31,7 +32,7 @@ Options validated(Options options) {
 }
 
 bool is_worth_starting_gpus(const Options& options, std::int64_t entries) {
-  return entries >= 2'000'000 || options.placement == Placement::gpu;
+  return entries >= model::entries_that_hide_gpu_start || options.placement == Placement::gpu;
 }
 
 runtime::Config runtime_config(const Options& options) {

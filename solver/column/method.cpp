@@ -48,7 +48,9 @@ double seconds_by_fronts(const Workload& work, Machine machine) {
 }  // namespace
 
 double predicted_column_seconds(const Workload& work) {
-  return 15e-9 * work.order + 3e-9 * static_cast<double>(work.entries) + (work.complex ? 1e-9 : 0.4e-9) * work.flops;
+  constexpr model::FactorSeconds rates = model::columns_on_a_core;
+  return rates.pivot * work.order + rates.entry * static_cast<double>(work.entries) +
+         (work.complex ? model::complex_column_flop_seconds : rates.flop) * work.flops;
 }
 
 template <class T>

@@ -10,9 +10,6 @@
 namespace sluice::distributed {
 namespace {
 
-/// What sharing a front costs beyond its arithmetic: some rounds of messages, and some of its time in waiting.
-constexpr double sharing_seconds = 100e-6;
-constexpr double sharing_slowdown = 1.15;
 /// How many more fronts the search tries to share, after sharing one more has stopped paying.
 constexpr int patience = 24;
 
@@ -105,9 +102,10 @@ class Mapper {
       if (subtrees.empty() || best.first <= shared + unshared / ranks) break;
       const Front& front = tree_.fronts[split_heaviest(subtrees)];
       const double seconds = front_seconds(front, cluster_);
-      const bool wanted = cluster_.forced_order != none && front.order() > cluster_.forced_order;
+      const bool wanted =
+          cluster_.forced_order != none ? front.order() > cluster_.forced_order : cluster_.grid_rows > 0;
       unshared -= seconds;
-      shared += sharing_slowdown * seconds / ranks + (wanted ? 0 : sharing_seconds);
+      shared += model::sharing_slowdown * seconds / ranks + (wanted ? 0 : model::sharing_seconds);
     }
     return best.second;
   }
@@ -141,11 +139,10 @@ double front_seconds(const Front& front, const Cluster& cluster) {
 }
 
 int ranks_worth_using(const AssemblyTree& tree, const Cluster& cluster) {
-  constexpr double least_seconds_each = 5e-3;
   if (cluster.forced_order != none || cluster.grid_rows > 0) return cluster.ranks;
   double seconds = 0;
   for (const Front& front : tree.fronts) seconds += front_seconds(front, cluster);
-  const auto worth = static_cast<unsigned>(std::clamp<double>(seconds / least_seconds_each, 1, cluster.ranks));
+  const auto worth = static_cast<unsigned>(std::clamp<double>(seconds / model::least_rank_seconds, 1, cluster.ranks));
   // A large prime would make a grid of one long row.
   return static_cast<int>(worth < 8 || static_cast<int>(worth) == cluster.ranks ? worth : std::bit_floor(worth));
 }

@@ -1,18 +1,18 @@
 #include "factor/devices.hpp"
 
+#include "core/machine_model.hpp"
+
 namespace sluice {
 
 template <class T>
 Devices<T>::Devices(runtime::Runtime& rt, KernelFactory<T> factory)
     : rt_(rt), factory_(factory), host_(make_host_kernels<T>(rt)) {}
 
-/// The first product takes 0.15 s to load cuBLAS, which the analysis of a large matrix hides.
 template <class T>
 void Devices<T>::start_gpus(Offset entries) {
-  constexpr Offset large = 1'000'000;
   constexpr Index order = 128;
   rt_.start_gpus();
-  if (entries < large || warm_up_) return;
+  if (entries < model::entries_that_hide_cublas_start || warm_up_) return;
   const Data<T> room = create(2 * square(order));
   Task task{.name = "warm up", .data = {scratch(room)}, .place = place_of(0)};
   try {

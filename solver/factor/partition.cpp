@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/machine_model.hpp"
+
 namespace sluice {
 namespace {
 
@@ -31,7 +33,10 @@ class Partitioner {
   double flops_of(const Front& front) const { return sizes_.flops(front.pivots, front.border); }
   static Offset area_of(const Front& front) { return square(front.order()); }
   /// A front's time on a core, in flops: small fronts spend theirs on overhead and assembly.
-  double work_of(const Front& front) const { return flops_of(front) + 16 * static_cast<double>(area_of(front)) + 4000; }
+  double work_of(const Front& front) const {
+    return flops_of(front) + model::entry_assembly_flops * static_cast<double>(area_of(front)) +
+           model::front_overhead_flops;
+  }
 
   /// Wide tiles are the quickest, but each panel waits for the one before and for one update, so that the critical path
   /// grows with their width. This is the widest that leaves a few times more parallelism than there are threads.
@@ -68,7 +73,7 @@ class Partitioner {
       (parent == none ? total : below[parent]) += below[f];
       if (parent != none && holds_large[f] != 0) holds_large[parent] = 1;
     }
-    const double least_grain = forced ? 2e4 : 2e6;
+    const double least_grain = model::least_task_flops / (forced ? 100 : 1);
     const double grain = std::max(total / (8 * std::max(target_.threads, 2)), least_grain);
     const auto is_top = [&](Index f) { return f == none || below[f] > grain || holds_large[f] != 0; };
 

@@ -31,13 +31,16 @@ double scaled_norm(const Array<T>& x, const Scaling& scaling) {
 
 template <class T>
 Probe probe_factors(const System<T>& system, const Scaling& scaling) {
-  Array<T> x = random_solution<T>(scaling);
-  Array<T> b(x.size());
-  Array<T> r(x.size(), T{});
-  system.matrix.residual(r, x, b);
+  Array<T> known = random_solution<T>(scaling);
+  Array<T> b(known.size());
+  Array<T> x(known.size());
+  Array<T> r(known.size(), T{});
+  system.matrix.residual(r, known, b);  // b = -A known
   system.apply_inverse(b, x);
+  for (Index j = 0; j < count(x); ++j) known[j] += x[j];
+  const double error = scaled_norm(known, scaling);
   return {system.matrix.residual(b, x, r).componentwise * half_the_digits<T> <= 1,
-          scaled_norm(x, scaling) > half_the_digits<T>};
+          error > std::pow(machine_epsilon<T>, 2.0 / 3), error > half_the_digits<T>};
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/machine_model.hpp"
 #include "core/types.hpp"
 #include "sluice/options.hpp"
 
@@ -26,12 +27,8 @@ double predicted_factor_seconds(const Workload& work, Machine machine);
 /// Whether a GPU is to factor: as `placement` says, or else if it saves more than its start-up costs.
 bool gpu_pays(const Workload& work, const Options& options, Machine machine);
 
-/// The seconds that each part of a front adds to a factorization and its solves. Only their ratios matter.
-struct FrontCosts {
-  double front;
-  double contribution;  ///< For an entry of its contribution block.
-  double entry;         ///< For an entry of the factors.
-  double flop;
+/// The model's seconds for a front, in the matrix's own arithmetic.
+struct FrontCosts : model::FrontSeconds {
   /// A front with more pivots than this never joins its parent while a sibling as large could run beside it.
   Index most_pivots_held_up;
 };

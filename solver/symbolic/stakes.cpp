@@ -9,13 +9,8 @@
 namespace sluice {
 namespace {
 
-/// For each vertex and edge end of a graph, on one core.
-constexpr double minimum_degree_step = 50e-9;
-constexpr double dissection_step = 280e-9;
 /// On a large regular grid level sets win, which leaves dissection this share of its time.
 constexpr double grid_share = 0.57;
-/// The share of the dissection that runs on one thread.
-constexpr double serial_share = 0.06;
 /// The share of a factorization's time that dissection is hoped to save over minimum degree.
 constexpr double hoped_saving = 0.35;
 /// The same for one more dissection of an irregular graph, where luck makes a tenth of the flops, and at times a third.
@@ -55,12 +50,13 @@ double Stakes::flops_a_second() const {
   return many / uses(options_) / predicted_factor_seconds({.flops = many, .complex = complex_}, machine);
 }
 
-double Stakes::minimum_degree_seconds() const { return minimum_degree_step * steps(); }
+double Stakes::minimum_degree_seconds() const { return model::minimum_degree_step_seconds * steps(); }
 
 double Stakes::dissection_seconds() const {
   constexpr double steps_a_thread = 10'000;
   const double threads = std::clamp<double>(steps() / steps_a_thread, 1, machine_.threads);
-  return dissection_step * steps() * (serial_share + (1 - serial_share) / threads);
+  constexpr double serial = model::dissection_serial_share;
+  return model::dissection_step_seconds * steps() * (serial + (1 - serial) / threads);
 }
 
 bool Stakes::dissection_is_quicker() const { return dissection_seconds() < minimum_degree_seconds(); }

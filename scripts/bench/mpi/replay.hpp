@@ -5,14 +5,7 @@
 
 namespace sluice::bench {
 
-/// In seconds, and in bytes a second.
-struct Network {
-  double latency = 5e-6;    ///< Of a message, the runtime's part included.
-  double bandwidth = 25e9;  ///< Into one rank, and out of it.
-  double pinned = 55e9;     ///< Between a GPU and the pinned memory that messages go through.
-  double host_copy = 5e9;   ///< Of one rank that packs or gathers.
-  double gpu_panel = 2e-6;  ///< For each column of a panel on a GPU, whatever its height.
-};
+using model::Network;
 
 /// What the rank that ends last has spent its time on.
 struct Seconds {

@@ -50,7 +50,7 @@ struct Options {
   double pivot_threshold = 0.01;
   /// The largest componentwise backward error that counts as solved. Left out: 1e-12, or 5e-4 in single precision.
   std::optional<double> tolerance{};
-  /// The same input, options and machine give the same bits. Without a GPU they always do.
+  /// Has no effect: the same input, options and machine always give the same bits.
   bool deterministic = false;
   /// The width of the tiles of large fronts. Left out: chosen for the device.
   std::optional<int> block_size{};

@@ -1,6 +1,7 @@
 // Two methods compete for a cut. Level sets cost almost nothing and find the diagonal planes of a regular mesh, which
 // are smaller than any that the multilevel method sees. The multilevel method works on every graph.
 #include "ordering/dissection/cut.hpp"
+#include "core/machine_model.hpp"
 
 #include <cmath>
 
@@ -23,14 +24,13 @@ double flops_at_stake(const Separator& separator) {
 /// Refines by flow in as wide a band as is worth its time. A level set that won needs only a narrow one.
 void polish(Runtime& runtime, const Graph& graph, Separator& separator, Index depth, bool is_level_set,
             double flops_a_second) {
-  constexpr double most_work = 200'000;      // On each side of the band, unless the separator is very large.
-  constexpr double seconds_a_step = 100e-9;  // For a vertex or an edge end on each side.
+  constexpr double most_work = 200'000;  // On each side of the band, unless the separator is very large.
   const double steps_a_vertex = static_cast<double>(work(graph)) / graph.vertices();
   const double size = count(separator.vertices);
   const double wanted = std::max(4 * size, is_level_set ? 0 : 0.12 * graph.vertices());
   double breadth = std::max(2 * size, std::min(wanted, most_work / steps_a_vertex));
   if (flops_a_second > 0) {
-    breadth = std::min(breadth, flops_at_stake(separator) / flops_a_second / seconds_a_step / steps_a_vertex);
+    breadth = std::min(breadth, flops_at_stake(separator) / flops_a_second / model::flow_step_seconds / steps_a_vertex);
   }
   if (breadth < 2 * size) return;
   refine_by_flow(runtime, graph, separator, static_cast<Index>(breadth), runtime.workers() >> depth);

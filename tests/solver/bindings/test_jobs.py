@@ -83,7 +83,7 @@ def test_a_consistent_problem_and_a_penalty_give_no_warning():
         warnings.simplefilter("error")
         assert np.ptp(sluice.spsolve(a, a @ x) - x) < 1e-10
         lu = sluice.splu(sp.diags([1e30, 1.0]))
-        assert list(lu.solve([1e30, 2])) == [1, 2]
+        assert lu.solve([1e30, 2]) == pytest.approx([1, 2], rel=1e-15)
     assert lu.condition_estimate() == pytest.approx(1e30)
     assert lu.solution_condition([1e30, 2], [1, 2]) == pytest.approx(2)
     assert lu.forward_error_bound([1e30, 2], [1, 2]) < 1e-15

@@ -226,7 +226,7 @@ TEST_P(TheFactors, OfSmallFronts) { on_one_rank(none, {small()}); }
 
 TEST_P(TheFactors, OfLargeFronts) { on_one_rank(0, {Schedule::large}); }
 
-TEST_P(TheFactors, OfLargeFrontsAboveSmallOnes) { on_one_rank(16, {small(), Schedule::large}); }
+TEST_P(TheFactors, OfLargeFrontsAboveSmallOnes) { on_one_rank(10, {small(), Schedule::large}); }
 
 TEST_P(TheFactors, OfSharedFronts) {
   const auto gpus = std::make_shared<support::SimulatedGpus>();  // one for all: the emulator runs one kernel at a time

@@ -1,0 +1,71 @@
+// Every rate and latency by which the solver predicts a time. A name ends in its unit, or a comment gives it.
+//
+// They were measured on a server core with AVX-512 and on an H200, and are good to a small factor. They are constants,
+// and no clock is read, so that the same input always gets the same plan.
+#pragma once
+
+#include <cstdint>
+
+namespace sluice::model {
+
+/// The seconds that a method takes for a whole factorization of a real matrix, as a sum over what it must do.
+struct FactorSeconds {
+  double fixed;
+  double pivot;
+  double entry;  ///< For an entry of the factors, with the assembly that comes with it.
+  double flop;
+};
+
+inline constexpr FactorSeconds fronts_on_a_core{0, 60e-9, 8e-9, 1 / 35e9};
+inline constexpr FactorSeconds fronts_on_a_gpu{3e-3, 2e-9, 0.07e-9, 1 / 50e12};
+inline constexpr FactorSeconds columns_on_a_core{0, 15e-9, 3e-9, 0.4e-9};
+inline constexpr double complex_column_flop_seconds = 1e-9;
+
+/// The seconds that each part of one real front adds to a factorization and its solves.
+struct FrontSeconds {
+  double front;
+  double contribution;  ///< For an entry of its contribution block.
+  double entry;         ///< For an entry of the factors.
+  double flop;
+};
+
+inline constexpr FrontSeconds front_on_a_core{50e-9, 0.4e-9, 2e-9, fronts_on_a_core.flop};
+/// Most fronts are small, and a GPU does their flops at about half its rate.
+inline constexpr FrontSeconds front_on_a_gpu{40e-9, 12e-12, 150e-12, 2 * fronts_on_a_gpu.flop};
+
+/// The share of a core's speed that each further core adds.
+inline constexpr double core_efficiency = 0.75;
+
+/// The time of a core, counted in the flops that it could have done instead.
+inline constexpr double front_overhead_flops = 4000;
+inline constexpr double entry_assembly_flops = 16;
+inline constexpr double least_task_flops = 2e6;
+
+inline constexpr double gpu_start_seconds = 0.4;
+/// The analysis of a matrix with so many entries hides the start of a GPU, or the 0.15 s in which it loads cuBLAS.
+inline constexpr std::int64_t entries_that_hide_gpu_start = 2'000'000;
+inline constexpr std::int64_t entries_that_hide_cublas_start = 1'000'000;
+
+/// Ordering, for each vertex and each end of an edge, on one core.
+inline constexpr double minimum_degree_step_seconds = 50e-9;
+inline constexpr double dissection_step_seconds = 280e-9;
+inline constexpr double flow_step_seconds = 100e-9;  ///< For each side of a separator's band.
+/// The share of a dissection that runs on one thread.
+inline constexpr double dissection_serial_share = 0.06;
+
+/// What sharing a front between ranks costs: some rounds of messages, and a factor on its arithmetic for waiting.
+inline constexpr double sharing_seconds = 100e-6;
+inline constexpr double sharing_slowdown = 1.15;
+/// A rank that would work for less is left out.
+inline constexpr double least_rank_seconds = 5e-3;
+
+/// A cluster's links. Only the predictions of a scaling study use them, and can be given others.
+struct Network {
+  double latency = 5e-6;    ///< Seconds for a message, the runtime's part included.
+  double bandwidth = 25e9;  ///< Bytes a second into one rank, and out of it.
+  double pinned = 55e9;     ///< Bytes a second between a GPU and the pinned memory that messages go through.
+  double host_copy = 5e9;   ///< Bytes a second of one rank that packs or gathers.
+  double gpu_panel = 2e-6;  ///< Seconds for each column of a panel on a GPU, whatever its height.
+};
+
+}  // namespace sluice::model
