@@ -5,7 +5,7 @@ target_link_libraries(sluice_kernels PRIVATE PkgConfig::openblas)
 # inlining (see table.cpp), and the compiler adds no vectors of its own to loops that are a few steps long.
 function(sluice_instruction_set name)
   set(target sluice_kernels_${name})
-  add_library(${target} OBJECT cpu/vector/table.cpp)
+  add_library(${target} OBJECT cpu/vector/table.cpp cpu/vector/symmetric.cpp)
   sluice_configure(${target})
   target_include_directories(${target} PRIVATE . include)
   target_compile_definitions(${target} PRIVATE SLUICE_INSTRUCTION_SET=${name} SLUICE_INSTRUCTION_SET_NAME="${name}")

@@ -73,9 +73,9 @@ void solve_front(Triangle triangle, ConstFrontView<T> front, View<T> w) {
 }
 
 template <class T>
-void sweep_fronts(Triangle triangle, std::span<const SweptFront<T>> fronts, Index pivots,
+void sweep_fronts(Triangle triangle, Symmetry symmetry, std::span<const SweptFront<T>> fronts, Index pivots,
                   std::span<const Index> borders, View<T> w, T* scratch) {
-  quickest<T>().sweep_fronts(triangle, fronts, pivots, borders, w, scratch);
+  quickest<T>().sweep_fronts(triangle, symmetry, fronts, pivots, borders, w, scratch);
 }
 
 template <class T>
@@ -104,6 +104,35 @@ void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map,
   quickest<T>().extend_add_front(source, row_map, col_map, target);
 }
 
+template <class T>
+void factor_symmetric_panel(View<T> panel, PlannedPairs planned, PivotRule<Real<T>> rule, PivotRecord<Index> record,
+                            T* scratch) {
+  quickest<T>().factor_symmetric_panel(panel, planned, rule, record, scratch);
+}
+
+template <class T>
+void make_upper(const BlockDiagonal<T>& d, ConstView<T> l, View<T> u) {
+  quickest<T>().make_upper(d, l, u);
+}
+
+template <class T>
+void lower_product(ConstView<T> minuend, ConstView<T> a, ConstView<T> b, View<T> c) {
+  quickest<T>().lower_product(minuend, a, b, c);
+}
+
+template <class T>
+void extend_add_lower(const ConstView<T>& source, const Index* map, Symmetry symmetry, Index first,
+                      const View<T>& target) {
+  quickest<T>().extend_add_lower(source, map, symmetry, first, target);
+}
+
+template <class T>
+void mirror(ConstView<T> from, Symmetry symmetry, View<T> to) {
+  for (Index j = 0; j < to.cols; ++j) {
+    for (Index i = 0; i < to.rows; ++i) to(i, j) = i >= j ? from(i, j) : mirror_of(from(j, i), symmetry);
+  }
+}
+
 #define INSTANTIATE(T)                                                                                              \
   template std::vector<Routines<T>> supported_routines();                                                           \
   template Index factor_panel(View<T>, Index, Real<T>, Index*, Index*);                                             \
@@ -112,12 +141,17 @@ void extend_add(ConstView<T> source, const Index* row_map, const Index* col_map,
   template void swap_rows(View<T>, const Index*, Index);                                                            \
   template void solve_triangle(Triangle, ConstView<T>, View<T>);                                                    \
   template void solve_front(Triangle, ConstFrontView<T>, View<T>);                                                  \
-  template void sweep_fronts(Triangle, std::span<const SweptFront<T>>, Index, std::span<const Index>, View<T>, T*); \
+  template void sweep_fronts(Triangle, Symmetry, std::span<const SweptFront<T>>, Index, std::span<const Index>, View<T>, T*); \
   template void subtract_product(ConstView<T>, ConstView<T>, View<T>);                                              \
   template void negated_product(ConstView<T>, ConstView<T>, View<T>);                                               \
   template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);                                   \
   template void extend_add(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index);          \
-  template void extend_add(ConstView<T>, const Index*, const Index*, FrontView<T>);
+  template void extend_add(ConstView<T>, const Index*, const Index*, FrontView<T>); \
+  template void factor_symmetric_panel(View<T>, PlannedPairs, PivotRule<Real<T>>, PivotRecord<Index>, T*); \
+  template void make_upper(const BlockDiagonal<T>&, ConstView<T>, View<T>); \
+  template void lower_product(ConstView<T>, ConstView<T>, ConstView<T>, View<T>); \
+  template void extend_add_lower(const ConstView<T>&, const Index*, Symmetry, Index, const View<T>&); \
+  template void mirror(ConstView<T>, Symmetry, View<T>);
 SLUICE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace sluice::kernels::cpu

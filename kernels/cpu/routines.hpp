@@ -17,12 +17,16 @@ struct Routines {
   void (*swap_rows)(View<T>, const Index*, Index);
   void (*solve_triangle)(Triangle, ConstView<T>, View<T>);
   void (*solve_front)(Triangle, ConstFrontView<T>, View<T>);
-  void (*sweep_fronts)(Triangle, std::span<const SweptFront<T>>, Index, std::span<const Index>, View<T>, T*);
+  void (*sweep_fronts)(Triangle, Symmetry, std::span<const SweptFront<T>>, Index, std::span<const Index>, View<T>, T*);
   void (*subtract_product)(ConstView<T>, ConstView<T>, View<T>);
   void (*negated_product)(ConstView<T>, ConstView<T>, View<T>);
   void (*subtract_transposed_product)(ConstView<T>, ConstView<T>, View<T>);
   void (*extend_add)(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index);
   void (*extend_add_front)(ConstView<T>, const Index*, const Index*, FrontView<T>);
+  void (*factor_symmetric_panel)(View<T>, PlannedPairs, PivotRule<Real<T>>, PivotRecord<Index>, T*);
+  void (*make_upper)(const BlockDiagonal<T>&, ConstView<T>, View<T>);
+  void (*lower_product)(ConstView<T>, ConstView<T>, ConstView<T>, View<T>);
+  void (*extend_add_lower)(const ConstView<T>&, const Index*, Symmetry, Index, const View<T>&);
 };
 
 namespace portable {

@@ -86,20 +86,10 @@ const Native<T>* native(const T* data) {
   return reinterpret_cast<const Native<T>*>(data);
 }
 
-/// `magnitude` for device code.
-template <class T>
-__device__ Real<T> size_of(T x) {
-  if constexpr (is_complex<T>) {
-    return fabs(x.re) + fabs(x.im);
-  } else {
-    return fabs(x);
-  }
-}
-
 template <class T>
 __device__ T reciprocal(T x) {
   if constexpr (is_complex<T>) {
-    const Real<T> scale = 1 / size_of(x);  // keeps the squares in range
+    const Real<T> scale = 1 / magnitude(x);  // keeps the squares in range
     const T unit{x.re * scale, x.im * scale};
     const Real<T> factor = scale / (unit.re * unit.re + unit.im * unit.im);
     return {unit.re * factor, -unit.im * factor};
@@ -142,6 +132,15 @@ __device__ void exchange(T& a, T& b) {
   const T kept = a;
   a = b;
   b = kept;
+}
+
+/// The block's place in the order in which the blocks of its launch have started, from a counter that was 0. A block may
+/// wait for those with earlier turns, since they are running. CUDA promises no such thing of lower block numbers.
+__device__ inline Index take_turn(Index* counter) {
+  __shared__ Index turn;
+  if (thread() == 0) turn = atomicAdd(counter, 1);
+  __syncthreads();
+  return turn;
 }
 
 template <class T>

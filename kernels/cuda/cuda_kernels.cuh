@@ -6,6 +6,7 @@
 #include "cuda/pivoting.cuh"
 #include "cuda/residual.cuh"
 #include "cuda/small_solves.cuh"
+#include "cuda/symmetric_pivoting.cuh"
 
 namespace sluice::kernels::cuda {
 
@@ -33,25 +34,58 @@ class CudaKernels final : public GpuKernels<T> {
     pivot_fronts(stream_, FrontGroup<N>::of_panel(native(panel), candidates), threshold, record.data);
   }
 
-  void speculate_batch(const FrontBatch<T>& given, Real<T> threshold, Index* failed) override {
+  void speculate_symmetric_panel(View<T> panel, PlannedPairs planned, PlannedPairs planned_on_host,
+                                 PivotRule<Real<T>> rule, Index* failed) override {
+    clear(stream_, failed, 1);
+    speculate_symmetric_fronts(stream_, blas_, FrontGroup<N>::of_symmetric_panel(native(panel), planned_on_host, planned),
+                               rule, {1 / rule.threshold, failed, failed});
+  }
+
+  void factor_symmetric_panel(View<T> panel, PlannedPairs planned, PivotRule<Real<T>> rule,
+                              PivotRecord<Index> record) override {
+    pivot_symmetric_fronts(stream_, FrontGroup<N>::of_symmetric_panel(native(panel), planned, planned), rule, record.data);
+  }
+
+  void speculate_batch(const FrontBatch<T>& given, PivotRule<Real<T>> rule, Index* failed) override {
     const FrontBatch<N> batch = native(given);
+    const bool symmetric = rule.symmetry != Symmetry::general;
     clear(stream_, failed, static_cast<Offset>(batch.host_fronts.size()) + 1);
     for_each_class(batch.host_fronts, [&](Index begin, Index end, int size_class) {
-      const auto group = FrontGroup<N>::of_batch(batch, begin, end);
-      const Verdict<N> verdict{1 / threshold, failed, failed + 1 + begin};
-      if (size_class < first_blocked_class) return speculate_small_fronts(stream_, batch, group, size_class, verdict);
-      assemble_fronts(stream_, batch, group);
-      speculate_fronts(stream_, blas_, group, verdict);
+      const auto group = FrontGroup<N>::of_batch(batch, begin, end, symmetric);
+      const Verdict<N> verdict{1 / rule.threshold, failed, failed + 1 + begin};
+      if (size_class < first_blocked_class) {
+        const Grid grid = small_front_grid(group, size_class);
+        return symmetric ? launch(stream_, grid, small_symmetric_front_kernel<N>, batch, group.device, rule, verdict)
+                         : launch(stream_, grid, small_front_kernel<N>, batch, group.device, verdict);
+      }
+      assemble_fronts(stream_, batch, group, rule.symmetry);
+      symmetric ? speculate_symmetric_fronts(stream_, blas_, group, rule, verdict)
+                : speculate_fronts(stream_, blas_, group, verdict);
     });
   }
 
-  void factor_batch(const FrontBatch<T>& given, Real<T> threshold, Index* records) override {
+  void factor_batch(const FrontBatch<T>& given, PivotRule<Real<T>> rule, Index* records) override {
     const FrontBatch<N> batch = native(given);
+    const bool symmetric = rule.symmetry != Symmetry::general;
     for_each_class(batch.host_fronts, [&](Index begin, Index end, int /*size_class*/) {
-      const auto group = FrontGroup<N>::of_batch(batch, begin, end);
-      assemble_fronts(stream_, batch, group);
-      pivot_fronts(stream_, group, threshold, records);
+      const auto group = FrontGroup<N>::of_batch(batch, begin, end, symmetric);
+      assemble_fronts(stream_, batch, group, rule.symmetry);
+      symmetric ? pivot_symmetric_fronts(stream_, group, rule, records)
+                : pivot_fronts(stream_, group, rule.threshold, records);
     });
+  }
+
+  void mirror(View<const T> from, Symmetry symmetry, View<T> to) override {
+    launch(stream_, {squares_in(to), transpose_threads}, mirror_kernel<N>, native(from), symmetry, native(to));
+  }
+
+  void subtract_symmetric_product(BlockDiagonal<T> d, View<const T> l, View<T> upper, View<T> c) override {
+    launch(stream_, {squares_in(upper), transpose_threads}, upper_kernel<N>, native(d), native(l), native(upper));
+    subtract_lower<N>(stream_, blas_, {native(l), native(upper), native(c)});
+  }
+
+  void divide(BlockDiagonal<T> d, View<T> y) override {
+    divide_vectors<N>(stream_, {{1, {{native(d.square)}}}}, d.symmetry, native(y));
   }
 
   void swap_rows(View<T> a, const Index* row_swaps, Index count) override {
@@ -61,15 +95,15 @@ class CudaKernels final : public GpuKernels<T> {
   void solve_triangle(Triangle triangle, View<const T> lu, View<T> b, T* mailbox) override {
     if (b.empty()) return;
     const FactorStrip<T> only{lu, 0};
-    if (mailbox != nullptr && b.cols <= few_vectors) return solve_front(triangle, {&only, 1}, b.rows, b, mailbox);
+    if (mailbox != nullptr && b.cols <= few_vectors) return solve_front(triangle, Symmetry::general, {&only, 1}, b.rows, b, mailbox);
     if (mailbox == nullptr && triangle == Triangle::lower) return solve_lower(stream_, native(lu), native(b));
     blas_.solve_triangle(triangle, lu, b);
   }
 
-  void solve_front(Triangle triangle, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
+  void solve_front(Triangle triangle, Symmetry symmetry, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
                    T* mailbox) override {
     in_short_lists<FactorStrip<N>>(strips, [&](const ShortList<FactorStrip<N>>& all, bool /*first*/) {
-      solve_vectors<N>(stream_, triangle, {all}, pivots, native(work), native(mailbox));
+      solve_vectors<N>(stream_, triangle, symmetry, {all}, pivots, native(work), native(mailbox));
     });
   }
 
@@ -115,8 +149,8 @@ class CudaKernels final : public GpuKernels<T> {
            numbering, native(x));
   }
 
-  void copy_pivots(const SolveFront* fronts, Index count, const T* factors, T* pivots) override {
-    launch(stream_, {count, warp_size}, copy_pivots_kernel<N>, fronts, native(factors), native(pivots));
+  void copy_pivots(const SolveFront* fronts, Index count, const T* factors, Index above, T* pivots) override {
+    launch(stream_, {count, warp_size}, copy_pivots_kernel<N>, fronts, native(factors), above, native(pivots));
   }
 
   void residual(const ResidualProblem<T>& problem, ResidualNorms* norms) override {

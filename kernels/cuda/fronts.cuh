@@ -15,6 +15,7 @@ struct Blocks {
   View<T> contribution;
   Index candidates;  ///< The rows that may give pivots.
   Offset record;
+  PlannedPairs planned{};
 
   SLUICE_ANYWHERE Index columns() const { return panel.cols + upper.cols; }
   /// The top of a column, down to the last candidate at least.
@@ -26,14 +27,18 @@ struct Fronts {
   const BatchFront* list = nullptr;  ///< Without one, there is only `single`.
   T* factors = nullptr;
   T* contributions = nullptr;
+  bool symmetric = false;  ///< Then the upper blocks lie in `scratch`.
+  T* scratch = nullptr;
+  const std::uint8_t* pairs = nullptr;
   Blocks<T> single{};
 
   SLUICE_ANYWHERE Blocks<T> operator[](Index f) const {
     if (list == nullptr) return single;
     const BatchFront& front = list[f];
     const View<T> panel = packed(factors + front.factors, front.pivots + front.border, front.pivots);
-    return {panel, packed(panel.column(front.pivots), front.pivots, front.border),
-            packed(contributions + front.contribution, front.border, front.border), front.pivots, front.record};
+    return {panel, packed(symmetric ? scratch + front.scratch : panel.column(front.pivots), front.pivots, front.border),
+            packed(contributions + front.contribution, front.border, front.border), front.pivots, front.record,
+            pairs == nullptr ? PlannedPairs{} : PlannedPairs{pairs + front.first_pivot, 0, front.pivots - front.delayed}};
   }
 };
 
@@ -49,9 +54,16 @@ struct FrontGroup {
     return {fronts, fronts, 1};
   }
 
-  static FrontGroup of_batch(const FrontBatch<T>& batch, Index begin, Index end) {
-    return {{batch.host_fronts.data() + begin, batch.factors, batch.contributions},
-            {batch.fronts + begin, batch.factors, batch.contributions},
+  static FrontGroup of_symmetric_panel(View<T> panel, PlannedPairs on_host, PlannedPairs on_device) {
+    FrontGroup group = of_panel(panel, panel.cols);
+    group.host.single.planned = on_host;
+    group.device.single.planned = on_device;
+    return group;
+  }
+
+  static FrontGroup of_batch(const FrontBatch<T>& batch, Index begin, Index end, bool symmetric) {
+    return {{batch.host_fronts.data() + begin, batch.factors, batch.contributions, symmetric, batch.scratch, batch.host_pairs},
+            {batch.fronts + begin, batch.factors, batch.contributions, symmetric, batch.scratch, batch.pairs},
             end - begin};
   }
 
@@ -92,7 +104,7 @@ struct Verdict {
   Index* any_failed;
   Index* failed;  ///< One for each front.
 
-  __device__ bool accepts(T multiplier) const { return size_of(multiplier) <= largest_multiplier; }
+  __device__ bool accepts(T multiplier) const { return magnitude(multiplier) <= largest_multiplier; }
   __device__ void fail(Index front) const {
     *any_failed = 1;
     failed[front] = 1;

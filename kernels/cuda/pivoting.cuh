@@ -29,18 +29,10 @@ struct Search {
   }
 };
 
-/// The pivot row for column j, or -1 if there is none. All threads get the same answer.
-template <class T>
-__device__ Index find_pivot(const Blocks<T>& front, Index j, Real<T> threshold) {
-  using R = Real<T>;
+/// Merges what the threads of a block have found. All get the same answer.
+template <class R>
+__device__ Search<R> merge_all(Search<R> found) {
   __shared__ Search<R> of_warp[search_threads / warp_size];
-  const T* column = front.panel.column(j);
-  const R diagonal = size_of(column[j]);
-  Search<R> found{0, 0, j};
-  for (Index i = j + thread(); i < front.panel.rows; i += threads()) {
-    const R size = size_of(column[i]) < HUGE_VAL ? size_of(column[i]) : static_cast<R>(HUGE_VAL);
-    found.merge({size, i < front.candidates ? size : 0, i});
-  }
   for (int step = warp_size / 2; step > 0; step /= 2) {
     const int other = lane() ^ step;
     found.merge({shuffle(found.largest, other), shuffle(found.best, other), shuffle(found.row, other)});
@@ -49,6 +41,26 @@ __device__ Index find_pivot(const Blocks<T>& front, Index j, Real<T> threshold) 
   __syncthreads();
   for (int w = 0; w < warps(); ++w) found.merge(of_warp[w]);
   __syncthreads();
+  return found;
+}
+
+template <class T>
+__device__ Real<T> size_or_infinity(T x) {
+  return magnitude(x) < HUGE_VAL ? magnitude(x) : static_cast<Real<T>>(HUGE_VAL);
+}
+
+/// The pivot row for column j, or -1 if there is none. All threads get the same answer.
+template <class T>
+__device__ Index find_pivot(const Blocks<T>& front, Index j, Real<T> threshold) {
+  using R = Real<T>;
+  const T* column = front.panel.column(j);
+  const R diagonal = magnitude(column[j]);
+  Search<R> found{0, 0, j};
+  for (Index i = j + thread(); i < front.panel.rows; i += threads()) {
+    const R size = size_or_infinity(column[i]);
+    found.merge({size, i < front.candidates ? size : 0, i});
+  }
+  found = merge_all(found);
 
   constexpr R smallest = sizeof(R) == sizeof(float) ? 0x1p-126 : 0x1p-1022;  // whose reciprocal is finite
   const R least = fmax(threshold * found.largest, smallest);
@@ -165,20 +177,27 @@ struct WindowUpdate {
 struct PivotedContributionUpdate {
   static constexpr int parts = 1;
   Index* records;
+  bool lower = false;
 
   template <class T>
   __device__ Product<T> operator()(const Blocks<T>& front, int part) const {
     const Product<T> all = ContributionUpdate{}(front, part);
     const Index done = record_of(front, records).eliminated();
-    return {all.a.col_range(0, done), all.b.row_range(0, done), all.c};
+    return {all.a.col_range(0, done), all.b.row_range(0, done), all.c, lower};
   }
 };
+
+/// The threads of a block that searches for pivots.
+template <class T>
+int searchers_for(const FrontGroup<T>& group) {
+  const Index tallest = group.most([](const Blocks<T>& front) { return front.panel.rows; });
+  return std::min(search_threads, pieces(tallest, warp_size) * warp_size);
+}
 
 /// Every front of the group has a column in its panel.
 template <class T>
 void pivot_fronts(Stream stream, const FrontGroup<T>& group, Real<T> threshold, Index* records) {
-  const Index tallest = group.most([](const Blocks<T>& front) { return front.panel.rows; });
-  const int searchers = std::min(search_threads, pieces(tallest, warp_size) * warp_size);
+  const int searchers = searchers_for(group);
   for (Index first = 0; first < group.width(); first += window) {
     const FrontGroup<T> active = group.wider_than(first);
     launch(stream, {active.count, searchers}, search_kernel<T>, active.device, first, threshold, records);

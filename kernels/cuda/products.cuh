@@ -15,6 +15,7 @@ struct Product {
   View<const T> a;
   View<const T> b;
   View<T> c;
+  bool lower = false;  ///< What lies above the diagonal of c may be left out.
 
   SLUICE_ANYWHERE Index patches() const {
     return c.rows <= 0 || c.cols <= 0 || a.cols <= 0 ? 0 : pieces(c.rows, patch) * pieces(c.cols, patch);
@@ -150,8 +151,9 @@ template <class T>
 __device__ void update_patch(const Product<T>& p, Index number, Slices<T> (&slices)[2]) {
   const Index row = number % pieces(p.c.rows, patch) * patch;
   const Index col = number / pieces(p.c.rows, patch) * patch;
+  if (p.lower && row < col) return;
   Quarter<T> quarter;
-  const bool inside = row + quarter.row < p.c.rows && col + quarter.col < p.c.cols;
+  const bool inside = row + quarter.row < p.c.rows && col + quarter.col < p.c.cols && (!p.lower || row + quarter.row >= col + quarter.col);
 
   SliceLoader<T> loader(p, row, col);
   loader.start_loading(slices[0]);

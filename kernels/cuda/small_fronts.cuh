@@ -27,7 +27,7 @@ __device__ bool eliminate_in_shared(T* panel, int stride, int rows, int cols, co
   for (int j = 0; j < cols; ++j) {
     const T pivot = panel[j + j * stride];
     const T inverse = reciprocal(pivot);
-    fine = fine && size_of(pivot) < HUGE_VAL && size_of(inverse) < HUGE_VAL;
+    fine = fine && magnitude(pivot) < HUGE_VAL && magnitude(inverse) < HUGE_VAL;
     for (int i = j + 1 + thread(); i < rows; i += threads()) {
       const T multiplier = panel[i + j * stride] * inverse;
       panel[i + j * stride] = multiplier;
@@ -40,7 +40,7 @@ __device__ bool eliminate_in_shared(T* panel, int stride, int rows, int cols, co
 }
 
 template <class T>
-__device__ void assemble_in_shared(T* front, int stride, const FrontBatch<T>& batch, const BatchFront& info) {
+__device__ void assemble_in_shared(T* front, int stride, const FrontBatch<T>& batch, const BatchFront& info, Symmetry symmetry) {
   for (int e = thread(); e < stride * (info.pivots + info.border); e += threads()) front[e] = {};
   __syncthreads();
   const Growth growth{info.pivots - info.delayed, info.delayed};
@@ -50,13 +50,18 @@ __device__ void assemble_in_shared(T* front, int stride, const FrontBatch<T>& ba
   }
   __syncthreads();
   for (Index c = 0; c < info.children; ++c) {
-    const ChildSource<T> child(batch, info, c);
+    const auto child = ChildSource<T>::of(batch, info, c);
     const int order = child.rows();
 #pragma unroll 4
     for (int e = thread(); e < order * order; e += threads()) {
       const int i = e % order;
       const int j = e / order;
-      front[child.row(i) + child.col(j) * stride] += child.column(j)[i];
+      if (symmetry != Symmetry::general && i < j) continue;
+      const int row = child.row(i);
+      const int col = child.col(j);
+      const T value = child.column(j)[i];
+      const bool flips = symmetry != Symmetry::general && row < col;
+      front[flips ? col + row * stride : row + col * stride] += flips ? mirror_of(value, symmetry) : value;
     }
     __syncthreads();
   }
@@ -64,12 +69,13 @@ __device__ void assemble_in_shared(T* front, int stride, const FrontBatch<T>& ba
 
 /// Writes the Schur complement of the eliminated front. A thread takes a row of a few columns at a time.
 template <class T>
-__device__ void store_contribution(const T* front, int stride, int pivots, View<T> contribution) {
+__device__ void store_contribution(const T* front, int stride, int pivots, View<T> contribution, bool lower) {
   constexpr int width = 4;
   const int border = contribution.rows;
   for (int item = thread(); item < border * pieces(border, width); item += threads()) {
     const int i = item % border;
     const int first = item / border * width;
+    if (lower && i < first) continue;
     const T* columns[width];
     T sum[width];
 #pragma unroll
@@ -98,7 +104,7 @@ __global__ void small_front_kernel(FrontBatch<T> batch, Fronts<T> fronts, Verdic
   const int stride = order | 1;  // odd, so that a row meets no bank twice
   T* front = shared_memory<T>();
 
-  assemble_in_shared(front, stride, batch, info);
+  assemble_in_shared(front, stride, batch, info, Symmetry::general);
   if (!eliminate_in_shared(front, stride, order, pivots, verdict)) verdict.fail(block());
   for (int j = pivots + thread(); j < order; j += threads()) {
     T* column = front + j * stride;
@@ -111,15 +117,13 @@ __global__ void small_front_kernel(FrontBatch<T> batch, Fronts<T> fronts, Verdic
   for (int e = thread(); e < pivots * info.border; e += threads()) {
     target.upper.data[e] = front[e % pivots + (pivots + e / pivots) * stride];
   }
-  store_contribution(front, stride, pivots, target.contribution);
+  store_contribution(front, stride, pivots, target.contribution, false);
 }
 
 template <class T>
-void speculate_small_fronts(Stream stream, const FrontBatch<T>& batch, const FrontGroup<T>& group, int size_class,
-                            const Verdict<T>& verdict) {
+Grid small_front_grid(const FrontGroup<T>& group, int size_class) {
   const std::size_t order = 16 * (size_class + 1);
-  const Grid grid{group.count, warp_size << size_class, order * (order + 1) * sizeof(T)};
-  launch(stream, grid, small_front_kernel<T>, batch, group.device, verdict);
+  return {group.count, warp_size << size_class, order * (order + 1) * sizeof(T)};
 }
 
 }  // namespace sluice::kernels::cuda

@@ -1,5 +1,5 @@
 // The triangular solves of small fronts, whose work vectors fit in shared memory. A front waits only for those of
-// thread blocks with lower numbers, which the GPU starts first, and meanwhile has its factors fetched.
+// thread blocks with earlier turns, and meanwhile has its factors fetched.
 #pragma once
 
 #include "cuda/solve_site.cuh"
@@ -170,13 +170,14 @@ __device__ void solve_backward(const SolveSite<T>& site, const SmallFactor<T>& f
   site.send(work);
 }
 
-/// Neighbouring thread blocks take the right-hand sides of one crew, and so share its factors in the cache.
+/// Neighbouring turns take the right-hand sides of one crew, and so share its factors in the cache.
 template <class T, bool Forward>
 __global__ void __launch_bounds__(crew_threads, sizeof(T) > 8 ? 3 : 4)
     small_solve_kernel(const __grid_constant__ SolvePass<T> pass, SmallFronts small, const Index* crew_starts,
                        const __grid_constant__ ShortList<const T*> factors, Index* flags) {
-  const Index turn = block() / pass.columns;
-  const Index column = block() % pass.columns;
+  const Index job = take_turn(flags + Offset{small.end - small.begin} * pass.columns);
+  const Index turn = job / pass.columns;
+  const Index column = job % pass.columns;
   const Index crew = small.first_crew + (Forward ? turn : small.crews - 1 - turn);
   const Range members{crew_starts[crew], crew_starts[crew + 1]};
   const Index f = min(members.begin + warp(), members.end - 1);
@@ -192,13 +193,14 @@ __global__ void __launch_bounds__(crew_threads, sizeof(T) > 8 ? 3 : 4)
   factor.prefetch_by(team);
   Forward ? solve_forward(site, factor, signals, work) : solve_backward(site, factor, signals, work);
   if (Forward || front.children > 0) signals.give(team, f);
+  if (Forward && pass.symmetry != Symmetry::general) site.divide(factor.data, site.work());  // the parent needs none of it
 }
 
 template <class T>
 void solve_small_fronts(Stream stream, const SolvePass<T>& pass, const SmallFronts& small, const Index* crew_starts,
                         const ShortList<const T*>& factors, Index* flags) {
   const std::size_t room = std::max(small.largest_order + crew_threads, SmallFronts::crew_size * warp_room);
-  clear(stream, flags, Offset{small.end - small.begin} * pass.columns);
+  clear(stream, flags, Offset{small.end - small.begin} * pass.columns + 1);
   launch(stream, {Offset{small.crews} * pass.columns, crew_threads, room * sizeof(T)},
          is_forward(pass.triangle) ? small_solve_kernel<T, true> : small_solve_kernel<T, false>, pass, small,
          crew_starts, factors, flags);

@@ -31,6 +31,12 @@ struct SolveSite {
     }
   }
 
+  /// Divides the pivot rows by the D in the front's panel.
+  __device__ void divide(const T* panel, T* y) const {
+    const BlockDiagonal<T> d{{panel, front.pivots, front.pivots, front.order}, pass.symmetry};
+    for (Index k = team.member(); k < front.pivots; k += team.size()) divide_row(d, k, y);
+  }
+
   /// Many children get a warp each, and few the whole team.
   __device__ void send(const T* from) const {
     const int group = front.children > 32 ? warp_size : team.size();

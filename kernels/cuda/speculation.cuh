@@ -39,7 +39,7 @@ struct WindowTriangle {
       if (k < size) {
         x[k] = x[k] * inverses[k];
         data[k * stride] = x[k];
-        fine = fine && size_of(x[k]) <= limit;
+        fine = fine && magnitude(x[k]) <= limit;
 #pragma unroll
         for (int j = k + 1; j < window; ++j) x[j] = minus_product(x[j], x[k], weights[k][j]);
       }
@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(diagonal_threads) diagonal_kernel(Fronts<T> fr
     if (k >= size || lane() >= size) continue;
     const T inverse = reciprocal(columns[k][k]);
     const T result = diagonal(lane(), k) = lane() > k ? own[w] * inverse : own[w];
-    const bool usable = size_of(columns[k][k]) < HUGE_VAL && size_of(inverse) < HUGE_VAL;
+    const bool usable = magnitude(columns[k][k]) < HUGE_VAL && magnitude(inverse) < HUGE_VAL;
     if (!usable || (lane() > k && !verdict.accepts(result))) verdict.fail(block());
   }
 }
@@ -130,10 +130,11 @@ struct RecursiveUpdate {
 /// All pivots update the contribution block.
 struct ContributionUpdate {
   static constexpr int parts = 1;
+  bool lower = false;
 
   template <class T>
   SLUICE_ANYWHERE Product<T> operator()(const Blocks<T>& front, int /*part*/) const {
-    return {front.panel.row_range(front.panel.cols, front.panel.rows), front.upper, front.contribution};
+    return {front.panel.row_range(front.panel.cols, front.panel.rows), front.upper, front.contribution, lower};
   }
 };
 

@@ -4,7 +4,7 @@
 // through a mailbox of zeros, in which their arrival is its own signal: no flag is written and no fence is needed.
 #pragma once
 
-#include "cuda/basics.cuh"
+#include "cuda/vectors.cuh"
 
 namespace sluice::kernels::cuda {
 
@@ -98,12 +98,14 @@ struct RowsInRegisters {
     for (int done = 0; done < in.size() && mine < out.end;) {
       const FactorStrip<T> strip = factor.holding(transposed ? mine : in.begin + done);
       const Index skipped = strip.first_col;
-      const T* first = transposed ? &strip.block(in.begin, mine - skipped) : &strip.block(mine, in.begin - skipped);
+      const Index top = (transposed ? in.begin : mine) - strip.first_row;
+      const T* first = &strip.block(top, (transposed ? mine : in.begin) - skipped);
       const Offset step = transposed ? 1 : strip.block.stride;
       const int end = transposed ? in.size() : min(in.size(), skipped + strip.block.cols - in.begin);
+      const int begin = top >= 0 ? done : transposed ? -top : end;  // a symmetric front has no rows above a strip
 #pragma unroll
       for (int j = 0; j < warp_size; ++j) {
-        if (j >= done && j < end) row[j] = first[j * step];
+        if (j >= begin && j < end) row[j] = first[j * step];
       }
       done = end;
     }
@@ -143,7 +145,7 @@ struct RowsInRegisters {
 };
 
 /// Does the chunk of a sweep whose turn is the k-th. In a solve, the first warp keeps the diagonal block while the
-/// others multiply. A thread block waits only for those with lower numbers, which the GPU starts first.
+/// others multiply. A thread block waits only for those with earlier turns.
 template <class T, class Strips>
 __device__ void sweep_chunk(const Strips& factor, const Sweep<T>& sweep, Index k) {
   __shared__ __align__(16) T partial[most_sweep_threads<T> / warp_size][warp_size];
@@ -190,28 +192,59 @@ __device__ void sweep_chunk(const Strips& factor, const Sweep<T>& sweep, Index k
   if (has_row) sweep.outputs[out.begin + lane()] = value;
 }
 
-/// A layer for each column of the vectors.
+/// Which chunk of which column of the vectors a thread block takes, in a grid with a layer for each column.
+struct SweepJob {
+  Index chunk;
+  Index column;
+
+  /// The blocks of a solve wait for each other, and take turns from the end of its mailbox, which has `rows` rows.
+  template <class T>
+  __device__ static SweepJob take(T* mailbox, Offset rows) {
+    if (mailbox == nullptr) return {block(), layer()};
+    const auto columns = static_cast<Index>(gridDim.y);
+    const Index turn = take_turn(reinterpret_cast<Index*>(mailbox + rows * columns));
+    return {turn / columns, turn % columns};
+  }
+};
+
 template <class T>
 __global__ void __launch_bounds__(most_sweep_threads<T>, 1)
     sweep_kernel(const __grid_constant__ ManyStrips<T> factor, Sweep<T> sweep, Offset output_stride,
                  Offset input_stride) {
-  sweep.outputs += layer() * output_stride;
-  sweep.inputs += layer() * input_stride;
-  if (sweep.mailbox != nullptr) sweep.mailbox += Offset{layer()} * sweep.out.size();
-  sweep_chunk(factor, sweep, block());
+  const SweepJob job = SweepJob::take(sweep.mailbox, sweep.out.size());
+  sweep.outputs += job.column * output_stride;
+  sweep.inputs += job.column * input_stride;
+  if (sweep.mailbox != nullptr) sweep.mailbox += Offset{job.column} * sweep.out.size();
+  sweep_chunk(factor, sweep, job.chunk);
+}
+
+/// A thread for each pivot, and a layer for each column.
+template <class T>
+__global__ void divide_kernel(const __grid_constant__ ManyStrips<T> factor, Symmetry symmetry, View<T> y) {
+  const auto k = static_cast<Index>(grid_thread());
+  const FactorStrip<T> strip = factor.holding(k);
+  const View<const T> square = strip.block.block(strip.first_col - strip.first_row, 0, strip.block.cols, strip.block.cols);
+  divide_row<T>({square, symmetry}, k - strip.first_col, y.column(layer()) + strip.first_col);
 }
 
 template <class T>
-void solve_vectors(Stream stream, Triangle triangle, const ManyStrips<T>& factor, Index pivots, View<T> work,
+void divide_vectors(Stream stream, const ManyStrips<T>& factor, Symmetry symmetry, View<T> y) {
+  launch(stream, {pieces(y.rows, 128), 128, 0, y.cols}, divide_kernel<T>, factor, symmetry, y);
+}
+
+template <class T>
+void solve_vectors(Stream stream, Triangle triangle, Symmetry symmetry, const ManyStrips<T>& factor, Index pivots, View<T> work,
                    T* mailbox) {
   const auto run = [&](T* box) {
     const Sweep<T> sweep = front_sweep(triangle, pivots, work.rows, work.data, box);
     launch(stream, sweep_grid<T>(sweep.out.chunks(), sweep.in.size(), work.cols), sweep_kernel<T>, factor, sweep,
            work.stride, work.stride);
   };
-  clear(stream, mailbox, Offset{pivots} * work.cols);
+  clear(stream, mailbox, mailbox_size(Offset{pivots} * work.cols));
   run(mailbox);
-  if (is_forward(triangle)) run(nullptr);
+  if (!is_forward(triangle)) return;
+  run(nullptr);
+  if (symmetry != Symmetry::general) divide_vectors(stream, factor, symmetry, work.row_range(0, pivots));
 }
 
 template <class T>

@@ -23,7 +23,7 @@ __device__ void load_column(Team team, const T* b, Numbering numbering, Index pi
 #pragma unroll 2
   for (Index i = team.member(); i < order; i += team.size()) {
     const Index row = i < pivots ? numbering.order[i] : 0;
-    work[i] = i < pivots ? scaled(b[row], numbering.exponents[row]) : T{};
+    work[i] = i < pivots ? numbering.convert(b[row], row) : T{};
   }
 }
 
@@ -33,10 +33,16 @@ __device__ void add_child_column(Team team, const T* border, const Index* map, I
   for (Index i = team.member(); i < size; i += team.size()) work[map[i]] += border[i];
 }
 
+/// Divides pivot k of a vector by D, and the other of its pair with it.
+template <class T>
+__device__ void divide_row(const BlockDiagonal<T>& d, Index k, T* y) {
+  if (k < d.square.cols && !d.opens_pair(k - 1)) d.divide_block(k, y);
+}
+
 template <class T>
 __device__ void store_row(T value, Numbering numbering, Index pivot, T* x) {
   const Index row = numbering.order[pivot];
-  x[row] = scaled(value, numbering.exponents[row]);
+  x[row] = numbering.convert(value, row);
 }
 
 template <class T>
@@ -78,10 +84,10 @@ __global__ void store_batch_kernel(const SolveFront* fronts, Index count, const 
 }
 
 template <class T>
-__global__ void copy_pivots_kernel(const SolveFront* fronts, const T* factors, T* pivots) {
+__global__ void copy_pivots_kernel(const SolveFront* fronts, const T* factors, Index above, T* pivots) {
   const SolveFront front = fronts[block()];
-  for (Index i = thread(); i < front.pivots; i += threads()) {
-    pivots[front.first_pivot + i] = factors[front.factors + Offset{i} * (front.order + 1)];
+  for (Index i = above + thread(); i < front.pivots; i += threads()) {
+    pivots[front.first_pivot + i] = factors[front.factors + Offset{i} * (front.order + 1) - above];
   }
 }
 

@@ -64,6 +64,7 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
     touch_ahead(beside, *runtime_, *recycling, pattern);
     arrays_.with_values(values,
                         [&](std::span<const T> given) { matrix_.emplace(devices_, team_, options_, pattern, given); });
+    matrix_->analyze();
     solve_.emplace(*matrix_, arrays_, options_);
     statistics_ = matrix_->statistics();
     std::vector<TimedStep>& steps = statistics_.analysis_steps;
@@ -81,7 +82,7 @@ void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
     try {
       arrays_.with_values(values, [&](std::span<const T> given) { analyzed().factor(given, reuse_pivots); });
     } catch (...) {
-      if (matrix_) update_statistics();
+      if (solve_) update_statistics();
       throw;
     }
     update_statistics();
@@ -155,6 +156,19 @@ Determinant<T> CheckedSolver<T>::determinant() {
 }
 
 template <class T>
+Form CheckedSolver<T>::form() {
+  return with_factors([&] { return factored().form(); });
+}
+
+template <class T>
+Inertia CheckedSolver<T>::inertia() {
+  return guarded([&] {
+    const SingleThreadedBlas blas;
+    return (matrix_ ? *matrix_ : analyzed()).inertia();
+  });
+}
+
+template <class T>
 std::vector<float> CheckedSolver<T>::factor_density(int cells) {
   return guarded([&] {
     if (cells < 1 || cells > 1 << 14) throw Error(Failure::bad_input, "a picture has from 1 to 16384 cells a side");
@@ -164,7 +178,7 @@ std::vector<float> CheckedSolver<T>::factor_density(int cells) {
 
 template <class T>
 FactoredMatrix<T>& CheckedSolver<T>::analyzed() {
-  if (!matrix_) throw Error(Failure::bad_input, "no matrix has been analyzed: call analyze first");
+  if (!solve_) throw Error(Failure::bad_input, "no matrix has been analyzed: call analyze first");
   return *matrix_;
 }
 

@@ -22,6 +22,8 @@ class CheckedSolver {
   double solution_condition(std::span<const T> b, std::span<const T> x, Operation operation = Operation::plain);
   double forward_error_bound(std::span<const T> b, std::span<const T> x);
   Determinant<T> determinant();
+  Form form();
+  Inertia inertia();
   std::vector<float> factor_density(int cells);
 
   const Accuracy& accuracy() const { return accuracy_; }
@@ -56,7 +58,7 @@ class CheckedSolver {
   const CallerArrays<T> arrays_;
   distributed::Team* team_;
   std::optional<FactoredMatrix<T>> matrix_;
-  std::optional<CheckedSolve<T>> solve_;
+  std::optional<CheckedSolve<T>> solve_;  ///< There once the analysis has succeeded.
   std::unique_ptr<ArrayRecycling> recycling_;  ///< Until the column LU has taken over the pages of its analysis.
   Statistics statistics_;
   Accuracy accuracy_;

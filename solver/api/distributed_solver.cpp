@@ -37,7 +37,7 @@ template <class Visit>
 void for_each_member(Statistics& s, Visit visit) {
   [&](auto&... members) { (visit(members), ...); }(s.order, s.entries, s.method, s.ordering, s.matched,
                                                    s.mixed_precision, s.threads, s.gpus, s.forecast, s.factor_entries,
-                                                   s.factor_flops, s.gpu_flop_share, s.delayed_pivots);
+                                                   s.factor_flops, s.gpu_flop_share, s.delayed_pivots, s.symmetric);
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ class DistributedSolver<T>::Implementation {
     });
   }
 
-  void analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values) {
+  void analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values, Pattern::Symmetry symmetry) {
     std::vector<Offset> all_starts = {0};
     std::vector<Offset> all_cols;
     std::vector<Extent> extents;
@@ -83,7 +83,7 @@ class DistributedSolver<T>::Implementation {
     own_ = own;
     extents_ = std::move(extents);
     const std::vector<T> all = gather_values(values);
-    lead([&] { solver_->analyze(Pattern::csr(order, all_starts, all_cols), all); });
+    lead([&] { solver_->analyze(Pattern::csr(order, all_starts, all_cols).triangle_of(symmetry), all); });
   }
 
   void factor(std::span<const T> values, bool reuse_pivots) {
@@ -235,8 +235,8 @@ template <class T>
 DistributedSolver<T>::~DistributedSolver() = default;
 
 template <class T>
-void DistributedSolver<T>::analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values) {
-  guarded([&] { implementation_->analyze(order, starts, cols, values); });
+void DistributedSolver<T>::analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values, Pattern::Symmetry symmetry) {
+  guarded([&] { implementation_->analyze(order, starts, cols, values, symmetry); });
 }
 
 template <class T>
@@ -262,6 +262,16 @@ double DistributedSolver<T>::condition_estimate() {
 template <class T>
 Determinant<T> DistributedSolver<T>::determinant() {
   return guarded([&] { return implementation_->ask(&CheckedSolver<T>::determinant); });
+}
+
+template <class T>
+Form DistributedSolver<T>::form() {
+  return guarded([&] { return implementation_->ask(&CheckedSolver<T>::form); });
+}
+
+template <class T>
+Inertia DistributedSolver<T>::inertia() {
+  return guarded([&] { return implementation_->ask(&CheckedSolver<T>::inertia); });
 }
 
 template <class T>

@@ -1,5 +1,6 @@
 #include "api/factored_matrix.hpp"
 
+#include "api/inertia.hpp"
 #include "ordering/matching.hpp"
 
 namespace sluice {
@@ -13,18 +14,42 @@ FactoredMatrix<T>::FactoredMatrix(Devices<T>& devices, distributed::Team* team, 
       import_(devices.runtime(), pattern, options.index_base),
       matrix_(devices.runtime(), import_.pattern()) {
   import_.gather(matrix_.runtime, values, matrix_.new_values().span());
+}
+
+template <class T>
+void FactoredMatrix<T>::analyze() {
   if (order() == 0) return;
-  factorer_ =
-      std::make_unique<Factorer<T>>(devices, team, options, matrix_, Recipe{options.pivot_threshold, options.ordering});
+  factorer_ = std::make_unique<Factorer<T>>(devices_, team_, options_, matrix_,
+                                            Recipe{options_.pivot_threshold, options_.ordering, {}, options_.form});
 }
 
 template <class T>
 void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
-  has_factors_ = false;
+  has_values_ = has_factors_ = false;
   findings_ = {};
   import_.gather(matrix_.runtime, values, matrix_.new_values().span());
+  has_values_ = true;
   if (factorer_) factorer_->factor(reuse_pivots);
   has_factors_ = true;
+}
+
+template <class T>
+Form FactoredMatrix<T>::form() {
+  if (options_.form != Form::automatic) return options_.form;
+  if (order() == 0) return Form::lu;
+  Factorization<T>& factors = system(false).factors;
+  if (factorer_->symmetry() != Symmetry::hermitian) return factorer_->symmetry() == Symmetry::general ? Form::lu : Form::ldl;
+  return factors.signs().negative % order() == 0 ? Form::cholesky : Form::ldl;
+}
+
+template <class T>
+Inertia FactoredMatrix<T>::inertia() {
+  if (!has_values_) throw Error(Failure::bad_input, "the last values were refused, so there is no inertia");
+  if (order() == 0) return {};
+  if (!findings_.inertia) {
+    findings_.inertia = find_inertia(devices_, team_, options_, matrix_, has_factors_ ? factorer_.get() : nullptr);
+  }
+  return *findings_.inertia;
 }
 
 /// The old factors are freed first, so that the peak is that of one factorization.
@@ -111,7 +136,7 @@ bool FactoredMatrix<T>::is_singular_to_working_precision() {
 template <class T>
 std::vector<float> FactoredMatrix<T>::density(int cells) {
   const auto values = runtime::acquire(matrix_.values);
-  return planned_density<T>(matrix_.runtime, {matrix_.pattern, values.span()}, options_, cells);
+  return planned_density<T>(matrix_.runtime, {matrix_.pattern, values.span()}, factorer_->symmetry(), options_, cells);
 }
 
 #define SLUICE_INSTANTIATE(T) template class FactoredMatrix<T>;

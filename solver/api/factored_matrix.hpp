@@ -21,7 +21,7 @@ enum class Remedy {
 template <class T>
 class FactoredMatrix {
  public:
-  /// Analyzes the matrix. Keeps references to `devices`, `team` and `options`.
+  /// Keeps references to `devices`, `team` and `options`.
   FactoredMatrix(Devices<T>& devices, distributed::Team* team, const Options& options, const Pattern& pattern,
                  std::span<const T> values);
 
@@ -33,8 +33,13 @@ class FactoredMatrix {
   bool has_factors() const { return has_factors_; }
   StoredMatrix<T>& matrix(bool transposed) { return transposed ? matrix_.transposed() : matrix_; }
 
+  void analyze();
   /// Takes new values. If it throws, there are no factors until it next succeeds.
   void factor(std::span<const T> values, bool reuse_pivots);
+
+  /// See `Solver`. The second needs neither factors nor an analysis.
+  Form form();
+  Inertia inertia();
 
   /// The rest needs an order above 0, and all but `density` needs factors.
   System<T> system(bool transposed) { return factorer_->system(transposed); }
@@ -69,6 +74,7 @@ class FactoredMatrix {
     bool confirmed = false;
     std::optional<Probe> probe{};
     std::optional<bool> singular{};
+    std::optional<Inertia> inertia{};
     bool may_have_near_null_space = true;
   };
 
@@ -83,6 +89,7 @@ class FactoredMatrix {
   Import import_;
   StoredMatrix<T> matrix_;
   std::unique_ptr<Factorer<T>> factorer_;  ///< Null for the order 0.
+  bool has_values_ = true;
   bool has_factors_ = false;
   int replacements_ = 0;
   Findings findings_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "column/column_lu.hpp"
+#include "ordering/symmetric_scaling.hpp"
 #include "solve/convergence.hpp"
 #include "solve/probes.hpp"
 
@@ -24,10 +25,16 @@ double most_added_flops(double expected_flops) { return 8 * expected_flops + 1e8
 
 }  // namespace
 
-Recipe Recipe::strict() const {
+Recipe Recipe::careful() const {
   Recipe next = *this;
-  next.threshold = std::max(threshold, strict_threshold);
   next.caution.matching = next.caution.full_precision = true;
+  if (form == Form::automatic) next.form = Form::lu;
+  return next;
+}
+
+Recipe Recipe::strict() const {
+  Recipe next = careful();
+  next.threshold = std::max(threshold, strict_threshold);
   ++next.caution.shuffle;
   return next;
 }
@@ -52,8 +59,10 @@ template <class T>
 bool Factorer<T>::plan(const Recipe& recipe) {
   Options options = options_;
   options.ordering = recipe.ordering;
+  options.form = recipe.form;
+  const Symmetry symmetry = symmetry_for(recipe.form);
   const auto values = runtime::acquire(matrix_.values);
-  Plan<T> next = make_plan<T>(devices_, team_, {matrix_.pattern, values.span()}, options, recipe.caution);
+  Plan<T> next = make_plan<T>(devices_, team_, {matrix_.pattern, values.span()}, symmetry, options, recipe.caution);
   const bool differs = next.scaling.rows != plan_.scaling.rows || next.scaling.cols != plan_.scaling.cols ||
                        next.statistics.matched != plan_.statistics.matched;
   plan_ = std::move(next);
@@ -63,14 +72,41 @@ bool Factorer<T>::plan(const Recipe& recipe) {
 }
 
 template <class T>
+Symmetry Factorer<T>::symmetry_for(Form form) {
+  if (form == Form::lu) return Symmetry::general;
+  if (form == Form::cholesky) matrix_.require(Symmetry::hermitian, "Cholesky's factorization", options_.index_base);
+  if (matrix_.has(Symmetry::hermitian)) return Symmetry::hermitian;
+  if (form == Form::ldl) matrix_.require(Symmetry::symmetric, "LDL'", options_.index_base);
+  return matrix_.has(Symmetry::symmetric) ? Symmetry::symmetric : Symmetry::general;
+}
+
+/// No pivot of a definite matrix takes more from a diagonal entry than that holds, and scaling leaves those entries
+/// within a small factor of each other.
+template <class T>
+double Factorer<T>::harmless_update() const {
+  if (symmetry() != Symmetry::hermitian) return 0;
+  const auto values = runtime::acquire(matrix_.values);
+  const DiagonalSigns diagonal = diagonal_signs<T>(matrix_.runtime, {matrix_.pattern, values.span()}, scaling());
+  if (recipe_.form != Form::cholesky) return 16 * diagonal.least;
+  require_definite(diagonal.misfit);
+  return HUGE_VAL;
+}
+
+template <class T>
+void Factorer<T>::require_definite(Index misfit) const {
+  if (misfit == none) return;
+  throw Error(Failure::indefinite, fmt::format("the matrix is not definite: Cholesky's factorization breaks down in column {}",
+                                               Offset{misfit} + options_.index_base));
+}
+
+template <class T>
 void Factorer<T>::factor(bool reuse_pivots) {
-  if (!plan_.factors || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
+  const bool lost_symmetry = symmetry() != Symmetry::general && !matrix_.has(symmetry());
+  if (!plan_.factors || lost_symmetry || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
   if (unless_singular([&] { return factor_despite_delays(reuse_pivots), true; })) return;
 
   // Rounding, a scaling made for other values, or one that trusted the diagonal can lose a pivot that the matrix has.
-  Recipe careful = recipe_;
-  careful.caution.matching = careful.caution.full_precision = true;
-  plan(careful);
+  plan(recipe_.careful());
   try {
     factor_despite_delays(false);
   } catch (const Error& error) {
@@ -117,7 +153,7 @@ bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
                                                     options_.index_base,
                                                     options_.progress,
                                                     {},
-                                                    bounded ? most_added_flops(first_flops_) : HUGE_VAL});
+                                                    bounded ? most_added_flops(first_flops_) : HUGE_VAL, harmless_update()});
   } catch (const Overgrown&) {
     return false;
   } catch (const ColumnLuUnsuited&) {
@@ -125,6 +161,11 @@ bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
     by_fronts.caution.fronts = true;
     plan(by_fronts);
     return factor_by_recipe(false, bounded);
+  }
+  if (recipe_.form == Form::cholesky) {  // the diagonal has one sign, and every pivot must have that
+    const PivotSigns signs = plan_.factors->signs();
+    const bool positive = std::real(runtime::acquire(matrix_.values)[matrix_.pattern.find(0, 0)]) > 0;
+    require_definite(positive ? signs.first_negative : signs.first_positive);
   }
   Statistics& s = plan_.statistics;
   if (s.factor_entries == 0) first_flops_ = counts.flops;

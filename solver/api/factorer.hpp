@@ -12,8 +12,11 @@ struct Recipe {
   double threshold;
   Ordering ordering;
   Caution caution{};
+  Form form = Form::lu;
 
-  /// In full precision, with a fresh matching, nearly partial pivoting, and a random order within each front.
+  /// In full precision and with a fresh matching. Unless the caller has chosen the form, it is LU.
+  Recipe careful() const;
+  /// Careful, with nearly partial pivoting and a random order within each front.
   Recipe strict() const;
   /// Strict, by fronts, and with another ordering than the one named, unless the caller has fixed the order.
   Recipe reordered(std::string_view used) const;
@@ -29,6 +32,8 @@ class Factorer {
   const Recipe& recipe() const { return recipe_; }
   const Statistics& statistics() const { return plan_.statistics; }
   const Scaling& scaling() const { return plan_.scaling; }
+  /// What the factors assume of the matrix.
+  Symmetry symmetry() const { return plan_.symmetry; }
 
   /// Throws `Failure::out_of_memory` if the forecast is above the limit.
   void check_memory() const;
@@ -46,6 +51,10 @@ class Factorer {
  private:
   /// Returns false if the scaling has stayed the same, which shows that the old plan was made for such values.
   bool plan(const Recipe& recipe);
+  Symmetry symmetry_for(Form form);
+  /// See `kernels::PivotRule`.
+  double harmless_update() const;
+  void require_definite(Index misfit) const;
   void factor_despite_delays(bool reuse_pivots);
   bool factor_despite_growth();
 
@@ -58,13 +67,13 @@ class Factorer {
   double first_flops_ = 0;  ///< Of the first factorization that followed this plan, or else the forecast.
 };
 
-/// Returns `work()`, or false if that finds the matrix singular.
+/// Returns `work()`, or false if that finds the matrix singular, or too indefinite for Cholesky.
 template <class Work>
 bool unless_singular(Work work) {
   try {
     return work();
   } catch (const Error& error) {
-    if (error.failure() != Failure::singular) throw;
+    if (error.failure() != Failure::singular && error.failure() != Failure::indefinite) throw;
     return false;
   }
 }

@@ -6,8 +6,10 @@
 #include "core/loops.hpp"
 #include "core/stopwatch.hpp"
 #include "distributed/distribute.hpp"
+#include "distributed/team.hpp"
 #include "factor/footprint.hpp"
 #include "factor/mixed.hpp"
+#include "ordering/symmetric_scaling.hpp"
 #include "segments/segmented.hpp"
 #include "sluice/error.hpp"
 #include "symbolic/density.hpp"
@@ -51,8 +53,8 @@ Target target_for(runtime::Runtime& rt, const Options& options, int gpus, std::s
 Workload workload_of(const AssemblyTree& tree, bool complex) {
   Workload work{.order = count(tree.row_order), .complex = complex};
   for (const Front& front : tree.fronts) {
-    work.entries += factor_entries(front.pivots, front.border);
-    work.flops += factor_flops(front.pivots, front.border);
+    work.entries += sizes_of(tree).entries(front.pivots, front.border);
+    work.flops += sizes_of(tree).flops(front.pivots, front.border);
   }
   return work;
 }
@@ -71,7 +73,7 @@ Offset system_bytes(const SparseRows& pattern, Offset scalar_bytes) {
 
 template <class T>
 Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Matching matching,
-                    Blocks blocks, const Options& options, Caution caution) {
+                    Blocks blocks, Symmetry symmetry, const Options& options, Caution caution) {
   runtime::Runtime& rt = devices.runtime();
   Plan<T> plan;
   Statistics& s = plan.statistics;
@@ -79,14 +81,18 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   s.matched = !matching.row_of_col.empty();
   Machine machine = machine_for(rt, options, matrix.pattern.entries());
   caution.fronts = caution.fronts || forced_order(options) != none;
-  MethodPlan method = caution.fronts ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine)}
-                                     : plan_method(rt, matrix, matching, blocks, options, machine);
+  MethodPlan method = caution.fronts ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine, symmetry)}
+                                     : plan_method(rt, matrix, matching, blocks, options, machine, symmetry);
   const bool reducible = std::exchange(blocks, {}).total > 1;
   s.method = method.by_columns ? "column" : "multifrontal";
   s.ordering = method.elimination.ordering;
   Workload work = method.elimination.work;
   std::ranges::move(std::exchange(method.elimination.steps, {}), std::back_inserter(s.analysis_steps));
-  if (caution.row_sizes.empty()) sink_long_rows(rt, matrix, matching.scaling);
+  plan.symmetry = method.by_columns ? Symmetry::general : symmetry;
+  s.symmetric = plan.symmetry != Symmetry::general;
+  if (s.symmetric) matching.scaling = symmetric_scaling(rt, matrix, matching.scaling);
+  plan.scaling = matching.scaling;
+  if (!s.symmetric && caution.row_sizes.empty()) sink_long_rows(rt, matrix, matching.scaling);
   clock.lap();
 
   Offset for_pivoting = 0;  // which a weak diagonal is likely to need
@@ -141,7 +147,7 @@ void add_segment(Statistics& whole, const Statistics& segment, double& most_flop
 }
 
 template <class T>
-Plan<T> plan_by_segments(Devices<T>& devices, std::span<const T> values, std::vector<Segment> segments,
+Plan<T> plan_by_segments(Devices<T>& devices, std::span<const T> values, std::vector<Segment> segments, Scaling scaling,
                          const Options& options, Caution caution) {
   runtime::Runtime& rt = devices.runtime();
   Statistics whole;
@@ -152,7 +158,7 @@ Plan<T> plan_by_segments(Devices<T>& devices, std::span<const T> values, std::ve
     const Array<T> own =
         tabulate<T>(rt, segment->pattern.entries(), [&](Offset k) { return values[segment->sources[k]]; });
     Plan<T> plan = plan_as_one<T>(devices, nullptr, {segment->pattern, own}, std::move(segment->matching),
-                                  std::move(segment->blocks), options, caution);
+                                  std::move(segment->blocks), Symmetry::general, options, caution);
     add_segment(whole, plan.statistics, most_flops);
     whole.forecast.factor_entries += segment->coupling.entries();
     planned.push_back({std::move(segment), std::move(plan.factors), plan.statistics.forecast.factor_flops});
@@ -160,12 +166,17 @@ Plan<T> plan_by_segments(Devices<T>& devices, std::span<const T> values, std::ve
   auto factors = make_segmented(rt, std::move(planned));
   whole.forecast.peak_host_bytes = factors->peak_host_bytes();
   whole.forecast.peak_device_bytes = factors->peak_device_bytes();
-  return {std::move(factors), std::move(whole)};
+  return {std::move(factors), std::move(whole), std::move(scaling)};
 }
 
+bool fixes_order(const Options& options) { return options.ordering == Ordering::given || options.ordering == Ordering::natural; }
+
 /// An order that the caller has fixed is kept whole, and so is a matrix that ranks are to share.
-bool may_cut(const distributed::Team* team, const Options& options) {
-  return team == nullptr && options.ordering != Ordering::given && options.ordering != Ordering::natural;
+bool may_cut(const distributed::Team* team, const Options& options) { return team == nullptr && !fixes_order(options); }
+
+/// L D L' cannot plan its pairs in an order that the caller has fixed, nor use a grid of several rows.
+bool prefers_lu(const distributed::Team* team, const Options& options, const Matching& matching) {
+  return (fixes_order(options) && !matching.row_of_col.empty()) || (team != nullptr && team->settings().grid_rows > 1);
 }
 
 }  // namespace
@@ -175,7 +186,7 @@ bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offse
 }
 
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, const Options& options,
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry, const Options& options,
                   Caution caution) {
   runtime::Runtime& rt = devices.runtime();
   std::vector<TimedStep> steps;
@@ -183,21 +194,23 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   Matching matching = match_and_scale(rt, matrix, caution.matching, options.index_base);
   if (!caution.row_sizes.empty()) matching.scaling = scaling_by_row_sizes(rt, matrix, caution.row_sizes);
   const bool matched = !matching.row_of_col.empty();
-  Scaling scaling = matching.scaling;
   clock.charge("matching");
-  Blocks blocks = blocks_worth_finding(matrix.pattern, matching.row_of_col);
+  const bool insists = options.form == Form::cholesky || options.form == Form::ldl;
+  if (!insists && prefers_lu(team, options, matching)) symmetry = Symmetry::general;
+  caution.fronts = caution.fronts || insists;
+  Blocks blocks = insists ? Blocks{} : blocks_worth_finding(matrix.pattern, matching.row_of_col);
   std::vector<Segment> segments;
-  if (may_cut(team, options)) segments = cut_into_segments(matrix.pattern, matching, blocks);
+  if (!insists && may_cut(team, options)) segments = cut_into_segments(matrix.pattern, matching, blocks);
   clock.charge("blocks");
 
   Plan<T> plan = segments.empty()
-                     ? plan_as_one(devices, team, matrix, std::move(matching), std::move(blocks), options, caution)
-                     : plan_by_segments(devices, matrix.values, std::move(segments), options, caution);
-  plan.scaling = std::move(scaling);
+                     ? plan_as_one(devices, team, matrix, std::move(matching), std::move(blocks), symmetry, options, caution)
+                     : plan_by_segments(devices, matrix.values, std::move(segments), std::move(matching.scaling), options, caution);
   Statistics& s = plan.statistics;
   s.analysis_steps.insert(s.analysis_steps.begin(), steps.begin(), steps.end());
   const Offset system = system_bytes(matrix.pattern, sizeof(T));
-  s.forecast.peak_host_bytes += system;
+  const Offset for_symmetry_test = symmetry == Symmetry::general ? 0 : matrix.pattern.entries() * Offset{sizeof(Index)};
+  s.forecast.peak_host_bytes += system + for_symmetry_test;
   s.forecast.peak_device_bytes = s.gpus > 0 ? s.forecast.peak_device_bytes + system : 0;
   s.order = matrix.pattern.order();
   s.entries = matrix.pattern.entries();
@@ -207,15 +220,15 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
 }
 
 template <class T>
-std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, const Options& options, int cells) {
+std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmetry, const Options& options, int cells) {
   const Matching matching = match_and_scale(rt, matrix, false, options.index_base);
   const Machine machine = machine_for(rt, options, matrix.pattern.entries());
-  return factor_density(analyze(rt, matrix, matching, options, machine).tree, cells);
+  return factor_density(analyze(rt, matrix, matching, options, machine, symmetry).tree, cells);
 }
 
 #define SLUICE_INSTANTIATE(T)                                                                          \
-  template Plan<T> make_plan(Devices<T>&, distributed::Team*, SparseView<T>, const Options&, Caution); \
-  template std::vector<float> planned_density(runtime::Runtime&, SparseView<T>, const Options&, int);
+  template Plan<T> make_plan(Devices<T>&, distributed::Team*, SparseView<T>, Symmetry, const Options&, Caution); \
+  template std::vector<float> planned_density(runtime::Runtime&, SparseView<T>, Symmetry, const Options&, int);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/scaling.hpp"
-#include "core/sparse.hpp"
+#include "core/symmetry.hpp"
 #include "factor/devices.hpp"
 #include "factor/factorization.hpp"
 
@@ -30,6 +30,7 @@ struct Plan {
   std::unique_ptr<Factorization<T>> factors;
   Statistics statistics;  ///< Those of the analysis.
   Scaling scaling{};
+  Symmetry symmetry = Symmetry::general;  ///< What the factors assume of the matrix.
 
   /// Where its vectors live.
   int gpu() const { return statistics.gpus > 0 ? 0 : none; }
@@ -39,12 +40,13 @@ struct Plan {
 bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries);
 
 /// With a `team`, of which this rank is the leader, large fronts and subtrees are spread over its ranks.
+/// The factors use the matrix's `symmetry`, unless the options leave the form open and LU is the better one.
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, const Options& options,
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry, const Options& options,
                   Caution caution);
 
 /// See `Solver::factor_density`.
 template <class T>
-std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, const Options& options, int cells);
+std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmetry, const Options& options, int cells);
 
 }  // namespace sluice

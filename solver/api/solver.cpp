@@ -88,6 +88,16 @@ Determinant<T> Solver<T>::determinant() {
 }
 
 template <class T>
+Form Solver<T>::form() {
+  return implementation_->form();
+}
+
+template <class T>
+Inertia Solver<T>::inertia() {
+  return implementation_->inertia();
+}
+
+template <class T>
 std::vector<float> Solver<T>::factor_density(int cells) {
   return implementation_->factor_density(cells);
 }

@@ -39,6 +39,7 @@ int status_of(Failure failure) {
     case Failure::inaccurate: return SLUICE_INACCURATE;
     case Failure::out_of_memory: return SLUICE_OUT_OF_MEMORY;
     case Failure::cancelled: return SLUICE_CANCELLED;
+    case Failure::indefinite: return SLUICE_INDEFINITE;
     case Failure::device: break;
   }
   return SLUICE_SYSTEM_FAILURE;
@@ -104,14 +105,16 @@ template <class I>
 int analyze(sluice_solver* handle, int layout, int64_t order, int64_t entries, const I* outer, const I* inner,
             const void* values) {
   return attempt(handle, [&] {
-    require(layout >= SLUICE_CSR && layout <= SLUICE_TRIPLETS, "the layout is unknown");
+    require(layout >= SLUICE_CSR && layout % SLUICE_SYMMETRIC <= SLUICE_TRIPLETS && layout <= SLUICE_HERMITIAN + int{SLUICE_TRIPLETS}, "the layout is unknown");
+    const auto symmetry = static_cast<sluice::Pattern::Symmetry>(layout / SLUICE_SYMMETRIC);
+    layout %= SLUICE_SYMMETRIC;
     require(order >= 0 && entries >= 0, "the order and the number of entries cannot be negative");
     const std::size_t outer_size = layout == SLUICE_TRIPLETS ? entries : std::size_t{1} + order;
     const int base = handle->options.index_base;
     std::vector<I> shifted_outer, shifted_inner;
     const sluice::Pattern pattern = {static_cast<sluice::Pattern::Layout>(layout), order,
                                      from_zero(outer, outer_size, base, shifted_outer),
-                                     from_zero(inner, entries, base, shifted_inner)};
+                                     from_zero(inner, entries, base, shifted_inner), symmetry};
     given(values, entries);
     if (!handle->solver) handle->solver = UntypedSolver::make(handle->scalar, handle->options);
     handle->order = order;
@@ -231,5 +234,16 @@ int sluice_determinant(sluice_solver* solver, double phase[2], double* log_magni
     *given(log_magnitude) = determinant.log_magnitude;
     given(phase)[0] = determinant.phase.real();
     phase[1] = determinant.phase.imag();
+  });
+}
+
+int sluice_get_form(sluice_solver* solver, int* form) {
+  return attempt(solver, [&] { *given(form) = static_cast<int>(analyzed(solver).form()); });
+}
+
+int sluice_inertia(sluice_solver* solver, int64_t counts[3]) {
+  return attempt(solver, [&] {
+    const auto [positive, negative, zero] = analyzed(solver).inertia();
+    std::ranges::copy(std::array{positive, negative, zero}, given(counts));
   });
 }

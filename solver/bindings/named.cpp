@@ -52,6 +52,10 @@ void set_precision(Options& options, std::string_view choice) {
       look_up<Precision>("precisions", choice, {{"full", Precision::full}, {"mixed", Precision::mixed}});
 }
 
+void set_form(Options& options, std::string_view choice) {
+  options.form = look_up<Form>("forms", choice, {{"auto", Form::automatic}, {"lu", Form::lu}, {"cholesky", Form::cholesky}, {"ldl", Form::ldl}});
+}
+
 }  // namespace
 
 void set_option(Options& options, std::string_view name, double value) {
@@ -73,7 +77,7 @@ void set_option(Options& options, std::string_view name, double value) {
 void set_choice(Options& options, std::string_view name, std::string_view choice) {
   const auto set = look_up<void (*)(Options&, std::string_view)>(
       "options that take a word", name,
-      {{"ordering", set_ordering}, {"placement", set_placement}, {"precision", set_precision}});
+      {{"ordering", set_ordering}, {"placement", set_placement}, {"precision", set_precision}, {"form", set_form}});
   set(options, choice);
 }
 

@@ -25,6 +25,8 @@ class SolverOf final : public UntypedSolver {
     const auto [phase, log_magnitude] = solver_.determinant();
     return {phase, log_magnitude};
   }
+  Form form() override { return solver_.form(); }
+  Inertia inertia() override { return solver_.inertia(); }
   Figures figures() const override { return figures_of(solver_.statistics(), solver_.accuracy()); }
 
  private:

@@ -30,6 +30,8 @@ class UntypedSolver {
   virtual double solution_condition(Scalars<const void> b, Scalars<const void> x, Operation operation) = 0;
   virtual double forward_error_bound(Scalars<const void> b, Scalars<const void> x) = 0;
   virtual Determinant<std::complex<double>> determinant() = 0;
+  virtual Form form() = 0;
+  virtual Inertia inertia() = 0;
   virtual Figures figures() const = 0;
 };
 

@@ -167,6 +167,12 @@ class Parser {
     describe_triplets(app);
     Options& options = arguments_.options;
     app.option_defaults()->group("Analysis");
+    add(app, "--form", "NAME", "auto, lu, cholesky or ldl; the last two are for symmetric and Hermitian matrices",
+        [&options](const std::string& word) {
+          const auto* const name = std::ranges::find(form_names, word);
+          if (name == form_names.end()) throw UsageError(fmt::format("'{}' is not auto, lu, cholesky or ldl", word));
+          options.form = static_cast<Form>(name - form_names.begin());
+        });
     add(app, "--ordering", "NAME|FILE", "auto, dissection, metis, amd, natural, or a file with a permutation",
         [this](const std::string& word) { set_ordering(word); });
     add(app, "--factorizations", "K", "How many will follow; more pay for a better ordering",

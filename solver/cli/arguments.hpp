@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -10,6 +11,9 @@
 #include "sluice/sluice.hpp"
 
 namespace sluice::cli {
+
+/// In the order of `Form`.
+inline constexpr std::array<std::string_view, 4> form_names = {"auto", "lu", "cholesky", "ldl"};
 
 /// The exit statuses.
 enum class Status { solved = 0, bad_input = 2, unsolved = 3, failed = 4 };

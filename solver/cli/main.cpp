@@ -4,6 +4,7 @@
 #include "console.hpp"
 #include "host.hpp"
 #include "output.hpp"
+#include "record.hpp"
 #include "sluice/io/read.hpp"
 #include "sluice/matrices/generate.hpp"
 #include "sluice/runtime/error.hpp"
@@ -38,7 +39,7 @@ bool is_one_of(const std::exception& error) {
 
 Status status_of(const std::exception& error) {
   if (const auto* const own = dynamic_cast<const Error*>(&error)) {
-    if (own->failure() == Failure::singular || own->failure() == Failure::inaccurate) return Status::unsolved;
+    if (leaves_unsolved(own->failure())) return Status::unsolved;
     if (own->failure() == Failure::bad_input) return Status::bad_input;
   }
   const bool bad_input = is_one_of<UsageError, io::ReadError, runtime::UsageError, std::invalid_argument>(error);

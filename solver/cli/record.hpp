@@ -40,6 +40,8 @@ struct Record {
   bool analysis_reused = false;
   Times times;
   Statistics statistics;
+  std::optional<Form> form;
+  std::optional<Inertia> inertia;
   std::optional<Accuracy> accuracy;
   std::optional<Determinant<std::complex<double>>> determinant;
   std::optional<double> condition, solution_condition, forward_error, forward_error_bound;
@@ -57,7 +59,12 @@ std::string to_json(std::span<const Record> records);
 
 std::string summary_of(const Record& record);
 
-/// Such as "multifrontal LU, amd ordering".
-std::string method_of(const Statistics& statistics);
+/// Such as "multifrontal LU, amd ordering". Only factors can tell whether their form is Cholesky's.
+std::string method_of(const Statistics& statistics, std::optional<Form> form = {});
+
+/// Whether the failure lies in the matrix, so that there still is a record of the attempt.
+inline bool leaves_unsolved(Failure failure) {
+  return failure == Failure::singular || failure == Failure::inaccurate || failure == Failure::indefinite;
+}
 
 }  // namespace sluice::cli

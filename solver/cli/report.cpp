@@ -11,9 +11,9 @@ Json or_null(const std::optional<double>& number) { return number ? Json(*number
 double mebibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
 void add_outcome(Json& json, const Record& record) {
-  const bool singular = record.failure && record.failure->failure() == Failure::singular;
+  const auto is = [&](Failure failure) { return record.failure->failure() == failure; };
   json["status"] = static_cast<int>(record.failure ? Status::unsolved : Status::solved);
-  json["outcome"] = singular ? "singular" : record.failure ? "inaccurate" : "solved";
+  json["outcome"] = !record.failure ? "solved" : is(Failure::singular) ? "singular" : is(Failure::indefinite) ? "indefinite" : "inaccurate";
   json["message"] = record.failure ? Json(record.failure->what()) : Json();
   json["version"] = SLUICE_VERSION;
   json["matrix"] = record.name;
@@ -57,6 +57,15 @@ void add_factorization(Json& json, const Statistics& statistics) {
   forecast["factor_s"] = statistics.forecast.factor_seconds;
   forecast["peak_host_mib"] = mebibytes(statistics.forecast.peak_host_bytes);
   forecast["peak_device_mib"] = mebibytes(statistics.forecast.peak_device_bytes);
+}
+
+void add_form(Json& json, const Record& record) {
+  json["form"] = record.form ? Json(form_names[static_cast<int>(*record.form)]) : Json();
+  Json& inertia = json["inertia"];
+  if (!record.inertia) return;
+  inertia["positive"] = record.inertia->positive;
+  inertia["negative"] = record.inertia->negative;
+  inertia["zero"] = record.inertia->zero;
 }
 
 void add_accuracy(Json& json, const Record& record) {
@@ -116,6 +125,7 @@ Json describe(const Record& record) {
   add_times(json, record);
   json["analysis_reused"] = record.analysis_reused;
   add_factorization(json, record.statistics);
+  add_form(json, record);
   add_accuracy(json, record);
   add_resources(json, record);
   blank_what_was_not_reached(json, record);

@@ -56,13 +56,19 @@ std::string machine_line(const Record& record) {
 std::string factor_lines(const Record& record) {
   const Statistics& statistics = record.statistics;
   List method, factors;
-  method.add(method_of(statistics));
+  method.add(method_of(statistics, record.form));
   if (record.analysis_reused) method.add("analysis reused");
   factors.add(fmt::format("{} entries", grouped(statistics.factor_entries)));
   factors.add(fmt::format("{} at {}/s", flops(statistics.factor_flops),
                           flops(statistics.factor_flops / record.times.refactor.value_or(*record.times.factor))));
   if (statistics.delayed_pivots > 0) factors.add(counted(statistics.delayed_pivots, "delayed pivot"));
   return method.line("method") + factors.line("factors") + machine_line(record);
+}
+
+std::string inertia_line(const std::optional<Inertia>& inertia) {
+  if (!inertia) return "";
+  return labelled("inertia", fmt::format("{} positive, {} negative, {} zero", grouped(inertia->positive),
+                                         grouped(inertia->negative), grouped(inertia->zero)));
 }
 
 std::string time_lines(const Times& times) {
@@ -97,15 +103,16 @@ std::string accuracy_lines(const Record& record) {
 
 }  // namespace
 
-std::string method_of(const Statistics& statistics) {
-  return fmt::format("{} LU, {} ordering{}{}", statistics.method, statistics.ordering,
+std::string method_of(const Statistics& statistics, std::optional<Form> form) {
+  const char* const name = form == Form::cholesky ? "Cholesky" : statistics.symmetric ? "LDL'" : "LU";
+  return fmt::format("{} {}, {} ordering{}{}", statistics.method, name, statistics.ordering,
                      statistics.matched ? ", after matching" : "",
                      statistics.mixed_precision ? ", mixed precision" : "");
 }
 
 std::string summary_of(const Record& record) {
   const bool factored = record.times.first_solve.has_value();
-  return system_lines(record) + (factored ? factor_lines(record) : "") + time_lines(record.times) +
+  return system_lines(record) + (factored ? factor_lines(record) : "") + inertia_line(record.inertia) + time_lines(record.times) +
          accuracy_lines(record);
 }
 

@@ -62,6 +62,13 @@ void perturb(runtime::Runtime& runtime, std::span<double> values, std::uint64_t 
   });
 }
 
+/// The same for a symmetric matrix, which noise would leave unsymmetric: its odd versions are negated.
+void negate(runtime::Runtime& runtime, std::span<double> values, std::uint64_t from, std::uint64_t to) {
+  runtime::parallel_chunks(runtime, std::ssize(values), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t k = begin; k < end && from % 2 != to % 2; ++k) values[k] = -values[k];
+  });
+}
+
 void keep_least(std::optional<double>& least, double seconds) { least = std::min(least.value_or(seconds), seconds); }
 
 }  // namespace
@@ -101,9 +108,10 @@ void SystemSolver<T>::solve(System& system, Output& spy) {
     if (session_.arguments().repeats > 0) phase("repeating", times.repeats, [&] { repeat(system); });
     phase("estimating", times.estimate, [&] { estimate(system); });
   } catch (const Error& error) {
-    if (error.failure() != Failure::singular && error.failure() != Failure::inaccurate) throw;
+    if (!leaves_unsolved(error.failure())) throw;
     record.failure = error;
     record.accuracy = error.failure() == Failure::inaccurate ? std::optional(solver_.accuracy()) : std::nullopt;
+    phase("estimating", times.estimate, [&] { describe_form(record); });
   }
   record.statistics = solver_.statistics();
   record.statistics.forecast.peak_host_bytes += held_bytes_;
@@ -133,8 +141,9 @@ void SystemSolver<T>::solve_once(System& system) {
 template <class T>
 void SystemSolver<T>::repeat(System& system) {
   const int repeats = session_.arguments().repeats;
+  const auto change = solver_.statistics().symmetric ? negate : perturb;
   for (int done = 0; done < repeats; ++done) {
-    perturb(*session_.runtime(), system.matrix.values, done, (done + 1) % repeats);
+    change(*session_.runtime(), system.matrix.values, done, (done + 1) % repeats);
     session_.console().begin_phase("refactoring");
     LapTimer watch;
     solver_.refactor(system.matrix.view<T>());
@@ -149,7 +158,29 @@ void SystemSolver<T>::estimate(System& system) {
   Record& record = system.record;
   const std::span<const T> b = system.b->view<T>(), x = system.x.view<T>();
   if (record.right_hand_side.empty()) record.forward_error = distance_from_known_solution<T>(x);
-  if (!session_.arguments().estimate) return;
+  if (session_.arguments().estimate) estimate_errors(record, b, x);
+  describe_form(record);
+}
+
+/// Where the inertia may take a factorization of its own, it is found only for a report or a form that was named.
+template <class T>
+void SystemSolver<T>::describe_form(Record& record) {
+  const Arguments& arguments = session_.arguments();
+  const bool named = arguments.options.form == Form::cholesky || arguments.options.form == Form::ldl;
+  const bool cheap = solver_.statistics().symmetric && !record.failure;
+  const bool reported = arguments.options.form == Form::automatic && !arguments.report.empty();
+  try {
+    if (record.accuracy) record.form = solver_.form();
+    if (named || (arguments.estimate && (cheap || reported))) record.inertia = solver_.inertia();
+  } catch (const Error& error) {
+    if (error.failure() == Failure::bad_input) return;  // the matrix has no inertia
+    if (error.failure() != Failure::out_of_memory) throw;
+    session_.console().warn(fmt::format("{}: the inertia is left out, because {}", record.name, error.what()));
+  }
+}
+
+template <class T>
+void SystemSolver<T>::estimate_errors(Record& record, std::span<const T> b, std::span<const T> x) {
   try {
     const Determinant<T> determinant = solver_.determinant();
     record.determinant = {determinant.phase, determinant.log_magnitude};

@@ -33,6 +33,8 @@ class SystemSolver {
   void solve_once(System& system);
   void repeat(System& system);
   void estimate(System& system);
+  void estimate_errors(Record& record, std::span<const T> b, std::span<const T> x);
+  void describe_form(Record& record);
 
   Session& session_;
   LapTimer& clock_;

@@ -55,9 +55,9 @@ double predicted_column_seconds(const Workload& work) {
 
 template <class T>
 MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Blocks& blocks,
-                       const Options& options, Machine machine) {
+                       const Options& options, Machine machine, Symmetry symmetry) {
   if (options.placement == Placement::gpu) {
-    return {false, plan_elimination(rt, matrix, matching, options, machine)};
+    return {false, plan_elimination(rt, matrix, matching, options, machine, symmetry)};
   }
   std::optional<Elimination> of_blocks;
   const auto by_blocks = [&] {
@@ -71,7 +71,7 @@ MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matchin
       return by_blocks();
     }
   }
-  Elimination whole = plan_elimination(rt, matrix, matching, options, machine);
+  Elimination whole = plan_elimination(rt, matrix, matching, options, machine, symmetry);
   const double by_fronts = seconds_by_fronts(whole.work, machine);
   if (of_blocks && predicted_column_seconds(of_blocks->work) < by_fronts) return by_blocks();
   return {predicted_column_seconds(whole.work) < by_fronts, std::move(whole)};
@@ -79,7 +79,7 @@ MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matchin
 
 #define SLUICE_INSTANTIATE(T)                                                                                       \
   template MethodPlan plan_method(runtime::Runtime&, SparseView<T>, const Matching&, const Blocks&, const Options&, \
-                                  Machine);
+                                  Machine, Symmetry);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

@@ -14,7 +14,7 @@ struct MethodPlan {
 /// Orders the matrix, as `plan_elimination` does, for the method with the least predicted time.
 template <class T>
 MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Blocks& blocks,
-                       const Options& options, Machine machine);
+                       const Options& options, Machine machine, Symmetry symmetry = Symmetry::general);
 
 /// The time of one refactorization by columns, on one core.
 double predicted_column_seconds(const Workload& work);

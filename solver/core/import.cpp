@@ -83,6 +83,9 @@ bool strictly_ascend(runtime::Runtime& rt, const SparseRows& rows) {
   return all;
 }
 
+/// 1 below the diagonal, -1 above it, and 0 on it.
+int side_of(Index row, Index col) { return row > col ? 1 : row < col ? -1 : 0; }
+
 template <class T>
 bool is_finite(T value) {
   return std::isfinite(std::real(value)) && std::isfinite(std::imag(value));
@@ -95,12 +98,47 @@ Import::Import(runtime::Runtime& rt, const Pattern& given, int index_base)
   Transposed rows = checked_rows(rt, given, index_base);
   pattern_ = std::move(rows.pattern);
   sources_ = std::move(rows.sources);
+  if (given.symmetry != Pattern::Symmetry::general) add_mirror_images(rt, given.symmetry == Pattern::Symmetry::hermitian);
   if (!strictly_ascend(rt, pattern_)) {
     sort_rows(rt);
     merge_duplicates(rt);
   } else if (first_where(rt, std::ssize(sources_), [&](Offset k) { return sources_[k] != k; }) == none) {
     sources_ = Array<Offset>();
   }
+}
+
+/// A whole matrix that is declared to be a triangle would come out doubled, so entries on both sides are refused.
+void Import::add_mirror_images(runtime::Runtime& rt, bool hermitian) {
+  const Transposed columns = transpose(rt, pattern_);
+  const auto source_of = [&](Offset k) { return sources_.empty() ? k : sources_[k]; };
+  SparseRows whole;
+  Array<Offset> sources;
+  whole.cols.reserve(2 * given_entries_);
+  sources.reserve(2 * given_entries_);
+  int given_side = 0;
+  for (Index i = 0; i < pattern_.order(); ++i) {
+    const auto add_images = [&](int side) {
+      for (Offset k = columns.pattern.starts[i]; k < columns.pattern.starts[i + 1]; ++k) {
+        if (side_of(i, columns.pattern.cols[k]) != side) continue;
+        whole.cols.push_back(columns.pattern.cols[k]);
+        sources.push_back(source_of(columns.sources[k]));
+      }
+    };
+    add_images(1);
+    for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
+      const Index j = whole.cols.emplace_back(pattern_.cols[k]);
+      sources.push_back(source_of(k));
+      if (given_side == 0) given_side = side_of(i, j);
+      if (side_of(i, j) * given_side >= 0) continue;
+      refuse("the entries should be one triangle, but row {}, column {} lies {} the diagonal and others do not",
+             Offset{i} + index_base_, Offset{j} + index_base_, i > j ? "below" : "above");
+    }
+    add_images(-1);
+    whole.starts.push_back(std::ssize(sources));
+  }
+  pattern_ = std::move(whole);
+  sources_ = std::move(sources);
+  conjugated_side_ = hermitian ? -given_side : 0;
 }
 
 void Import::sort_rows(runtime::Runtime& rt) {
@@ -133,11 +171,11 @@ void Import::merge_duplicates(runtime::Runtime& rt) {
     for_each_distinct(i, [&](Offset) { ++merged.starts[i + 1]; });
   });
   lengths_to_starts(merged.starts);
-  if (merged.entries() == given_entries_) return;
+  if (merged.entries() == pattern_.entries()) return;
 
   merged.cols.resize(merged.entries());
   source_starts_.resize(merged.entries() + 1);
-  source_starts_.back() = given_entries_;
+  source_starts_.back() = pattern_.entries();
   for_each_row(rt, pattern_.starts, [&](Index i) {
     Offset place = merged.starts[i];
     for_each_distinct(i, [&](Offset k) {
@@ -164,10 +202,16 @@ void Import::gather(runtime::Runtime& rt, std::span<const T> given, std::span<T>
   const Offset bad = keeps_order()            ? fill([&](Offset k) { return given[k]; })
                      : source_starts_.empty() ? fill([&](Offset k) { return given[sources_[k]]; })
                                               : fill(sum);
-  if (bad == none) return;
-  const bool is_nan = std::isnan(std::real(values[bad])) || std::isnan(std::imag(values[bad]));
-  refuse("the value in row {}, column {} is {}", row_of_entry(pattern_.starts, bad) + index_base_,
-         pattern_.cols[bad] + index_base_, is_nan ? "NaN" : "infinite");
+  if (bad != none) {
+    const bool is_nan = std::isnan(std::real(values[bad])) || std::isnan(std::imag(values[bad]));
+    refuse("the value in row {}, column {} is {}", row_of_entry(pattern_.starts, bad) + index_base_,
+           pattern_.cols[bad] + index_base_, is_nan ? "NaN" : "infinite");
+  }
+  if (!is_complex<T> || conjugated_side_ == 0) return;
+  for_each_row(rt, pattern_.starts, [&](Index i) {
+    for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k)
+      values[k] = kernels::conjugate_if(side_of(i, pattern_.cols[k]) == conjugated_side_, values[k]);
+  });
 }
 
 #define SLUICE_INSTANTIATE(T) template void Import::gather(runtime::Runtime&, std::span<const T>, std::span<T>) const;

@@ -8,7 +8,7 @@
 
 namespace sluice {
 
-/// Brings the caller's arrays into sorted rows without duplicates. It keeps no pointer to them.
+/// Brings the caller's arrays into sorted rows without duplicates, with both triangles. It keeps no pointer to them.
 class Import {
  public:
   /// Throws `Failure::bad_input`, with the position, if the arrays describe no square matrix.
@@ -26,12 +26,14 @@ class Import {
   void gather(runtime::Runtime& rt, std::span<const T> given, std::span<T> values) const;
 
  private:
+  void add_mirror_images(runtime::Runtime& rt, bool hermitian);
   void sort_rows(runtime::Runtime& rt);
   void merge_duplicates(runtime::Runtime& rt);
 
   SparseRows pattern_;
   Offset given_entries_;
   int index_base_;
+  int conjugated_side_ = 0;  ///< The sign of row minus column in the half of a Hermitian matrix that was not given.
   Array<Offset> sources_;        ///< The caller's positions, by row and column. Empty for sorted CSR.
   Array<Offset> source_starts_;  ///< Where each entry's sources start. Empty without duplicates.
 };

@@ -27,6 +27,7 @@ Assigner::Assigner(const AssemblyTree& tree, const Mapping& mapping, int ranks)
 Assignment Assigner::of(int rank) {
   Assignment own;
   own.tree.child_starts = {0};
+  own.tree.symmetry = tree_.symmetry;
   for (const Index f : fronts_of_[rank]) add_front(f, true, own.tree);
   std::vector<SharedFront> joined = mapping_.shared;
   std::erase_if(joined, [&](const SharedFront& shared) { return !shared.grid.contains(rank); });
@@ -59,6 +60,7 @@ void Assigner::add_front(Index f, bool own_unknowns, AssemblyTree& to) {
   for (Index k = front.first_pivot; k < front.first_pivot + front.pivots; ++k) {
     to.row_order.push_back(own_unknowns ? tree_.row_order[k] : none);
     to.col_order.push_back(own_unknowns ? tree_.col_order[k] : none);
+    if (!tree_.pairs.empty()) to.pairs.push_back(tree_.pairs[k]);
   }
   append(to.row_maps, tree_.row_map(f));
   if (!tree_.col_maps.empty()) append(to.col_maps, tree_.col_map(f));

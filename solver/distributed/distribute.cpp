@@ -25,7 +25,7 @@ class Distributed final : public Factorization<T> {
   Distributed(Team& team, const SparseRows& pattern, const AssemblyTree& tree, const Scaling& scaling,
               const Cluster& cluster)
       : team_(team), comm_(team.comm()), lease_{team}, ranks_(cluster.ranks) {
-    for (const Front& front : tree.fronts) planned_flops_ += sizes_of(cluster.form).flops(front.pivots, front.border);
+    for (const Front& front : tree.fronts) planned_flops_ += sizes_of(tree).flops(front.pivots, front.border);
     const Mapping mapping = map_tree(tree, cluster);
     Assigner assigner(tree, mapping, ranks_);
     EquationCutter cutter(comm_.runtime(), pattern, scaling, tree, mapping, ranks_);
@@ -34,7 +34,7 @@ class Distributed final : public Factorization<T> {
     create.on_gpu = cluster.machine.gpu;
     create.block_size = cluster.block_size;
     create.forced_order = cluster.forced_order;
-    create.form = cluster.form;
+    create.symmetry = tree.symmetry;
     const auto assign = [&] {
       for (int rank = 0; rank < ranks_; ++rank) {
         const auto post = [&]<class U>(Array<U>& array) {
@@ -63,6 +63,7 @@ class Distributed final : public Factorization<T> {
   FactorCounts factor(const Data<T>& values, const FactorRequest& request) override {
     Command factor = command(Kind::factor);
     factor.threshold = request.threshold;
+    factor.harmless = request.harmless;
     factor.reuse_pivots = request.reuse_pivots;
     factor.index_base = request.index_base;
     factor.most_added_flops = request.most_added_flops / ranks_;
@@ -124,6 +125,14 @@ class Distributed final : public Factorization<T> {
     Determinant<T> whole = determinant_of<T>(phases, rows_, cols_, {});
     whole.log_magnitude += log_magnitude;
     return whole;
+  }
+
+  PivotSigns signs() override {
+    PivotSigns all;
+    team_.command(command(Kind::signs), {}, [&] {
+      for (int rank = 0; rank < ranks_; ++rank) all += comm_.take<PivotSigns>(rank).front();
+    });
+    return all;
   }
 
   /// Of the rank that needs most.
@@ -190,7 +199,7 @@ template <class T>
 std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, const SparseRows& pattern,
                                              AssemblyTree tree, Scaling scaling, const Target& target) {
   Cluster cluster{
-      1, {target.threads, target.gpus > 0}, is_complex<T>, target.block_size, 0, target.forced_order, target.form};
+      1, {target.threads, target.gpus > 0}, is_complex<T>, target.block_size, 0, target.forced_order};
   if (team != nullptr) {
     cluster.ranks = team->comm().size();
     cluster.grid_rows = team->settings().grid_rows;

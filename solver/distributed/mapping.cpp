@@ -44,7 +44,7 @@ class Mapper {
   Mapping run() && {
     std::vector<Index> roots;
     for (Index f = 0; f < count(tree_.fronts); ++f) {
-      below_[f] += front_seconds(tree_.fronts[f], cluster_);
+      below_[f] += front_seconds(tree_, tree_.fronts[f], cluster_);
       const Index parent = tree_.fronts[f].parent;
       parent == none ? roots.push_back(f) : void(below_[parent] += below_[f]);
     }
@@ -67,7 +67,7 @@ class Mapper {
     Subtrees subtrees = subtrees_of(roots);
     for (Index left = fronts_worth_sharing(subtrees, ranks); left > 0; --left) {
       result_.shared.push_back(
-          shared_front(tree_, split_heaviest(subtrees), grid_for(first, ranks, cluster_), cluster_));
+          shared_front(tree_, split_heaviest(subtrees), tree_.is_symmetric() ? Grid{first, 1, ranks} : grid_for(first, ranks, cluster_), cluster_));
     }
     Halves halves;
     deal(subtrees, ranks, &halves);
@@ -101,7 +101,7 @@ class Mapper {
           std::min(best, {shared + (heaviest > unshared / ranks ? heaviest : deal(subtrees, ranks, nullptr)), splits});
       if (subtrees.empty() || best.first <= shared + unshared / ranks) break;
       const Front& front = tree_.fronts[split_heaviest(subtrees)];
-      const double seconds = front_seconds(front, cluster_);
+      const double seconds = front_seconds(tree_, front, cluster_);
       const bool wanted =
           cluster_.forced_order != none ? front.order() > cluster_.forced_order : cluster_.grid_rows > 0;
       unshared -= seconds;
@@ -130,18 +130,18 @@ class Mapper {
 
 }  // namespace
 
-double front_seconds(const Front& front, const Cluster& cluster) {
+double front_seconds(const AssemblyTree& tree, const Front& front, const Cluster& cluster) {
   const FrontCosts costs = front_costs(cluster.complex, cluster.machine);
   const double seconds = costs.front + costs.contribution * static_cast<double>(square(front.border)) +
-                         costs.entry * static_cast<double>(sizes_of(cluster.form).entries(front.pivots, front.border)) +
-                         costs.flop * sizes_of(cluster.form).flops(front.pivots, front.border);
+                         costs.entry * static_cast<double>(sizes_of(tree).entries(front.pivots, front.border)) +
+                         costs.flop * sizes_of(tree).flops(front.pivots, front.border);
   return cluster.machine.gpu ? seconds : seconds / cluster.machine.threads;
 }
 
 int ranks_worth_using(const AssemblyTree& tree, const Cluster& cluster) {
   if (cluster.forced_order != none || cluster.grid_rows > 0) return cluster.ranks;
   double seconds = 0;
-  for (const Front& front : tree.fronts) seconds += front_seconds(front, cluster);
+  for (const Front& front : tree.fronts) seconds += front_seconds(tree, front, cluster);
   const auto worth = static_cast<unsigned>(std::clamp<double>(seconds / model::least_rank_seconds, 1, cluster.ranks));
   // A large prime would make a grid of one long row.
   return static_cast<int>(worth < 8 || static_cast<int>(worth) == cluster.ranks ? worth : std::bit_floor(worth));

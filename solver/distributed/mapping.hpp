@@ -14,7 +14,6 @@ struct Cluster {
   Index block_size = none;    ///< The user's, if any.
   int grid_rows = 0;          ///< Of the grid of all ranks, if the user chose it.
   Index forced_order = none;  ///< For tests: all ranks are used, and share fronts of a higher order at no cost.
-  FormName form = FormName::lu;
 };
 
 /// A front that is dealt out block-cyclically over a grid.
@@ -29,8 +28,8 @@ struct Mapping {
   std::vector<SharedFront> shared;  ///< In the order in which the ranks take them: a front comes after its children.
 };
 
-/// The seconds that one rank is predicted to take for a front.
-double front_seconds(const Front& front, const Cluster& cluster);
+/// The seconds that one rank is predicted to take for a front of the tree.
+double front_seconds(const AssemblyTree& tree, const Front& front, const Cluster& cluster);
 
 /// How many of the ranks have enough to do.
 int ranks_worth_using(const AssemblyTree& tree, const Cluster& cluster);

@@ -42,6 +42,7 @@ class RankFronts final : public RankFactors {
       comm_.send(sweep(comm_.receive<T>(leader), command.columns, command.transposed), leader);
     if (command.kind == Command::Kind::refine) refine(command);
     if (command.kind == Command::Kind::determinant) comm_.post(std::vector{factors_.determinant()}, leader);
+    if (command.kind == Command::Kind::signs) comm_.post(std::vector{signs()}, leader);
   }
 
   double flops() const override { return counts_ ? counts_->flops : 0; }
@@ -54,7 +55,6 @@ class RankFronts final : public RankFactors {
             .gpu_entries = rank_.gpu == none ? 0 : static_cast<Offset>(rt.gpu_memory(0) / sizeof(T)),
             .block_size = command.block_size,
             .forced_order = command.forced_order,
-            .form = command.form,
             .rank = comm_.rank(),
             .stand_ins = count(own.stand_ins),
             .shared = {own.shared.begin(), own.shared.end()}};
@@ -73,7 +73,7 @@ class RankFronts final : public RankFactors {
       return true;
     };
     counts_ = factors_.factor(values_,
-                              {command.threshold, reuse, command.index_base, poll, names_, command.most_added_flops});
+                              {command.threshold, reuse, command.index_base, poll, names_, command.most_added_flops, command.harmless});
     comm_.post(std::vector{*counts_}, leader);
   }
 
@@ -85,6 +85,21 @@ class RankFronts final : public RankFactors {
     if (comm_.rank() != leader) return;
     comm_.post(std::move(refined.norms), leader);
     comm_.post(std::vector{refined.steps}, leader);
+  }
+
+  /// One rank holds a pivot of a shared front, and another may know its column. So all of the grid first learn them.
+  PivotSigns signs() {
+    const FactorView<T> view = factors_.fronts().view();
+    const AssemblyTree& tree = view.structure.tree;
+    std::vector<T> pivots = factors_.fronts().pivots();
+    for (const Part& part : view.partition.parts) {
+      const auto own = std::span(pivots).subspan(tree.fronts[part.begin].first_pivot, tree.fronts[part.begin].pivots);
+      if (part.ranks() == 1 || own.empty()) continue;
+      std::ranges::copy(reduce_for_all(comm_, part.tiling.grid, std::vector(own.begin(), own.end()), std::plus<T>()), own.begin());
+    }
+    PivotSigns found = signs_of<T>(pivots, tree.col_order);
+    for (Index* column : {&found.first_negative, &found.first_positive}) *column = *column == none ? none : names_[*column];
+    return found;
   }
 
   /// The triangular solves, from this rank's rows of b to its rows of x.
@@ -111,7 +126,9 @@ class RankFronts final : public RankFactors {
 template <class T>
 std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator& comm, Devices<T>& devices,
                                                const Command& command) {
-  return std::make_unique<RankFronts<T>>(comm, devices, command, receive_arrays<Assignment>(comm));
+  auto own = receive_arrays<Assignment>(comm);
+  own.tree.symmetry = command.symmetry;
+  return std::make_unique<RankFronts<T>>(comm, devices, command, std::move(own));
 }
 
 #define SLUICE_INSTANTIATE(T) \

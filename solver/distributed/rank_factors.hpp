@@ -20,6 +20,7 @@ struct Command {
     solve,        ///< The rank's rows of b; those of x.
     refine,       ///< The same, and after x from the leader itself: the `ResidualNorms`, and the number of steps.
     determinant,  ///< Nothing; the rank's factor of it.
+    signs,  ///< Nothing; the `PivotSigns` of the rank's own columns.
     start_gpus,
     census,  ///< Nothing; `RankFigures`.
     dismiss,
@@ -32,11 +33,12 @@ struct Command {
   int scalar = 0;      ///< For `create` and `start_gpus`; see `scalar_number`.
   Offset entries = 0;  ///< Of the matrix.
   bool on_gpu = false;
-  Index block_size = none;  ///< These three are those of the `Target`.
+  Index block_size = none;  ///< These two are those of the `Target`.
   Index forced_order = none;
-  FormName form = FormName::lu;
+  Symmetry symmetry = Symmetry::general;
 
   double threshold = 0;  ///< For `factor`.
+  double harmless = 0;
   bool reuse_pivots = false;
   int index_base = 0;
   double most_added_flops = 0;  ///< On one rank.

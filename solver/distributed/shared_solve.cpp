@@ -39,6 +39,21 @@ class SharedSolve {
     if (triangle_ == Triangle::upper_transposed) apply_border();
   }
 
+  /// After the forward solve of L D L'. Each panel's rows are divided on the rank that keeps them.
+  void divide(Symmetry symmetry) {
+    std::vector<std::pair<View<T>, Data<T>>> results;
+    for (Index s = 0; s < count(panels_); ++s) {
+      if (!front_.factors(panels_[s]) || panels_[s].found == 0) continue;
+      const View<T> own = work_.row_range(panels_[s].first_pivot, panels_[s].first_pivot + panels_[s].found);
+      const Data<T> y = results.emplace_back(own, rank_.comm.runtime().adopt(rows_of(own))).second;
+      rank_.submit({.name = "divide", .data = {read(square_of(s).data), read_write(y)}},
+                   [=, d = square_of(s)](TaskContext& c, TileKernels<T>& kernels) {
+                     kernels.divide({d.in(c), symmetry}, packed(c[y], own.rows, own.cols));
+                   });
+    }
+    for (const auto& [own, y] : results) copy_rows(rank_.comm.await(y).data(), own);
+  }
+
  private:
   void step(Index s) {
     const Panel& panel = panels_[s];
@@ -63,7 +78,7 @@ class SharedSolve {
   Patch beside_diagonal(Index s) const {
     const Tile<T>& tile = front_.tile_of(s);
     if (!is_lower(triangle_)) return {&tile, 0, tile.rows_above, 0, tile.eliminated};
-    return {&tile, tile.rows_above + (front_.factors(panels_[s]) ? tile.eliminated : 0), tile.top.rows, 0,
+    return {&tile, tile.rows_above + (front_.factors(panels_[s]) ? tile.eliminated : 0), count(front_.rows()), 0,
             tile.eliminated};
   }
 
@@ -90,7 +105,7 @@ class SharedSolve {
   void apply(const Patch& patch) {
     if (patch.first_row == patch.end_row || patch.first_col == patch.end_col) return;
     const Block<T> a =
-        patch.tile->top.row_range(patch.first_row, patch.end_row).col_range(patch.first_col, patch.end_col);
+        patch.tile->rows(patch.first_row, patch.end_row).col_range(patch.first_col, patch.end_col);
     const auto rows = std::span(front_.rows()).subspan(patch.first_row, a.rows);
     const auto cols = std::span(front_.cols()).subspan(patch.tile->first_col + patch.first_col, a.cols);
     const bool transposed = is_transposed(triangle_);
@@ -108,9 +123,14 @@ class SharedSolve {
     return {rank_.comm.runtime().adopt(rows_of(work_, rows)), 0, count(rows), count(rows), work_.cols};
   }
 
+  Block<T> square_of(Index s) const {
+    const Panel& panel = panels_[s];
+    return front_.tile_of(s).rows(panel.first_row, panel.first_row + panel.found).col_range(0, panel.found);
+  }
+
   void solve_diagonal(Index s, const Data<T>& total, const Block<T>& solution) {
-    const Block<T> square = front_.tile_of(s).top.block(panels_[s].first_row, 0, solution.rows, solution.rows);
-    const Data<T> mailbox = rank_.devices.create(rank_.gpu == none ? 0 : Offset{solution.rows} * solution.cols);
+    const Block<T> square = square_of(s);
+    const Data<T> mailbox = rank_.devices.create(rank_.gpu == none ? 0 : kernels::mailbox_size(Offset{solution.rows} * solution.cols));
     rank_.submit({.name = "solve diagonal",
                   .data = {read(square.data), read(total), write(solution.data), scratch(mailbox)},
                   .priority = 1},
@@ -131,14 +151,16 @@ class SharedSolve {
 }  // namespace
 
 template <class T>
-void solve_shared(const Rank<T>& rank, const LargeFront<T>& front, Triangle triangle, const Block<T>& work) {
+void solve_shared(const Rank<T>& rank, const LargeFront<T>& front, Triangle triangle, Symmetry symmetry, const Block<T>& work) {
   rank.comm.await(work.data);  // unlike `acquire`, this keeps the messages moving
   const runtime::Acquired<T> held = runtime::acquire(work.data, runtime::Mode::read_write);
-  SharedSolve<T>(rank, front, triangle, packed(held.data() + work.offset, work.rows, work.cols)).run();
+  SharedSolve<T> solve(rank, front, triangle, packed(held.data() + work.offset, work.rows, work.cols));
+  solve.run();
+  if (is_forward(triangle) && symmetry != Symmetry::general) solve.divide(symmetry);
 }
 
 #define SLUICE_INSTANTIATE(T) \
-  template void solve_shared(const Rank<T>&, const LargeFront<T>&, Triangle, const Block<T>&);
+  template void solve_shared(const Rank<T>&, const LargeFront<T>&, Triangle, Symmetry, const Block<T>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice::distributed

@@ -22,7 +22,7 @@ BlockLayout::BlockLayout(const AssemblyTree& tree, const Partition& partition, c
     for (const Index child : tree.children_of(f)) {
       if (stays(child)) heights[1 - stack] -= square(tree.fronts[child].border);
     }
-    factor_entries += sizes.entries(front.pivots, front.border);
+    factor_entries += sizes.packed_entries(front.pivots, front.border);
   }
 }
 

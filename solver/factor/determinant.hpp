@@ -4,7 +4,7 @@
 
 #include "core/scaling.hpp"
 #include "core/types.hpp"
-#include "sluice/statistics.hpp"
+#include "factor/factorization.hpp"
 
 namespace sluice {
 
@@ -15,5 +15,16 @@ bool differ_oddly(std::span<const Index> first, std::span<const Index> second);
 template <class T>
 Determinant<T> determinant_of(std::span<const T> pivots, std::span<const Index> row_order,
                               std::span<const Index> col_order, const Scaling& scaling);
+
+/// Of the pivots whose column is not `none`.
+template <class T>
+PivotSigns signs_of(std::span<const T> pivots, std::span<const Index> col_order) {
+  PivotSigns signs;
+  for (Index k = 0; k < count(pivots); ++k) {
+    if (col_order[k] == none) continue;
+    signs += std::real(pivots[k]) < 0 ? PivotSigns{1, col_order[k], none} : PivotSigns{0, none, col_order[k]};
+  }
+  return signs;
+}
 
 }  // namespace sluice

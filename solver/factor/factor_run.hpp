@@ -14,13 +14,13 @@ namespace sluice {
 template <class T>
 struct FactorInputs {
   Devices<T>& devices;
-  const Form<T>& form;
+  const FrontForm<T>& form;
   const Target& target;
   const Structure& structure;
   const Partition& partition;
   const FactorRequest& request;
   Data<T> values;
-  Real<T> threshold;
+  PivotRule<T> rule;
   double planned_flops;
   PivotLog& log;
   Factors<T>& factors;

@@ -22,6 +22,7 @@ struct FactorRequest {
   const std::function<bool(const Progress&)>& progress;  ///< May be empty.
   std::span<const Index> names{};      ///< The caller's number for each column, if the matrix is cut from the caller's.
   double most_added_flops = HUGE_VAL;  ///< By delayed pivots. Beyond it, fronts throw `Overgrown`.
+  double harmless = 0;  ///< See `kernels::PivotRule`.
 
   Index name_of(Index column) const { return names.empty() ? column : names[column]; }
   /// The error for a column that elimination leaves without a pivot.
@@ -47,6 +48,21 @@ struct FactorCounts {
     flops += more.flops;
     gpu_flops += more.gpu_flops;
     delayed_pivots += more.delayed_pivots;
+    return *this;
+  }
+};
+
+/// The signs of the pivots of a Hermitian form, which are those of the matrix's eigenvalues.
+struct PivotSigns {
+  Offset negative = 0;
+  Index first_negative = none;  ///< The column of the first such pivot.
+  Index first_positive = none;
+
+  /// Counts a later pivot, or those of a later rank.
+  PivotSigns& operator+=(const PivotSigns& more) {
+    negative += more.negative;
+    if (first_negative == none) first_negative = more.first_negative;
+    if (first_positive == none) first_positive = more.first_positive;
     return *this;
   }
 };
@@ -80,6 +96,8 @@ class Factorization {
   }
 
   virtual Determinant<T> determinant() = 0;
+  /// Only the fronts of a Hermitian form have them.
+  virtual PivotSigns signs() { throw std::logic_error("these factors have no signs"); }
 
   /// The most host and device memory that factoring and solving will take if no pivot is delayed.
   virtual Offset peak_host_bytes() const = 0;

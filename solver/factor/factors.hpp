@@ -36,6 +36,12 @@ Block<T> new_block(const Devices<T>& devices, Index rows, Index cols, runtime::D
   return {devices.create(Offset{rows} * cols, options), 0, rows, rows, cols};
 }
 
+/// The same with columns of whole cache lines, which get the fastest kernels.
+template <class T>
+Block<T> aligned_block(const Devices<T>& devices, Index rows, Index cols) {
+  return new_block(devices, (rows + 7) / 8 * 8, cols).row_range(0, rows);
+}
+
 /// A task that copies a block. `mode` is `write` if the data of `to` holds nothing else of worth.
 template <class T>
 Task copy_task(Devices<T>& devices, const Block<T>& from, const Block<T>& to, runtime::Mode mode, int gpu) {
@@ -77,6 +83,7 @@ struct Batch {
   Data<const kernels::BatchFront> fronts_handle{};
   Data<const kernels::BatchChild> children_handle{};
   Offset contribution_entries = 0;
+  Offset scratch_entries = 0;
   double flops = 0;
   Data<T> factors{};
 };
@@ -91,18 +98,22 @@ struct ForestFactors {
 /// Neighbouring columns of what a rank holds of a large front.
 ///
 /// A tile of fully summed columns is a panel, and is all `top`. A tile of the border is split: `top` has the fully
-/// summed rows and stays, while `bottom` goes to the parent and is dropped once that has it.
+/// summed rows and stays, while `bottom` goes to the parent and is dropped once that has it. In a symmetric front
+/// each tile starts on the diagonal.
 template <class T>
 struct Tile {
   Index number;     ///< That of its panel. The tiles of the border go on counting.
   Index first_col;  ///< Among the rank's columns.
   int gpu;
+  Index first_row = 0;  ///< Among the rank's rows.
   Block<T> top{};
   Block<T> bottom{};
   Index eliminated = 0;  ///< Its first columns. The others of a panel that has had its turn are delayed.
   Index rows_above = 0;  ///< Of a panel: the rank's rows that had given pivots before its turn.
 
   Index open_cols() const { return top.cols - eliminated; }
+  /// Of `top`, counted among the rank's rows.
+  Block<T> rows(Index begin, Index end) const { return top.row_range(begin - first_row, end - first_row); }
 };
 
 /// What one rank holds of a large front, which on a 1 x 1 grid is all of it.
@@ -122,7 +133,7 @@ struct LargeFront {
   /// Of a panel in the rank's column of the grid.
   const Tile<T>& tile_of(Index s) const { return tiles[s / layout.grid().cols]; }
   /// The rank's rows of that panel that have given no pivot so far.
-  Block<T> open_rows_of(Index s) const { return tile_of(s).top.row_range(done_rows(), count(rows())); }
+  Block<T> open_rows_of(Index s) const { return tile_of(s).rows(done_rows(), count(rows())); }
 };
 
 /// For each part of the partition.

@@ -14,18 +14,26 @@ Offset bytes_of(const Array<U>& array) {
 
 /// The scalars in use at the worst moment, when the parts run in order and the other workers are on the next ones.
 Offset peak_entries(const AssemblyTree& tree, const Partition& partition, const Target& target) {
-  const FormSizes& sizes = sizes_of(target.form);
+  const FormSizes& sizes = sizes_of(tree);
   std::vector<Offset> factors(partition.parts.size());
   Offset work_vectors = 0;
   for (Index f = 0; f < count(tree.fronts); ++f) {
-    factors[partition.part_of[f]] += sizes.entries(tree.fronts[f].pivots, tree.fronts[f].border);
-    work_vectors += tree.fronts[f].order();
+    const Front& front = tree.fronts[f];
+    const Part& part = partition.parts[partition.part_of[f]];
+    const Offset packed = sizes.packed_entries(front.pivots, front.border);
+    // Tiles keep of a triangle little more than its entries.
+    const Offset tiled = sizes.entries(front.pivots, front.border) + Offset{front.pivots} * part.tiling.panel_width / 2;
+    factors[partition.part_of[f]] += part.schedule == Part::Schedule::large ? std::min(packed, tiled) : packed;
+    work_vectors += front.order();
   }
   const auto blocks = [&](const std::vector<Index>& crossings) {
     Offset entries = 0;
     for (const Index c : crossings) {
       const Crossing& crossing = partition.crossings[c];
-      entries += square(tree.fronts[crossing.front].border) / partition.parts[crossing.from].ranks();
+      const Part& from = partition.parts[crossing.from];
+      const Offset order = tree.fronts[crossing.front].border;
+      const bool lower = tree.is_symmetric() && from.schedule == Part::Schedule::large;
+      entries += order * (lower ? std::min(order, (order + from.tiling.border_width) / 2) : order) / from.ranks();
     }
     return entries;
   };

@@ -90,7 +90,9 @@ class ForestSteps {
   void note(const Index* records) {
     for (Index i = 0; i < count(failures_->fronts); ++i) {
       const BatchFront& front = failures_->fronts[i];
-      run_.log.note(failures_->members[i], pivoting_of({records + front.record, front.pivots}));
+      const Index f = failures_->members[i];
+      if (auto pivoting = run_.form.pivoting_of({records + front.record, front.pivots}, tree_.pairs_of(f)))
+        run_.log.note(f, std::move(*pivoting));
     }
   }
 
@@ -144,7 +146,8 @@ class ForestSteps {
     forest_.positions[f - part_.begin] = count(batch.members);
     batch.members.push_back(f);
     batch.flops += run_.form.flops(front.pivots + delayed, front.border);
-    batch.fronts.push_back({.factors = take(factor_entries, run_.form.entries(front.pivots + delayed, front.border)),
+    batch.fronts.push_back({.factors = take(factor_entries, run_.form.packed_entries(front.pivots + delayed, front.border)),
+                            .scratch = take(batch.scratch_entries, run_.form.batch_scratch_entries(front.pivots + delayed, front.border)),
                             .contribution = take(batch.contribution_entries, square(front.border)),
                             .record = 0,
                             .first_entry = front.first_entry,
@@ -153,7 +156,8 @@ class ForestSteps {
                             .delayed = delayed,
                             .border = front.border,
                             .first_child = count(batch.children),
-                            .children = count(tree_.children_of(f))});
+                            .children = count(tree_.children_of(f)),
+ .first_pivot = front.first_pivot});
     for (Index first_delayed = front.pivots; const Index c : tree_.children_of(f)) {
       const BatchFront& child = forest_.batches[b - 1].fronts[forest_.positions[c - part_.begin]];
       const Index passed = run_.log.delayed_by(c);
@@ -171,6 +175,7 @@ class ForestSteps {
     const auto handle = failures ? lend(run_.devices.runtime(), failures->fronts) : batch.fronts_handle;
     const Data<T> child_factors = b > 0 && !run_.log.empty() ? forest_.batches[b - 1].factors : Data<T>();
     const runtime::Mode mode = failures ? runtime::Mode::read_write : runtime::Mode::write;
+    const Data<T> room = run_.devices.create(batch.scratch_entries);
     const auto body = [=, &run = run_, &structure, children = batch.children_handle, factors = batch.factors,
                        blocks = contributions_, child_blocks = child_contributions_](TaskContext& c, TileKernels<T>&) {
       const kernels::FrontBatch<T> on_gpu{fronts,
@@ -183,15 +188,15 @@ class ForestSteps {
                                           c[run.values],
                                           c[structure.entries],
                                           c[structure.row_maps],
-                                          c[structure.col_maps]};
-      failures ? run.form.factor_batch(run.devices.gpu_kernels(c), on_gpu, run.threshold, c[outcome])
-               : run.form.speculate_batch(run.devices.gpu_kernels(c), on_gpu, run.threshold, c[outcome]);
+                                          c[structure.col_maps], c[room], structure.pairs ? structure.tree.pairs.data() : nullptr, c[structure.pairs]};
+      GpuKernels<T>& kernels = run.devices.gpu_kernels(c);
+      failures ? kernels.factor_batch(on_gpu, run.rule, c[outcome]) : kernels.speculate_batch(on_gpu, run.rule, c[outcome]);
     };
     run_.alone().compute(
         run_.task_of(p_, part_.gpu), failures ? "pivot batch" : "speculate batch",
         {read(handle), read(batch.children_handle), runtime::Access{batch.factors, mode},
          runtime::Access{contributions_, mode}, read(child_factors), read(child_contributions_), read(run_.values),
-         read(structure.entries), read(structure.row_maps), read(structure.col_maps), write(outcome)},
+         read(structure.entries), read(structure.row_maps), read(structure.col_maps), read(structure.pairs), scratch(room), write(outcome)},
         failures ? 0 : batch.flops, body);
   }
 

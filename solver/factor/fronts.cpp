@@ -9,7 +9,7 @@ template <class T>
 Fronts<T>::Fronts(Devices<T>& devices, AssemblyTree tree, Scaling scaling, Target target, FactorShared factor_shared)
     : devices_(devices),
       target_(std::move(target)),
-      form_(form_of<T>(target_.form)),
+      form_(form_of<T>(tree)),
       factor_shared_(std::move(factor_shared)),
       scaling_(std::move(scaling)),
       exponents_{lend(devices.runtime(), scaling_.rows), lend(devices.runtime(), scaling_.cols)},
@@ -33,9 +33,12 @@ FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& reque
   }
   tally_.cpu = tally_.gpu = 0;
 
+  // Above a threshold of a quarter, a regular symmetric matrix may have no pivot and no pair that passes.
+  const double threshold = start->tree.is_symmetric() ? std::min(request.threshold, 0.25) : request.threshold;
   // A pivot that only just passed must not be thrown out by a small change of the values.
-  const auto threshold = static_cast<Real<T>>(start != planned_ ? request.threshold / 2 : request.threshold);
-  FactorRun<T> run({devices_, form_, target_, *start, partition_, request, values, threshold, planned_flops, *log_,
+  const PivotRule<T> rule{static_cast<Real<T>>(start != planned_ ? threshold / 2 : threshold),
+                          static_cast<Real<T>>(request.harmless), start->tree.symmetry};
+  FactorRun<T> run({devices_, form_, target_, *start, partition_, request, values, rule, planned_flops, *log_,
                     factors_, tally_});
   run.factor_own_parts();
   if (factor_shared_) factor_shared_(run);
@@ -105,7 +108,9 @@ Determinant<T> Fronts<T>::determinant() const {
   Array<Index> cols = planned_->tree.col_order;
   std::erase(rows, none);
   std::erase(cols, none);
-  Determinant<T> result = determinant_of<T>(form_.pivots(view()), rows, cols, scaling_);
+  std::vector<T> own_pivots = pivots();
+  std::erase(own_pivots, T{});
+  Determinant<T> result = determinant_of<T>(own_pivots, rows, cols, scaling_);
   if (settled_->odd) result.phase = -result.phase;
   return result;
 }

@@ -31,6 +31,8 @@ class Fronts {
   FactorCounts factor(const Data<T>& values, const FactorRequest& request);
 
   FactorView<T> view() const { return {devices_, form_, *settled_, partition_, factors_, exponents_, is_resident()}; }
+  /// See `FrontForm::pivots`.
+  std::vector<T> pivots() const { return form_.pivots(view()); }
   /// Across ranks, the product of all ranks' is that of the matrix with its rows and columns sorted by rank.
   Determinant<T> determinant() const;
   const Footprint& footprint() const { return footprint_; }
@@ -55,7 +57,7 @@ class Fronts {
 
   Devices<T>& devices_;
   const Target target_;
-  const Form<T>& form_;
+  const FrontForm<T>& form_;
   const FactorShared factor_shared_;
   const Scaling scaling_;
   const Exponents exponents_;

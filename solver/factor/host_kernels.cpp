@@ -24,15 +24,14 @@ class HostKernels final : public TileKernels<T> {
       for (Index j = 0; j < block.cols; ++j) std::fill_n(block.column(j), block.rows, T{});
     }
     for (const kernels::Entry& entry : std::span(front.entries, front.count)) {
-      const Index i = front.growth(entry.row);
+      const Index i = front.growth(entry.row) - tile.first_row;
       const Index j = front.growth(entry.col) - tile.first_col;
       if (j < 0 || j >= tile.top.cols) continue;
-      (i < tile.top.rows ? tile.top(i, j) : tile.bottom(i - tile.top.rows, j)) =
-          kernels::scaled(front.values[entry.source], static_cast<int>(entry.exponent));
+      (i < tile.top.rows ? tile.top(i, j) : tile.bottom(i - tile.top.rows, j)) = kernels::value_of(entry, front.values);
     }
     for (const kernels::Addend<T>& addend : addends) {
-      cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.top, 0);
-      cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.bottom, tile.top.rows);
+      cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.top, tile.first_row);
+      cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.bottom, tile.first_row + tile.top.rows);
     }
   }
 
@@ -56,6 +55,27 @@ class HostKernels final : public TileKernels<T> {
     runtime::parallel_chunks(rt_, c.rows, chunk_for(c.rows, 32), [&](Index begin, Index end) {
       cpu::subtract_transposed_product(a.col_range(begin, end), b, c.row_range(begin, end));
     });
+  }
+
+  void factor_symmetric_panel(View<T> panel, kernels::PlannedPairs planned, kernels::PivotRule<Real<T>> rule,
+                              kernels::PivotRecord<Index> record) override {
+    const runtime::Buffer<T> scratch(rt_, Offset{panel.rows} * cpu::symmetric_scratch_columns);
+    cpu::factor_symmetric_panel(panel, planned, rule, record, scratch.data());
+  }
+
+  void mirror(View<const T> from, kernels::Symmetry symmetry, View<T> to) override { cpu::mirror(from, symmetry, to); }
+
+  void subtract_symmetric_product(kernels::BlockDiagonal<T> d, View<const T> l, View<T> upper, View<T> c) override {
+    cpu::make_upper(d, l, upper);
+    parallel_chunks_alike(rt_, c.rows, chunk_for(c.rows, std::max(512, c.cols)), [&](Index begin, Index end) {
+      const View<T> rows = c.row_range(begin, end);
+      begin == 0 ? cpu::lower_product<T>(rows, l.row_range(0, end), upper, rows)
+                 : cpu::subtract_product(l.row_range(begin, end), upper, rows);
+    });
+  }
+
+  void divide(kernels::BlockDiagonal<T> d, View<T> y) override {
+    for (Index j = 0; j < y.cols; ++j) d.divide(y.column(j));
   }
 
   void copy(View<const T> from, View<T> to, const Index* order) override {

@@ -28,9 +28,28 @@ void make_tiles(const FactorRun<T>& run, Index p, LargeFront<T>& front) {
   }
 }
 
-/// Takes what this rank holds of the children's contribution blocks, mapped to positions in front f.
+/// Lists a piece of a symmetric contribution. The rows at its top that the parent takes in another order become a block
+/// of their own, which is mirrored: each of its entries is then there for both triangles, and the lower one counts.
 template <class T>
-Addends<T> take_contributions(FactorRun<T>& run, Index f) {
+void add_symmetric(FactorRun<T>& run, Index p, Owners<T>& owners, const Block<T>& block, Offset map, Addends<T>& addends) {
+  const Index rows = kernels::disordered_rows(addends.maps.data() + map, block.rows, block.cols);
+  const Index cols = std::min(rows, block.cols);
+  if (cols < block.rows) addends.list.push_back({block.row_range(cols, block.rows), map + cols, map});
+  if (rows == 0) return;
+  const Block<T> mirrored = new_block(run.devices, cols, rows);
+  owners.compute(run.task_of(p, run.partition.parts[p].gpu), "mirror", {read(block.data), write(mirrored.data)}, 0,
+                 [=, symmetry = run.rule.symmetry](TaskContext& c, TileKernels<T>& kernels) {
+                   kernels.mirror(block.in(c), symmetry, mirrored.in(c));
+                 });
+  addends.list.push_back({mirrored, map, map});
+}
+
+/// Takes what this rank holds of the children's contribution blocks, mapped to positions in the front of part p.
+template <class T>
+Addends<T> take_contributions(FactorRun<T>& run, Index p, Owners<T>& owners) {
+  const Index f = run.partition.parts[p].begin;
+  // Ranks send each other whole columns of an addend. In narrow strips, little of that lies above the diagonal.
+  const Index strip = run.partition.parts[p].ranks() > 1 ? 512 : INT32_MAX / 2;
   Addends<T> addends;
   std::vector<Index>& maps = addends.maps;
   run.log.list_maps(f, maps);
@@ -44,8 +63,15 @@ Addends<T> take_contributions(FactorRun<T>& run, Index f) {
     assert(std::ranges::is_sorted(held.rows) && std::ranges::is_sorted(held.cols));
     for (Index i = 0; i < count(held.rows); ++i) maps[rows + i] = maps[rows + held.rows[i]];
     for (Index j = 0; j < count(held.cols); ++j) maps[cols + j] = maps[cols + held.cols[j]];
-    for (const Piece<T>& piece : held.list) {
-      if (!piece.block.empty()) addends.list.push_back({piece.block, rows + piece.first_row, cols + piece.first_col});
+    for (const auto& [block, first_row, first_col] : held.list) {
+      if (block.empty()) continue;
+      if (!run.structure.tree.is_symmetric()) {
+        addends.list.push_back({block, rows + first_row, cols + first_col});
+        continue;
+      }
+      for (Index j = 0; j < block.cols; j += strip) {
+        add_symmetric(run, p, owners, block.block(j, j, block.rows - j, std::min(strip, block.cols - j)), rows + first_row + j, addends);
+      }
     }
   }
   return addends;
@@ -75,7 +101,6 @@ std::vector<AddendList<T>> sort_by_tile(const Addends<T>& addends, const LargeFr
 /// The body of a tile's task.
 template <class T>
 struct TileSum {
-  const Form<T>& form;
   Data<T> values;
   Data<const Entry> entries;
   Offset first_entry;
@@ -90,7 +115,7 @@ struct TileSum {
       const Axis::Place row = front.layout.rows().places[growth(entry.row)];
       const Axis::Place col = front.layout.cols().places[growth(entry.col)];
       if (row.line == front.row && col.line == front.col)
-        own.push_back({entry.source, entry.exponent, row.index, col.index});
+        own.push_back({entry.source, entry.mirrored, entry.exponent, row.index, col.index});
     }
     first_entry = 0;
     entry_count = std::ssize(own);
@@ -103,7 +128,7 @@ struct TileSum {
     views.reserve(addends.size());
     for (const auto& addend : addends)
       views.push_back({addend.block.in(c), c[maps] + addend.row_map, c[maps] + addend.col_map});
-    form.assemble(kernels, {tile.top.in(c), tile.bottom.in(c), tile.first_col},
+    kernels.assemble({tile.top.in(c), tile.bottom.in(c), tile.first_col, tile.first_row},
                   {c[entries] + first_entry, entry_count, c[values], growth}, views);
   }
 };
@@ -114,16 +139,17 @@ template <class T>
 LargeFront<T> assemble_large_front(FactorRun<T>& run, Index p, Owners<T>& owners) {
   const Part& part = run.partition.parts[p];
   const Grid& grid = part.tiling.grid;
-  const Front& planned = run.structure.tree.fronts[part.begin];
+  const AssemblyTree& tree = run.structure.tree;
+  const Front& planned = tree.fronts[part.begin];
   const kernels::Growth growth = run.admit(part.begin);
-  LargeFront<T> front{Layout(part.tiling, growth.own + growth.delayed, planned.border), grid.row_of(run.target.rank),
+  LargeFront<T> front{Layout(part.tiling, growth.own + growth.delayed, planned.border, tree.is_symmetric(), tree.pairs_of(part.begin)), grid.row_of(run.target.rank),
                       grid.col_of(run.target.rank)};
   make_tiles(run, p, front);
 
-  Addends<T> addends = owners.exchange(front, take_contributions(run, part.begin));
+  Addends<T> addends = owners.exchange(front, take_contributions(run, p, owners));
   std::vector<AddendList<T>> lists = sort_by_tile(addends, front);
-  const std::span<const Entry> entries = run.structure.tree.entries_of(part.begin);
-  TileSum<T> sum{run.form, run.values, run.structure.entries, planned.first_entry, std::ssize(entries), growth};
+  const std::span<const Entry> entries = tree.entries_of(part.begin);
+  TileSum<T> sum{run.values, run.structure.entries, planned.first_entry, std::ssize(entries), growth};
   if (grid.size() > 1) sum.keep_own(run.devices.runtime(), entries, front);
   sum.maps = adopt(run.devices.runtime(), std::move(addends.maps));
 

@@ -24,17 +24,19 @@ void renumber(Axis& axis, const std::vector<Index>& origins) {
 
 }  // namespace
 
-Layout::Layout(const Tiling& tiling, Index pivots, Index border)
-    : tiling_(tiling), rows_(grid().rows), cols_(grid().cols) {
+Layout::Layout(const Tiling& tiling, Index pivots, Index border, bool symmetric, PlannedPairs planned)
+    : tiling_(tiling), symmetric_(symmetric), rows_(grid().rows), cols_(grid().cols) {
+  assert(!symmetric || grid().rows == 1);
   for (Index block = 0; order() < pivots + border; ++block) {
     const Index first = order();
     const bool summed = first < pivots;
     const Index left = (summed ? pivots : pivots + border) - first;
-    const Index size = std::min(left, even_width(summed ? pivots : border, tiling.panel_width));
+    Index size = std::min(left, even_width(summed ? pivots : border, tiling.panel_width));
+    if (planned.opens(first + size - 1)) ++size;
     deal_block(rows_, block, size, summed);
     deal_block(cols_, block, size, summed);
     if (summed)
-      panels_.push_back({rows_.places[first].line, cols_.places[first].line, cols_.places[first].index, size});
+      panels_.push_back({rows_.places[first].line, cols_.places[first].line, cols_.places[first].index, size, 0, 0, 0, first});
   }
 }
 
@@ -46,7 +48,9 @@ Index Layout::even_width(Index size, Index most) const {
   return ((size + pieces - 1) / pieces + unit - 1) / unit * unit;
 }
 
+/// The columns of a symmetric tile are neighbours in the front, so on a grid it is a single block.
 Index Layout::border_width(int line) const {
+  if (symmetric_ && grid().size() > 1) return even_width(std::max(order() - rows_.summed[0], 1), tiling_.panel_width);
   return even_width(std::max(count(cols_.positions[line]) - cols_.summed[line], 1), tiling_.border_width);
 }
 
@@ -59,18 +63,41 @@ void Layout::note(Index s, kernels::PivotRecord<const Index> record) {
   cols_.done[panel.col] += panel.found;
   eliminated_ += panel.found;
 
+  Index* cols = cols_.positions[panel.col].data() + panel.first_col;
+  const std::vector<Index> before(cols, cols + panel.width);
+  for (Index j = 0; j < panel.width; ++j) cols[j] = before[record.column_order()[j]];
+
   Index* rows = rows_.positions[panel.row].data() + panel.first_row;
+  if (symmetric_) {
+    std::copy_n(cols, panel.width, rows);
+    pairs_.insert(pairs_.end(), record.pairs(), record.pairs() + panel.found);
+    return;
+  }
   for (Index i = 0; i < panel.found; ++i) {
     assert(panel.first_row + record.row_swaps()[i] < rows_.summed[panel.row] && "pivot rows are fully summed");
     std::swap(rows[i], rows[record.row_swaps()[i]]);
   }
-  Index* cols = cols_.positions[panel.col].data() + panel.first_col;
-  const Index first_position = cols[0];
-  for (Index j = 0; j < panel.width; ++j) cols[j] = first_position + record.column_order()[j];
+}
+
+void Layout::carry_rejected(Index s) {
+  Panel& from = panels_[s];
+  Panel& to = panels_[s + 1];
+  to.carried = from.width - from.found;
+  const auto resize = [&](Panel& panel, Index change) {
+    panel.width += change;
+    cols_.summed[panel.col] += change;
+    for (Panel& other : panels_) other.first_col += &other > &panel && other.col == panel.col ? change : 0;
+  };
+  std::vector<Index>& old_line = cols_.positions[from.col];
+  old_line.erase(old_line.begin() + from.first_col + from.found, old_line.begin() + from.first_col + from.width);
+  resize(from, -to.carried);
+  const auto rejected = rows_.positions[0].begin() + eliminated_;
+  cols_.positions[to.col].insert(cols_.positions[to.col].begin() + to.first_col, rejected, rejected + to.carried);
+  resize(to, to.carried);
 }
 
 Pivoting Layout::settle() {
-  Pivoting pivoting{eliminated_};
+  Pivoting pivoting{eliminated_, {}, {}, std::move(pairs_)};
   const auto take = [](std::vector<Index>& list, const std::vector<Index>& line, Index first, Index size) {
     append(list, std::span(line).subspan(first, size));
   };

@@ -43,12 +43,16 @@ struct Panel {
   Index first_row = 0;    ///< Of its pivots. This and `first_col` count in their lines.
   Index first_pivot = 0;  ///< How many pivots the panels before it found.
   Index found = 0;        ///< Its other columns are delayed.
+  Index first_position = 0;  ///< Of its own columns in the front.
+  Index carried = 0;      ///< Of its columns, the first so many were rejected by the panel before it.
 };
 
 class Layout {
  public:
-  Layout(const Tiling& tiling, Index pivots, Index border);
+  /// A symmetric front needs a grid of one row. No pair that is `planned` is split between its panels.
+  Layout(const Tiling& tiling, Index pivots, Index border, bool symmetric = false, PlannedPairs planned = {});
 
+  bool is_symmetric() const { return symmetric_; }
   const Grid& grid() const { return tiling_.grid; }
   Index order() const { return count(rows_.places); }
   Index eliminated() const { return eliminated_; }
@@ -63,6 +67,10 @@ class Layout {
   /// Notes what pivoting made of panel s. The panels come in order.
   void note(Index s, kernels::PivotRecord<const Index> record);
 
+  /// In a symmetric front a rejected row and column must stay together, after all pivots. So those of panel s, which has
+  /// just been noted, become the first of the next panel, and are tried again there.
+  void carry_rejected(Index s);
+
   /// After the last panel: renumbers the positions as the settled tree will, with the pivots first, then the delayed
   /// rows and columns, then the border. Returns the old position of each fully summed one.
   Pivoting settle();
@@ -71,10 +79,12 @@ class Layout {
   Index even_width(Index size, Index most) const;
 
   Tiling tiling_;
+  bool symmetric_;
   Axis rows_;
   Axis cols_;
   std::vector<Panel> panels_;
   Index eliminated_ = 0;
+  std::vector<std::uint8_t> pairs_;  ///< For each pivot so far.
 };
 
 }  // namespace sluice

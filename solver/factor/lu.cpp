@@ -1,5 +1,6 @@
 // LU with threshold pivoting, as a form. L has a unit diagonal, and shares the square of the pivots with U.
 #include <algorithm>
+#include <numeric>
 
 #include "factor/owners.hpp"
 #include "factor/view.hpp"
@@ -12,25 +13,12 @@ using kernels::FrontView;
 using kernels::PivotRecord;
 using kernels::Triangle;
 
-/// The largest front that is assembled apart from its factors, in a space that stays in the second-level cache.
-template <class T>
-constexpr Index largest_cached = sizeof(T) == 4   ? 256
-                                 : sizeof(T) == 8 ? 184
-                                                  : 128;
-
-template <class T>
-T value_of(const Entry& entry, const SmallFront<T>& small) {
-  constexpr Offset ahead = 48;  // The values are read in an order that the hardware cannot foresee.
-  if (small.entries_end - &entry > ahead) __builtin_prefetch(small.values + (&entry)[ahead].source);
-  return kernels::scaled(small.values[entry.source], static_cast<int>(entry.exponent));
-}
-
 /// The quick way for a front that fits the cache. Returns false if a pivot on the diagonal will not do.
 template <class T>
 bool try_diagonal(const SmallFront<T>& small, const FrontView<T>& front, Real<T> threshold) {
   const View<T> whole = packed(small.scratch, cpu::padded_order<T>(front.order()), front.order());
   std::fill_n(whole.data, whole.rows * whole.cols, T{});
-  for (const Entry& entry : small.entries) whole(entry.row, entry.col) = value_of(entry, small);
+  for (const Entry& entry : small.entries) whole(entry.row, entry.col) = small.value_of(entry);
   for (const kernels::Addend<T>& a : small.addends) cpu::extend_add(a.block, a.row_map, a.col_map, 0, whole, 0);
   return cpu::factor_on_diagonal(whole.data, threshold, front);
 }
@@ -43,7 +31,7 @@ void search_pivots(const SmallFront<T>& small, const FrontView<T>& front, Real<T
   const auto add_entries = [&](bool in_border) {  // Only a settled tree has any there.
     for (const Entry& entry : small.entries) {
       if ((std::min(entry.row, entry.col) >= small.growth.own) != in_border) continue;
-      front(small.growth(entry.row), small.growth(entry.col)) += value_of(entry, small);
+      front(small.growth(entry.row), small.growth(entry.col)) += small.value_of(entry);
     }
   };
   const FrontView<T> summed{front.panel, front.upper, nullptr, front.pivots, front.border};
@@ -124,11 +112,10 @@ void reorder_above(Owners<T>& owners, const Data<Index>& record, const Tile<T>& 
 }
 
 template <class T>
-class Lu final : public Form<T> {
-  using Batch = kernels::FrontBatch<T>;
-
+class Lu final : public FrontForm<T> {
  public:
   Offset entries(Index pivots, Index border) const override { return factor_entries(pivots, border); }
+  Offset packed_entries(Index pivots, Index border) const override { return factor_entries(pivots, border); }
   double flops(Index pivots, Index border) const override { return factor_flops(pivots, border); }
   double added_flops(Index pivots, Index border, Index delayed) const override {
     return flops_added_by_delays(pivots, border, delayed);
@@ -144,28 +131,29 @@ class Lu final : public Form<T> {
     return sum;
   }
 
-  Offset small_scratch_entries() const override { return cpu::padded_order<T>(largest_cached<T>) * largest_cached<T>; }
+  Offset small_scratch_entries(Index /*pivots*/, Index /*border*/) const override { return cpu::padded_order<T>(largest_cached<T>) * largest_cached<T>; }
 
-  SmallOutcome<T> factor_small(const SmallFront<T>& small, Real<T> threshold) const override {
-    const Index pivots = small.growth.own + small.growth.delayed;
+  SmallOutcome<T> factor_small(const SmallFront<T>& small, const PivotRule<T>& rule) const override {
+    const Index pivots = small.pivots();
     T* upper = small.factors + Offset{pivots + small.border} * pivots;
     const FrontView<T> front{small.factors, upper, small.contribution, pivots, small.border};
     const bool cached = small.growth.delayed == 0 && front.order() <= largest_cached<T>;
-    if (cached && try_diagonal(small, front, threshold)) return {};
+    if (cached && try_diagonal(small, front, rule.threshold)) return {};
 
     std::vector<Index> numbers(PivotRecord<Index>::size(pivots));
-    search_pivots(small, front, threshold, {numbers.data(), pivots});
+    search_pivots(small, front, rule.threshold, {numbers.data(), pivots});
     const PivotRecord<const Index> record{numbers.data(), pivots};
-    if (kept_diagonal(record)) return {};
-    if (record.eliminated() == pivots) return {pivoting_of(record)};
-    return {pivoting_of(record), set_aside(front, record.eliminated())};
+    if (record.eliminated() == pivots) return {pivoting_of(record, {})};
+    return {pivoting_of(record, {}), set_aside(front, record.eliminated())};
   }
 
-  void speculate_batch(GpuKernels<T>& kernels, const Batch& batch, Real<T> threshold, Index* failed) const override {
-    kernels.speculate_batch(batch, threshold, failed);
-  }
-  void factor_batch(GpuKernels<T>& kernels, const Batch& batch, Real<T> threshold, Index* records) const override {
-    kernels.factor_batch(batch, threshold, records);
+  Offset batch_scratch_entries(Index /*pivots*/, Index /*border*/) const override { return 0; }
+  std::optional<Pivoting> pivoting_of(PivotRecord<const Index> record, PlannedPairs planned) const override {
+    if (kept_plan(record, planned)) return std::nullopt;
+    std::vector<Index> rows(record.width);
+    std::iota(rows.begin(), rows.end(), 0);
+    for (Index i = 0; i < record.eliminated(); ++i) std::swap(rows[i], rows[record.row_swaps()[i]]);
+    return Pivoting{record.eliminated(), std::move(rows), {record.column_order(), record.column_order() + record.width}};
   }
   std::vector<Piece<T>> packed_pieces(const Data<T>& data, Offset offset, Index width, Index border) const override {
     const Index order = width + border;
@@ -176,20 +164,20 @@ class Lu final : public Form<T> {
   void store_tile(const Devices<T>& devices, const LargeFront<T>& front, Index width, Tile<T>& tile) const override {
     const Index rows = count(front.rows());
     const Index top = tile.number < count(front.layout.panels()) ? rows : front.layout.rows().summed[front.row];
-    const auto aligned = [](Index height) { return (height + 7) / 8 * 8; };  // such columns get the fastest kernels
-    tile.top = new_block(devices, aligned(top), width).row_range(0, top);
-    tile.bottom = new_block(devices, aligned(rows - top), width).row_range(0, rows - top);
+    tile.top = aligned_block(devices, top, width);
+    tile.bottom = aligned_block(devices, rows - top, width);
   }
-  void assemble(TileKernels<T>& kernels, const kernels::TileView<T>& tile, const kernels::FrontEntries<T>& own,
-                std::span<const kernels::Addend<T>> addends) const override {
-    kernels.assemble(tile, own, addends);
+  void speculate_panel(GpuKernels<T>& kernels, View<T> panel, PlannedPairs /*planned*/, PlannedPairs /*on_host*/, const PivotRule<T>& rule, Index* failed) const override {
+    kernels.speculate_panel(panel, rule.threshold, failed);
   }
-  void speculate_panel(GpuKernels<T>& kernels, View<T> panel, Real<T> threshold, Index* failed) const override {
-    kernels.speculate_panel(panel, threshold, failed);
-  }
-  void factor_panel(TileKernels<T>& kernels, View<T> panel, Index candidates, Real<T> threshold,
+  void factor_panel(TileKernels<T>& kernels, View<T> panel, Index candidates, PlannedPairs /*planned*/, const PivotRule<T>& rule,
                     PivotRecord<Index> record) const override {
-    kernels.factor_panel(panel, candidates, threshold, record);
+    kernels.factor_panel(panel, candidates, rule.threshold, record);
+  }
+  bool kept_plan(PivotRecord<const Index> record, PlannedPairs /*planned*/) const override {
+    bool kept = record.eliminated() == record.width;
+    for (Index i = 0; kept && i < record.width; ++i) kept = record.row_swaps()[i] == i && record.column_order()[i] == i;
+    return kept;
   }
 
   /// The swaps go to all columns of the tile, and the product to those that have given no pivot.
@@ -237,22 +225,22 @@ class Lu final : public Form<T> {
     return {{top}, {tile.bottom, top.rows}};
   }
 
-  std::pair<Triangle, Triangle> triangles(bool transposed) const override {
-    if (transposed) return {Triangle::upper_transposed, Triangle::lower_transposed};
-    return {Triangle::lower, Triangle::upper};
+  std::pair<Substitution, Substitution> passes(bool transposed) const override {
+    if (transposed) return {{Triangle::upper_transposed}, {Triangle::lower_transposed}};
+    return {{Triangle::lower}, {Triangle::upper}};
   }
-  std::vector<T> pivots(const FactorView<T>& factors) const override { return factors.diagonal(); }
+  std::vector<T> pivots(const FactorView<T>& factors) const override { return factors.diagonal(0); }
 };
 
 }  // namespace
 
 template <class T>
-const Form<T>& lu_form() {
+const FrontForm<T>& lu_form() {
   static const Lu<T> lu;
   return lu;
 }
 
-#define SLUICE_INSTANTIATE(T) template const Form<T>& lu_form();
+#define SLUICE_INSTANTIATE(T) template const FrontForm<T>& lu_form();
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

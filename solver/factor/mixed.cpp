@@ -64,6 +64,8 @@ class Mixed final : public Factorization<T> {
     return {phase / std::abs(phase), of_scaled.log_magnitude - static_cast<double>(exponent) * std::numbers::ln2};
   }
 
+  PivotSigns signs() override { return single_->signs(); }
+
   Offset peak_host_bytes() const override { return single_->peak_host_bytes() + own_bytes(); }
   Offset peak_device_bytes() const override { return single_->peak_device_bytes() + (on_gpu_ ? own_bytes() : 0); }
 

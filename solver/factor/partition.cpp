@@ -13,7 +13,7 @@ class Partitioner {
       : all_(tree.fronts),
         fronts_(all_.first(all_.size() - target.stand_ins - target.shared.size())),
         target_(target),
-        sizes_(sizes_of(target.form)),
+        sizes_(sizes_of(tree)),
         tiling_{{target.rank}, target.block_size, target.block_size} {
     result_.part_of.resize(all_.size());
     result_.crossing_of.resize(all_.size());

@@ -15,7 +15,6 @@ struct Target {
   Index block_size = none;  ///< The user's width of a tile, if any.
   /// For tests: every front of a higher order is large, and subtrees are cut finely, however little that gains.
   Index forced_order = none;
-  FormName form = FormName::lu;
 
   /// Across ranks, a rank's tree has its own fronts first, then `stand_ins`, then one for each tiling in `shared`.
   /// A stand-in is an empty front that stands for a child of a shared front which only other ranks hold.

@@ -2,24 +2,8 @@
 
 #include <algorithm>
 #include <cassert>
-#include <numeric>
 
 namespace sluice {
-
-Pivoting pivoting_of(kernels::PivotRecord<const Index> record) {
-  std::vector<Index> rows(record.width);
-  std::iota(rows.begin(), rows.end(), 0);
-  for (Index i = 0; i < record.eliminated(); ++i) std::swap(rows[i], rows[record.row_swaps()[i]]);
-  return {record.eliminated(), std::move(rows), {record.column_order(), record.column_order() + record.width}};
-}
-
-bool kept_diagonal(kernels::PivotRecord<const Index> record) {
-  if (record.eliminated() < record.width) return false;
-  for (Index i = 0; i < record.width; ++i) {
-    if (record.row_swaps()[i] != i || record.column_order()[i] != i) return false;
-  }
-  return true;
-}
 
 Shuffle::Shuffle(std::span<const Index> origins) : ends_(origins.size(), none) {
   for (Index i = 0; i < count(origins); ++i) ends_[origins[i]] = i;

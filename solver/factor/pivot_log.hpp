@@ -16,13 +16,8 @@ struct Pivoting {
   Index eliminated = 0;       ///< The first so many are pivots, and the others are delayed.
   std::vector<Index> rows{};  ///< The position at which each row was assembled.
   std::vector<Index> cols{};
+  std::vector<std::uint8_t> pairs{};  ///< In a symmetric front, for each pivot; see `AssemblyTree::pairs`.
 };
-
-/// Of a front that was factored as one panel.
-Pivoting pivoting_of(kernels::PivotRecord<const Index> record);
-
-/// Whether the panel's pivots were those on its diagonal, in order.
-bool kept_diagonal(kernels::PivotRecord<const Index> record);
 
 /// The inverse of `Pivoting::rows` or `cols`: it leads from the position at which a row or column was assembled to the
 /// one at which it ended. Those of the border stay where they are.
@@ -35,7 +30,7 @@ class Shuffle {
   std::vector<Index> ends_;
 };
 
-/// The `Pivoting` of each front that left its diagonal. Different threads may note different fronts.
+/// The `Pivoting` of each front that left its planned pivots. Different threads may note different fronts.
 class PivotLog {
  public:
   explicit PivotLog(const AssemblyTree& tree) : tree_(tree), fronts_(tree.fronts.size()) {}
@@ -43,7 +38,7 @@ class PivotLog {
   void note(Index f, Pivoting pivoting);
   bool empty() const { return !noted_; }
 
-  /// Null for a front that kept its diagonal.
+  /// Null for a front that kept them.
   const Pivoting* of(Index f) const { return fronts_[f].get(); }
   Index delayed_by(Index f) const { return fronts_[f] ? count(fronts_[f]->rows) - fronts_[f]->eliminated : 0; }
   /// The order of a front's contribution block: its delayed rows and columns, then its border.

@@ -49,14 +49,26 @@ void settle_front(const AssemblyTree& tree, const PivotLog& log, Index f, std::v
 
   Entry* next = settled.entries.data() + tree.fronts[f].first_entry;
   for (const Entry& entry : tree.entries_of(f)) {
-    *next++ = {entry.source, entry.exponent, rows(growth(entry.row)), cols(growth(entry.col))};
+    const Entry moved{entry.source, entry.mirrored, entry.exponent, rows(growth(entry.row)), cols(growth(entry.col))};
+    *next++ = tree.is_symmetric() && moved.row < moved.col ? moved.flipped(tree.symmetry == Symmetry::hermitian) : moved;
   }
   log.list_maps(f, maps);
   for (const Index* position = maps.data(); const Index c : tree.children_of(f)) {
     const Front& child = settled.fronts[c];
     for (Index i = 0; i < child.border; ++i) settled.row_maps[child.first_map + i] = rows(*position++);
-    for (Index j = 0; j < child.border; ++j) settled.col_maps[child.first_map + j] = cols(*position++);
+    for (Index j = 0; j < child.border && !tree.is_symmetric(); ++j) settled.col_maps[child.first_map + j] = cols(position[j]);
+    position += child.border;
   }
+}
+
+Array<std::uint8_t> settle_pairs(const AssemblyTree& tree, const PivotLog& log, const AssemblyTree& settled) {
+  Array<std::uint8_t> pairs(settled.row_order.size(), 0);
+  for (Index f = 0; f < count(tree.fronts); ++f) {
+    const PlannedPairs planned = tree.pairs_of(f);
+    std::ranges::copy(log.of(f) != nullptr ? std::span(log.of(f)->pairs) : std::span(planned.flags, planned.end),
+                      pairs.begin() + settled.fronts[f].first_pivot);
+  }
+  return std::ranges::count(pairs, 1) > 0 ? pairs : Array<std::uint8_t>();
 }
 
 bool is_map_into(std::span<const Index> map, Index order) {
@@ -74,6 +86,7 @@ AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotL
   settled.child_starts = tree.child_starts;
   settled.children = tree.children;
   settled.fronts = tree.fronts;
+  settled.symmetry = tree.symmetry;
 
   Index pivots = 0;
   Offset maps = 0;
@@ -86,7 +99,8 @@ AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotL
   }
 
   settled.row_maps.resize(maps);
-  settled.col_maps.resize(maps);
+  settled.col_maps.resize(tree.is_symmetric() ? 0 : maps);
+  if (tree.is_symmetric()) settled.pairs = settle_pairs(tree, log, settled);
   settled.entries.resize(tree.entries.size());
   runtime::parallel_chunks(rt, count(tree.fronts), 1024, [&](Index begin, Index end) {
     std::vector<Index> scratch;
@@ -104,7 +118,9 @@ bool is_consistent(const AssemblyTree& tree) {
     if (front.first_map != std::exchange(maps, maps + front.border)) return false;
     for (const Entry& entry : tree.entries_of(f)) {
       if (std::min(entry.row, entry.col) < 0 || std::max(entry.row, entry.col) >= front.order()) return false;
+      if (tree.is_symmetric() && entry.row < entry.col) return false;
     }
+    if (tree.pairs_of(f).opens(front.pivots - 1)) return false;
     for (const Index c : tree.children_of(f)) {
       if (c >= f || tree.fronts[c].parent != f) return false;
       if (!is_map_into(tree.row_map(c), front.order()) || !is_map_into(tree.col_map(c), front.order())) return false;

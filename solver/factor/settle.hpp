@@ -13,7 +13,7 @@ namespace sluice {
 AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotLog& log);
 
 /// Whether the tree keeps the rules that factoring relies on: parents follow their children, pivots and maps follow
-/// each other without gaps, and every entry and map lands inside its front, without repeats in a map.
+/// each other without gaps, and every entry, map and pair lands inside its front, without repeats in a map.
 bool is_consistent(const AssemblyTree& tree);
 
 }  // namespace sluice

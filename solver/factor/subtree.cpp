@@ -20,8 +20,7 @@ class SubtreeTask {
         output_(output),
         values_(context[run.values]),
         factors_(run.template factors_of<SubtreeFactors<T>>(p)),
-        stacks_(rt_, layout_.stack_entries),
-        scratch_(rt_, run.form.small_scratch_entries()) {
+        stacks_(rt_, layout_.stack_entries) {
     factors_.fronts.resize(part_.end - part_.begin);
     if (factors_.chunks.empty()) factors_.chunks.emplace_back(rt_, layout_.factor_entries);
     factors_.chunks.resize(1);
@@ -37,13 +36,15 @@ class SubtreeTask {
     const kernels::Growth growth = run_.admit(f);
     const Index summed = growth.own + growth.delayed;
     const Index border = tree_.fronts[f].border;
-    const Offset entries = run_.form.entries(summed, border);
+    const Offset entries = run_.form.packed_entries(summed, border);
     T* factors = reserve(entries);
+    const std::size_t scratch_entries = run_.form.small_scratch_entries(summed, border);
+    if (scratch_.size() < scratch_entries) scratch_ = {rt_, std::max(scratch_entries, 2 * scratch_.size())};
     list_addends(f, growth);
     SmallOutcome<T> outcome =
-        run_.form.factor_small({growth, border, tree_.entries_of(f), tree_.entries.data() + tree_.entries.size(),
+        run_.form.factor_small({growth, border, tree_.pairs_of(f), tree_.entries_of(f), tree_.entries.data() + tree_.entries.size(),
                                 values_, addends_, factors, block_of(f), scratch_.data()},
-                               run_.threshold);
+                               run_.rule);
     if (growth.delayed > 0 || !part_.inputs.empty()) release_children(f);
 
     const Index pivots = outcome.pivoting ? outcome.pivoting->eliminated : summed;
@@ -58,7 +59,7 @@ class SubtreeTask {
     }
     factors_.fronts[f - part_.begin] = {factors, pivots, left};
     factors_.largest_order = std::max(factors_.largest_order, summed + border);
-    free_ = free_.subspan(pivots < summed ? run_.form.entries(pivots, left) : entries);
+    free_ = free_.subspan(pivots < summed ? run_.form.packed_entries(pivots, left) : entries);
   }
 
   bool leaves_part(Index f) const { return run_.partition.crossing_of[f] != none; }

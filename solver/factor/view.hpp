@@ -13,6 +13,7 @@ struct Structure {
   Data<const Index> col_maps;
   Data<const Index> row_order;
   Data<const Index> col_order;
+  Data<const std::uint8_t> pairs;
 
   Structure(runtime::Runtime& rt, AssemblyTree given);
 };
@@ -28,7 +29,7 @@ struct Exponents {
 template <class T>
 struct FactorView {
   Devices<T>& devices;
-  const Form<T>& form;
+  const FrontForm<T>& form;
   const Structure& structure;  ///< The settled one.
   const Partition& partition;
   const Factors<T>& factors;
@@ -39,8 +40,9 @@ struct FactorView {
   /// any others mean nothing. They are for reading only.
   Pieces<T> pieces_of(Index f) const;
 
-  /// The diagonal, in the order of elimination. It has 1 where another rank holds the entry.
-  std::vector<T> diagonal() const;
+  /// The diagonal, in the order of elimination, or with `above` = 1 the entries above it. It has 0 for an entry that
+  /// another rank holds, or that lies outside the square of a front or a tile.
+  std::vector<T> diagonal(Index above) const;
 };
 
 }  // namespace sluice

@@ -56,9 +56,9 @@ Array<std::array<Index, 2>> find_network(runtime::Runtime& rt, const ScaledLevel
 /// Splits the cycles of a matching into pairs of pivots and single ones.
 class Pairing {
  public:
-  Pairing(const ScaledLevels& matrix, const Array<int>& diagonal, const Array<Index>& matched_rows)
+  Pairing(const ScaledLevels& matrix, const Array<int>& diagonal, const Array<Index>& matched_rows, bool symmetric)
       : matrix_(matrix),
-        diagonal_(diagonal),
+        diagonal_(diagonal), symmetric_(symmetric),
         pivots_{Array<Index>(diagonal.size()), Array<Index>(diagonal.size()), {}} {
     std::iota(pivots_.row_of_col.begin(), pivots_.row_of_col.end(), 0);
     std::iota(pivots_.leaders.begin(), pivots_.leaders.end(), 0);
@@ -87,6 +87,7 @@ class Pairing {
   template <class OnPair>
   bool go_around(Index start, OnPair on_pair) const {
     const Index end = start + count(cycle_);
+    bool all_paired = true;
     for (Index place = start; place < end; ++place) {
       const bool has_next = place + 1 < end;
       if (!is_weak(at(place)) && !(has_next && is_weak(at(place + 1)))) continue;
@@ -94,19 +95,19 @@ class Pairing {
         on_pair(at(place), at(place + 1));
         ++place;
       } else if (is_weak(at(place))) {
-        return false;
+        all_paired = false;
       }
     }
-    return true;
+    return all_paired;
   }
 
-  /// A cycle that cannot be split keeps its matching, at the price of symmetry.
+  /// A cycle that cannot be split keeps its matching, at the price of symmetry. If that is too high, a pivot stays weak.
   void split_cycle() {
     const auto strongest = static_cast<Index>(
         std::max_element(cycle_.begin(), cycle_.end(), [&](Index a, Index b) { return diagonal_[a] < diagonal_[b]; }) -
         cycle_.begin());
     for (const Index start : {strongest + 1, strongest}) {
-      if (!go_around(start, [](Index, Index) {})) continue;
+      if (!go_around(start, [](Index, Index) {}) && !(symmetric_ && start == strongest)) continue;
       go_around(start, [&](Index a, Index b) { pair(a, b); });
       return;
     }
@@ -121,6 +122,7 @@ class Pairing {
 
   const ScaledLevels& matrix_;
   const Array<int>& diagonal_;
+  bool symmetric_;
   Pivots pivots_;
   std::vector<Index> cycle_;
 };
@@ -128,12 +130,12 @@ class Pairing {
 }  // namespace
 
 Pivots choose_pivots(runtime::Runtime& rt, const ScaledLevels& matrix, const SparseRows& columns,
-                     const Array<Index>& matched_rows) {
-  if (matched_rows.empty() || !is_nearly_symmetric(rt, matrix.pattern, columns)) return {matched_rows, {}, {}};
+                     const Array<Index>& matched_rows, bool symmetric) {
+  if (matched_rows.empty() || !(symmetric || is_nearly_symmetric(rt, matrix.pattern, columns))) return {matched_rows, {}, {}};
   const Array<int> diagonal = tabulate<int>(rt, columns.order(), [&](Index j) { return matrix.at(j, j); });
   if (first_where(rt, columns.order(), [&](Index j) { return diagonal[j] < weak_level; }) == none) return {};
   if (auto network = find_network(rt, matrix, diagonal); !network.empty()) return {{}, {}, std::move(network)};
-  return Pairing(matrix, diagonal, matched_rows).pivots();
+  return Pairing(matrix, diagonal, matched_rows, symmetric).pivots();
 }
 
 // Eliminated edges join the weak pivots into components. All pivots of a component but one can be eliminated, and that

@@ -35,9 +35,10 @@ struct Pivots {
   Array<std::array<Index, 2>> network;
 };
 
-/// Takes the matching as it is, unless the pattern is nearly symmetric: then it is kept so.
+/// Takes the matching as it is, unless the pattern is nearly symmetric: then it is kept so. For a `symmetric` matrix
+/// it always is, and the only rows that leave the diagonal are those of pairs.
 Pivots choose_pivots(runtime::Runtime& rt, const ScaledLevels& matrix, const SparseRows& columns,
-                     const Array<Index>& matched_rows);
+                     const Array<Index>& matched_rows, bool symmetric);
 
 /// Moves each weak pivot of a network that stands too early in `order` to just after a strong one that can serve it.
 void postpone_weak_pivots(const Pivots& pivots, Array<Index>& order);

@@ -54,7 +54,7 @@ class ForestSolver final : public PartSolver<T> {
   }
 
   Task on_small(const Pass<T>& pass, const kernels::SmallFronts& small) const {
-    const Data<Index> flags = view_.devices.template create<Index>(Offset{small.end - small.begin} * work_.columns);
+    const Data<Index> flags = view_.devices.template create<Index>(Offset{small.end - small.begin} * work_.columns + 1);
     Task one = task_for("solve small fronts", pass);
     one.data.insert(one.data.end(), {read(crew_starts_), scratch(flags)});
     for (Index l = 0; l < small.levels; ++l) one.data.push_back(read(factors_of(small.first_level + l)));
@@ -66,7 +66,7 @@ class ForestSolver final : public PartSolver<T> {
   }
 
   Task on_large(const Pass<T>& pass, Index b) const {
-    const Data<T> mailbox = view_.devices.create(schedule_.levels[b].mailbox_rows() * work_.columns);
+    const Data<T> mailbox = view_.devices.create(kernels::mailbox_size(schedule_.levels[b].mailbox_rows() * work_.columns));
     Task one = task_for("solve large fronts", pass);
     one.data.insert(one.data.end(), {read(factors_of(b)), scratch(mailbox)});
     return view_.devices.with_gpu_body(std::move(one), [=, this](TaskContext& c, GpuKernels<T>& kernels) {
@@ -80,7 +80,7 @@ class ForestSolver final : public PartSolver<T> {
   }
 
   kernels::SolvePass<T> on_device(const Pass<T>& pass, const TaskContext& c) const {
-    return {pass.triangle, c[fronts_],    c[children_],       c[pass.maps],
+    return {pass.triangle, this->tree_.symmetry, c[fronts_],    c[children_],       c[pass.maps],
             c[own_work()], work_.columns, pass.vectors.in(c), pass.numbering(c)};
   }
 

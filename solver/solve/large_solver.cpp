@@ -13,11 +13,12 @@ struct Strip {
   Block<T> block;  ///< All rows for pivot columns, and the pivot rows for the others.
   Index first_col;
   int gpu;
+  Index first_row = 0;  ///< A symmetric front has none above the diagonal.
 };
 
-/// One triangle's work with the columns `a` of a front, which hold the pivots from `first` on.
+/// One triangle's work with the columns `a` of a front, which hold the pivots from row `first` on. `work` has their rows.
 template <class T>
-void solve_pivot_strip(TileKernels<T>& kernels, Triangle triangle, View<const T> a, Index first, View<T> work,
+void solve_pivot_strip(TileKernels<T>& kernels, Triangle triangle, Symmetry symmetry, View<const T> a, Index first, View<T> work,
                        T* mailbox) {
   const Index end = first + a.cols;
   const bool lower = is_lower(triangle);
@@ -28,6 +29,7 @@ void solve_pivot_strip(TileKernels<T>& kernels, Triangle triangle, View<const T>
   if (transposed) kernels.subtract_transposed_product(beside, others, own);
   kernels.solve_triangle(triangle, a.row_range(first, end), own, mailbox);
   if (!transposed) kernels.subtract_product(beside, own, others);
+  if (!transposed && symmetry != Symmetry::general) kernels.divide({a.row_range(first, end), symmetry}, own);
 }
 
 /// The same with the pivot rows `a` of the border columns from `first` on, which belong to an upper triangle.
@@ -114,13 +116,13 @@ class LargeSolver final : public PartSolver<T> {
                                                 read(pass.exponents)});
     move.place = runtime::Place::cpu();
     move.cpu = [this, pass, loads](TaskContext& c) {
-      const auto [order, exponents] = pass.numbering(c).from(front_.first_pivot);
+      const kernels::Numbering numbering = pass.numbering(c).from(front_.first_pivot);
       const View<T> inside = work(c);
       const View<T> outside = pass.vectors.in(c);
       for (Index i = 0; i < front_.pivots; ++i) {
-        for (Index j = 0, row = order[i]; row != none && j < inside.cols; ++j) {
-          loads ? inside(i, j) += kernels::scaled(outside(row, j), exponents[row])
-                : outside(row, j) = kernels::scaled(inside(i, j), exponents[row]);
+        for (Index j = 0, row = numbering.order[i]; row != none && j < inside.cols; ++j) {
+          loads ? inside(i, j) += numbering.convert(outside(row, j), row)
+                : outside(row, j) = numbering.convert(inside(i, j), row);
         }
       }
     };
@@ -130,7 +132,7 @@ class LargeSolver final : public PartSolver<T> {
   /// A task for each strip, on the device that holds it; or one for all, if they fit on one GPU.
   void solve(Triangle triangle, const Submit& submit) const {
     if (front_.pivots == 0) return;
-    if (shared_) return solve_shared_(factors(), triangle, this->work_of(part_.begin));
+    if (shared_) return solve_shared_(factors(), triangle, tree_.symmetry, this->work_of(part_.begin));
     std::vector<Strip<T>> all = strips();
     if (fit_one_task(all)) return submit(on_all_strips(triangle, all));
     if (is_lower(triangle)) std::erase_if(all, [&](const Strip<T>& strip) { return strip.first_col >= front_.pivots; });
@@ -143,8 +145,8 @@ class LargeSolver final : public PartSolver<T> {
     std::vector<Strip<T>> all;
     for (const Tile<T>& tile : factors().tiles) {
       const Index* cols = factors().cols().data() + tile.first_col;
-      if (tile.eliminated > 0) all.push_back({tile.top.col_range(0, tile.eliminated), cols[0], tile.gpu});
-      if (tile.open_cols() == 0 || tile.top.empty()) continue;
+      if (tile.eliminated > 0) all.push_back({tile.top.col_range(0, tile.eliminated), cols[0], tile.gpu, tile.first_row});
+      if (tile.open_cols() == 0 || tile.top.empty() || tree_.is_symmetric()) continue;
       all.push_back(
           {tile.top.block(0, tile.eliminated, front_.pivots, tile.open_cols()), cols[tile.eliminated], tile.gpu});
     }
@@ -162,26 +164,26 @@ class LargeSolver final : public PartSolver<T> {
   }
 
   Task on_all_strips(Triangle triangle, const std::vector<Strip<T>>& all) const {
-    const Data<T> mailbox = view_.devices.create(Offset{front_.pivots} * this->work_.columns);
+    const Data<T> mailbox = view_.devices.create(kernels::mailbox_size(Offset{front_.pivots} * this->work_.columns));
     Task one = task("solve front", {read_write(own_work()), scratch(mailbox)});
     for (const Strip<T>& strip : all) one.data.push_back(read(strip.block.data));
     return view_.devices.with_gpu_body(std::move(one), [=, this](TaskContext& c, GpuKernels<T>& kernels) {
       std::vector<kernels::FactorStrip<T>> views;
       views.reserve(all.size());
-      for (const Strip<T>& strip : all) views.push_back({strip.block.in(c), strip.first_col});
-      kernels.solve_front(triangle, views, front_.pivots, work(c), c[mailbox]);
+      for (const Strip<T>& strip : all) views.push_back({strip.block.in(c), strip.first_col, strip.first_row});
+      kernels.solve_front(triangle, tree_.symmetry, views, front_.pivots, work(c), c[mailbox]);
     });
   }
 
   Task on_strip(Triangle triangle, const Strip<T>& strip) const {
     const bool has_pivots = strip.first_col < front_.pivots;
     const Data<T> mailbox =
-        view_.devices.create(has_pivots && strip.gpu != none ? Offset{strip.block.cols} * this->work_.columns : 0);
+        view_.devices.create(has_pivots && strip.gpu != none ? kernels::mailbox_size(Offset{strip.block.cols} * this->work_.columns) : 0);
     Task one = task(has_pivots ? "solve strip" : "apply strip",
                     {read(strip.block.data), read_write(own_work()), scratch(mailbox)});
     one.place = place_of(strip.gpu);
     return view_.devices.with_body(std::move(one), [=, this](TaskContext& c, TileKernels<T>& kernels) {
-      has_pivots ? solve_pivot_strip<T>(kernels, triangle, strip.block.in(c), strip.first_col, work(c), c[mailbox])
+      has_pivots ? solve_pivot_strip<T>(kernels, triangle, tree_.symmetry, strip.block.in(c), strip.first_col - strip.first_row, work(c).row_range(strip.first_row, front_.order()), c[mailbox])
                  : solve_border_strip<T>(kernels, triangle, strip.block.in(c), strip.first_col, work(c));
     });
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "factor/determinant.hpp"
 #include "factor/fronts.hpp"
 #include "solve/triangular.hpp"
 
@@ -28,6 +29,7 @@ class Multifrontal final : public Factorization<T> {
     solver().solve(group, b, x, columns, transposed);
   }
   Determinant<T> determinant() override { return fronts_.determinant(); }
+  PivotSigns signs() override { return signs_of<T>(fronts_.pivots(), fronts_.view().structure.tree.col_order); }
   Offset peak_host_bytes() const override { return fronts_.footprint().host; }
   Offset peak_device_bytes() const override { return fronts_.footprint().device; }
 

@@ -40,7 +40,7 @@ Probe probe_factors(const System<T>& system, const Scaling& scaling) {
   for (Index j = 0; j < count(x); ++j) known[j] += x[j];
   const double error = scaled_norm(known, scaling);
   return {system.matrix.residual(b, x, r).componentwise * half_the_digits<T> <= 1,
-          error > std::pow(machine_epsilon<T>, 2.0 / 3), error > half_the_digits<T>};
+          error > 1e5 * machine_epsilon<T>, error > half_the_digits<T>};
 }
 
 template <class T>

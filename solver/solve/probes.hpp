@@ -10,7 +10,7 @@ namespace sluice {
 struct Probe {
   /// Its backward error keeps half of the digits. It does not if elimination has let the entries grow.
   bool is_stable;
-  /// Its solution loses a third of the digits, even after scaling.
+  /// Its solution loses five digits, even after scaling.
   bool is_ill_conditioned;
   /// It drowns the solution in rounding errors. A singular matrix does that if a pivot is far below even those.
   bool magnifies_rounding;

@@ -1,8 +1,11 @@
 #include "solve/stored_matrix.hpp"
 
+#include <fmt/format.h>
+
 #include "core/loops.hpp"
 #include "factor/devices.hpp"
 #include "factor/host_residual.hpp"
+#include "sluice/error.hpp"
 
 namespace sluice {
 
@@ -21,7 +24,7 @@ StoredMatrix<T>::StoredMatrix(runtime::Runtime& rt, const SparseRows& rows)
       pattern(rows),
       starts(lend(rt, rows.starts)),
       cols(lend(rt, rows.cols)),
-      values(rt.create<T>(rows.entries())) {}
+      values(rt.create<T>(rows.entries())), symmetry_test_(rt, rows) {}
 
 template <class T>
 StoredMatrix<T>::~StoredMatrix() = default;
@@ -29,7 +32,33 @@ StoredMatrix<T>::~StoredMatrix() = default;
 template <class T>
 runtime::Acquired<T> StoredMatrix<T>::new_values() {
   if (transpose_) transpose_->has_values = false;
+  misfits_[0] = misfits_[1] = std::nullopt;
   return runtime::acquire(values, runtime::Mode::write);
+}
+
+template <class T>
+Offset StoredMatrix<T>::misfit(Symmetry symmetry) {
+  std::optional<Offset>& known = misfits_[is_complex<T> && symmetry == Symmetry::hermitian ? 1 : 0];
+  if (!known) known = symmetry_test_.find_misfit<T>(runtime::acquire(values).span(), symmetry);
+  return *known;
+}
+
+template <class T>
+void StoredMatrix<T>::require(Symmetry symmetry, const char* purpose, int index_base) {
+  const Offset k = misfit(symmetry);
+  if (k == none) return;
+  const auto numbers = runtime::acquire(values);
+  const auto describe = [&](Index i, Index j) {
+    const Offset place = pattern.find(i, j);
+    const T value = place == none ? T{} : numbers[place];
+    return fmt::format("row {}, column {} holds {}{}", Offset{i} + index_base, Offset{j} + index_base, std::real(value),
+                       is_complex<T> ? fmt::format("{:+}i", std::imag(value)) : "");
+  };
+  const Index i = row_of_entry(pattern.starts, k);
+  const Index j = pattern.cols[k];
+  const char* kind = !is_complex<T> ? "symmetric" : symmetry == Symmetry::hermitian ? "Hermitian" : "symmetric or Hermitian";
+  throw Error(Failure::bad_input, fmt::format("{} needs a {} matrix, but {}{}", purpose, kind, describe(i, j),
+                                              i == j ? "" : " and " + describe(j, i)));
 }
 
 template <class T>

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
+#include "core/symmetry.hpp"
 #include "core/transpose.hpp"
 #include "sluice/kernels/residual.hpp"
 #include "sluice/runtime.hpp"
@@ -27,6 +29,11 @@ class StoredMatrix {
   /// The transpose, which is made when it is first needed.
   StoredMatrix& transposed();
 
+  /// Whether the present values have this symmetry; see `SymmetryTest`.
+  bool has(Symmetry symmetry) { return misfit(symmetry) == none; }
+  /// Throws `Failure::bad_input` if not. The message says what it is needed for, and names an entry.
+  void require(Symmetry symmetry, const char* purpose, int index_base);
+
   /// r = b - M x.
   ResidualNorms residual(std::span<const T> b, std::span<const T> x, std::span<T> r) const;
   /// The denominators of the rows' backward errors: |M||x| + |b|, with the allowance for underflow.
@@ -43,6 +50,10 @@ class StoredMatrix {
  private:
   struct Transpose;
 
+  Offset misfit(Symmetry symmetry);
+
+  SymmetryTest symmetry_test_;
+  std::optional<Offset> misfits_[2];  ///< Of the present values, as a symmetric and as a Hermitian matrix.
   std::unique_ptr<Transpose> transpose_;
   StoredMatrix* original_ = nullptr;  ///< The matrix whose transpose this one is, if any.
 };

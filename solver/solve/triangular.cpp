@@ -84,12 +84,12 @@ auto TriangularSolver<T>::record(bool transposed) const -> Recording {
 }
 
 template <class T>
-Pass<T> TriangularSolver<T>::pass_for(kernels::Triangle triangle, const Data<T>& vectors) const {
+Pass<T> TriangularSolver<T>::pass_for(Substitution step, const Data<T>& vectors) const {
   const Structure& structure = view_.structure;
   const Index n = count(view_.exponents.rows);
   const Block<T> block{vectors, 0, n, n, work_.columns};
-  if (is_lower(triangle)) return {triangle, structure.row_maps, structure.row_order, view_.exponents.rows, block};
-  return {triangle, structure.col_maps, structure.col_order, view_.exponents.cols, block};
+  if (is_lower(step.triangle)) return {step.triangle, structure.row_maps, structure.row_order, view_.exponents.rows, block, step.conjugated};
+  return {step.triangle, structure.col_maps, structure.col_order, view_.exponents.cols, block, step.conjugated};
 }
 
 template <class T>
@@ -105,7 +105,7 @@ void TriangularSolver<T>::make_room(Index columns) {
 template <class T>
 void TriangularSolver<T>::make_tasks(const Data<T>& b, const Data<T>& x, bool transposed, const Submit& submit) const {
   const Partition& partition = view_.partition;
-  const auto [first, second] = view_.form.triangles(transposed);
+  const auto [first, second] = view_.form.passes(transposed);
   const Pass<T> forward = pass_for(first, b);
   for (const Index p : upward_) parts_[p]->forward(forward, submit);
 

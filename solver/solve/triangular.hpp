@@ -1,7 +1,7 @@
 // The triangular solves with multifrontal factors.
 //
 // They mirror the factorization. Each front has a work vector with a row for each of its rows. Going forward, a front
-// takes its pivot rows from b, adds its children's borders and eliminates. Going backward, it solves for its pivots
+// takes its pivot rows from b, adds its children's borders and eliminates; in L D L' it then divides by D. Going backward, it solves for its pivots
 // and hands each child its border. No two tasks write one place, so the sums always come in the same order.
 #pragma once
 
@@ -18,7 +18,7 @@ using Submit = std::function<void(Task)>;
 /// Solves with one triangle of a shared front, together with the other ranks of its grid. Going forward, the ranks'
 /// work vectors add up to the front's. Going backward, each has the whole.
 template <class T>
-using SolveShared = std::function<void(const LargeFront<T>&, kernels::Triangle, const Block<T>& work)>;
+using SolveShared = std::function<void(const LargeFront<T>&, kernels::Triangle, Symmetry, const Block<T>& work)>;
 
 /// One direction of a solve, with the arrays that it goes by: those of the matrix's rows, or those of its columns.
 template <class T>
@@ -28,8 +28,9 @@ struct Pass {
   Data<const Index> order;
   Data<const std::int16_t> exponents;
   Block<T> vectors;  ///< b going forward, x going backward.
+  bool conjugated = false;
 
-  kernels::Numbering numbering(const TaskContext& context) const { return {context[order], context[exponents]}; }
+  kernels::Numbering numbering(const TaskContext& context) const { return {context[order], context[exponents], conjugated}; }
 };
 
 /// The work vectors of all fronts: a handle for each part.
@@ -112,7 +113,7 @@ class TriangularSolver {
 
   void make_room(Index columns);
   Recording record(bool transposed) const;
-  Pass<T> pass_for(kernels::Triangle triangle, const Data<T>& vectors) const;
+  Pass<T> pass_for(Substitution step, const Data<T>& vectors) const;
   void make_tasks(const Data<T>& b, const Data<T>& x, bool transposed, const Submit& submit) const;
 
   const FactorView<T> view_;

@@ -12,10 +12,20 @@
 namespace sluice {
 namespace {
 
+bool is_fixed(Ordering ordering) { return ordering == Ordering::given || ordering == Ordering::natural; }
+
+/// Makes each pair of a symmetric matrix one vertex. So it stays together in the order, and in one front.
+Groups merge_pairs(runtime::Runtime& rt, Graph& graph, Pivots& pivots) {
+  Groups pairs(rt, tabulate<Index>(rt, graph.vertices(), [&](Index v) { return pivots.row_of_col[v] == v ? v : pivots.leaders[v]; }));
+  graph = contract(rt, graph, pairs);
+  pivots.leaders = tabulate<Index>(rt, pairs.size(), [&](Index g) { return pairs.group_of[pivots.leaders[pairs.members_of(g)[0]]]; });
+  if (first_where(rt, pairs.size(), [&](Index g) { return pivots.leaders[g] != g; }) == none) pivots.leaders = {};
+  return pairs;
+}
+
 /// Merges the graph's twins, if it has enough of them and nothing else constrains its order.
 std::optional<Groups> merge_twins(runtime::Runtime& rt, Graph& graph, const Pivots& pivots, Ordering ordering) {
-  if (ordering == Ordering::given || ordering == Ordering::natural) return std::nullopt;
-  if (!pivots.leaders.empty() || !pivots.network.empty()) return std::nullopt;
+  if (is_fixed(ordering) || !pivots.leaders.empty() || !pivots.network.empty()) return std::nullopt;
   const Array<Index> leaders = first_twins(rt, graph);
   if (leaders.empty()) return std::nullopt;
   Groups twins(rt, leaders);
@@ -24,15 +34,22 @@ std::optional<Groups> merge_twins(runtime::Runtime& rt, Graph& graph, const Pivo
 }
 
 Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex, const Array<Index>& matched_rows,
-                 const Options& options, Machine machine) {
+                 const Options& options, Machine machine, Symmetry symmetry) {
   Elimination result;
+  result.symmetry = symmetry;
+  const bool symmetric = symmetry != Symmetry::general;
   StepClock clock(result.steps);
   result.columns = transpose(rt, matrix.pattern);
   clock.charge("transpose");
-  const Pivots pivots = choose_pivots(rt, matrix, result.columns.pattern, matched_rows);
+  Pivots pivots = symmetric && is_fixed(options.ordering)
+                      ? Pivots{}
+                      : choose_pivots(rt, matrix, result.columns.pattern, matched_rows, symmetric);
   clock.charge("pivots");
-  Graph graph = symmetric_graph(rt, matrix.pattern, result.columns.pattern, pivots.row_of_col);
-  const std::optional<Groups> twins = merge_twins(rt, graph, pivots, options.ordering);
+  const Array<Index> diagonal;
+  Graph graph = symmetric_graph(rt, matrix.pattern, result.columns.pattern, symmetric ? diagonal : pivots.row_of_col);
+  const std::optional<Groups> twins = symmetric && !std::ranges::is_sorted(pivots.row_of_col)
+                                          ? merge_pairs(rt, graph, pivots)
+                                          : merge_twins(rt, graph, pivots, options.ordering);
   clock.charge("graph");
 
   Candidate chosen = choose_ordering(rt, graph, pivots, complex, options, machine, clock);
@@ -46,6 +63,14 @@ Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex,
   graph = Graph();
   clock.charge("tree");
   return result;
+}
+
+/// Turns the exchanged rows of a symmetric tree into its pairs.
+void mark_pairs(runtime::Runtime& rt, AssemblyTree& tree) {
+  if (tree.row_order == tree.col_order) return;
+  const Index n = count(tree.col_order);
+  tree.pairs = tabulate<std::uint8_t>(rt, n, [&](Index k) { return k + 1 < n && tree.row_order[k] == tree.col_order[k + 1]; });
+  tree.row_order = tree.col_order;
 }
 
 void shuffle_pivots(AssemblyTree& tree, unsigned seed) {
@@ -63,13 +88,13 @@ void shuffle_pivots(AssemblyTree& tree, unsigned seed) {
 
 template <class T>
 Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching,
-                             const Options& options, Machine machine) {
+                             const Options& options, Machine machine, Symmetry symmetry) {
   const ScaledLevels levels{matrix.pattern, matching.scaling, [&](Offset k) { return level_of(matrix.values[k]); }};
-  return plan(rt, levels, is_complex<T>, matching.row_of_col, options, machine);
+  return plan(rt, levels, is_complex<T>, matching.row_of_col, options, machine, symmetry);
 }
 
 #define SLUICE_INSTANTIATE(T) \
-  template Elimination plan_elimination(runtime::Runtime&, SparseView<T>, const Matching&, const Options&, Machine);
+  template Elimination plan_elimination(runtime::Runtime&, SparseView<T>, const Matching&, const Options&, Machine, Symmetry);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
@@ -81,7 +106,9 @@ Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Sca
   analysis.tree = amalgamate(rt, elimination.tree, elimination.row_order, elimination.col_order,
                              front_costs(elimination.work.complex, machine));
   elimination.tree = {};
-  if (shuffle != 0) shuffle_pivots(analysis.tree, shuffle);
+  analysis.tree.symmetry = elimination.symmetry;
+  if (analysis.tree.is_symmetric()) mark_pairs(rt, analysis.tree);
+  if (shuffle != 0 && !analysis.tree.is_symmetric()) shuffle_pivots(analysis.tree, shuffle);
   clock.charge("fronts");
   make_index_maps(rt, pattern, elimination.columns, scaling, analysis.tree);
   elimination = {};

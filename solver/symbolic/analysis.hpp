@@ -23,6 +23,8 @@ struct Elimination {
 
   EliminationTree tree;
   Transposed columns;
+  /// What the fronts are to assume. Then rows differ from columns only in the pairs, where they are exchanged.
+  Symmetry symmetry = Symmetry::general;
 };
 
 struct Analysis {
@@ -34,17 +36,17 @@ struct Analysis {
 
 template <class T>
 Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching,
-                             const Options& options, Machine machine);
+                             const Options& options, Machine machine, Symmetry symmetry = Symmetry::general);
 
 /// The second half: chooses the device, merges the tree's nodes into fronts for it, and makes their index maps.
-/// A `shuffle` other than 0 is the seed of a random order for the pivots within each front.
+/// A `shuffle` other than 0 is the seed of a random order for the pivots within each front of LU.
 Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
                       const Options& options, Machine machine, unsigned shuffle = 0);
 
 template <class T>
 Analysis analyze(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Options& options,
-                 Machine machine) {
-  return build_fronts(rt, matrix.pattern, matching.scaling, plan_elimination(rt, matrix, matching, options, machine),
+                 Machine machine, Symmetry symmetry = Symmetry::general) {
+  return build_fronts(rt, matrix.pattern, matching.scaling, plan_elimination(rt, matrix, matching, options, machine, symmetry),
                       options, machine);
 }
 

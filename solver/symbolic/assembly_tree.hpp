@@ -6,10 +6,13 @@
 #include "core/array.hpp"
 #include "core/types.hpp"
 #include "sluice/kernels/entry.hpp"
+#include "sluice/kernels/symmetric.hpp"
 
 namespace sluice {
 
 using kernels::Entry;
+using kernels::PlannedPairs;
+using kernels::Symmetry;
 
 /// A dense square matrix. Its first `pivots` rows and columns are eliminated, which leaves a contribution block of
 /// order `border` for the parent.
@@ -37,6 +40,14 @@ struct AssemblyTree {
   Array<Index> col_maps;  ///< The same for columns. Empty when it would equal `row_maps`.
   Array<Entry> entries;   ///< The matrix's entries, front after front.
 
+  /// Unless it is `general`, rows and columns have one order and one map, and all entries lie in lower triangles.
+  Symmetry symmetry = Symmetry::general;
+  Array<std::uint8_t> pairs;  ///< For each pivot, 1 if it is the first of a 2 x 2 pair. Empty if there is no pair.
+
+  bool is_symmetric() const { return symmetry != Symmetry::general; }
+  PlannedPairs pairs_of(Index f) const {
+    return pairs.empty() ? PlannedPairs{} : PlannedPairs{pairs.data() + fronts[f].first_pivot, 0, fronts[f].pivots};
+  }
   std::span<const Index> children_of(Index f) const {
     return {children.data() + child_starts[f], children.data() + child_starts[f + 1]};
   }

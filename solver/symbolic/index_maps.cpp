@@ -67,15 +67,16 @@ class Mapper {
  public:
   Mapper(runtime::Runtime& rt, const SparseRows& rows, const Transposed& columns, const Scaling& scaling,
          AssemblyTree& tree)
-      : rt_(rt), rows_(rows), columns_(columns), scaling_(scaling), tree_(tree) {}
+      : rt_(rt), rows_(rows), columns_(columns), scaling_(scaling), tree_(tree),
+        rows_suffice_(tree.is_symmetric() && rows.starts == columns.pattern.starts && rows.cols == columns.pattern.cols) {}
 
   void run() {
     if (tree_.fronts.empty()) return;
     locate_pivots();
-    tree_.entries.resize(rows_.entries());
+    const bool serial = rt_.workers() == 1 || rows_.entries() < 4 * light_grain;
+    tree_.entries.resize(serial && !tree_.is_symmetric() ? rows_.entries() : share_out_entries());
     tree_.row_maps.resize(tree_.fronts.back().first_map);
-    if (rt_.workers() == 1 || rows_.entries() < 4 * light_grain) return fill_fronts(0, count(tree_.fronts), 0);
-    share_out_entries();
+    if (serial) return fill_fronts(0, count(tree_.fronts), 0);
     Array<Index> firsts(tree_.fronts.size());
     for (Index f = 0; f < count(firsts); ++f) {
       firsts[f] = tree_.children_of(f).empty() ? f : firsts[tree_.children_of(f)[0]];
@@ -120,14 +121,16 @@ class Mapper {
   }
 
   /// An entry belongs to the first front that eliminates its row or its column. They are counted in the matrix's own
-  /// order, which is much the quickest to read.
-  void share_out_entries() {
+  /// order, which is much the quickest to read. Returns their number.
+  Offset share_out_entries() {
     Array<Index> in_row(rows_.order());
     Array<Index> in_col(rows_.order());
     for_each_row(rt_, rows_.starts, [&](Index k) {
       Index of_row = 0, of_col = 0;
       for (const Index j : rows_.row(k)) of_row += col_homes_[j].depth <= row_homes_[k].depth;
-      for (const Index i : columns_.pattern.row(k)) of_col += row_homes_[i].depth < col_homes_[k].depth;
+      if (!tree_.is_symmetric()) {
+        for (const Index i : columns_.pattern.row(k)) of_col += row_homes_[i].depth < col_homes_[k].depth;
+      }
       in_row[k] = of_row;
       in_col[k] = of_col;
     });
@@ -140,6 +143,7 @@ class Mapper {
     });
     Offset entries = 0;
     for (Front& front : tree_.fronts) entries += std::exchange(front.first_entry, entries);
+    return entries;
   }
 
   void prefetch_after(Index pivot) const {
@@ -149,13 +153,15 @@ class Mapper {
     __builtin_prefetch(&columns_.pattern.starts[far_col]);
     __builtin_prefetch(&row_homes_[far_row]);
     __builtin_prefetch(&col_homes_[far_col]);
-    const Offset in_column = columns_.pattern.starts[tree_.col_order[pivot + 8]];
     __builtin_prefetch(rows_.cols.data() + rows_.starts[tree_.row_order[pivot + 8]]);
+    if (rows_suffice_) return;
+    const Offset in_column = columns_.pattern.starts[tree_.col_order[pivot + 8]];
     __builtin_prefetch(columns_.pattern.cols.data() + in_column);
     __builtin_prefetch(columns_.sources.data() + in_column);
   }
 
-  /// Lists a front's entries in the workspace, with depths for their rows and columns.
+  /// Lists a front's entries in the workspace, with depths for their rows and columns. In a symmetric front they are those
+  /// from the diagonal on in its rows, and any others are there only for the border.
   std::span<const Entry> collect_entries(Index f, Array<Entry>& entries) const {
     const Front& front = tree_.fronts[f];
     const Index above = above_[f];
@@ -169,15 +175,16 @@ class Mapper {
       if (needed > entries.size()) entries.resize(2 * needed);
       Entry* out = entries.data() + size;
       const Home own_row = row_homes_[row];
+      const Index row_end = tree_.is_symmetric() ? own_row.depth + 1 : end;
       for (Offset k = rows_.starts[row], stop = rows_.starts[row + 1]; k < stop; ++k) {
         const Home other = col_homes_[rows_.cols[k]];
-        *out = {k, own_row.exponent + other.exponent, own_row.depth, other.depth};
-        out += other.depth < end;
+        *out = {k, 0, own_row.exponent + other.exponent, own_row.depth, other.depth};
+        out += other.depth < row_end;
       }
       const Home own_col = col_homes_[col];
-      for (Offset k = columns_.pattern.starts[col], stop = columns_.pattern.starts[col + 1]; k < stop; ++k) {
+      for (Offset k = columns_.pattern.starts[col], stop = columns_.pattern.starts[col + 1]; k < stop && !rows_suffice_; ++k) {
         const Home other = row_homes_[columns_.pattern.cols[k]];
-        *out = {columns_.sources[k], other.exponent + own_col.exponent, other.depth, own_col.depth};
+        *out = {columns_.sources[k], 0, other.exponent + own_col.exponent, other.depth, own_col.depth};
         out += other.depth < above;
       }
       size = out - entries.data();
@@ -214,7 +221,8 @@ class Mapper {
       for (Entry entry : entries) {
         entry.row = places[entry.row];
         entry.col = places[entry.col];
-        tree_.entries[first_entry++] = entry;
+        if (tree_.is_symmetric() && entry.row > entry.col) continue;
+        tree_.entries[first_entry++] = tree_.is_symmetric() ? entry.flipped(tree_.symmetry == Symmetry::hermitian) : entry;
       }
     }
   }
@@ -224,6 +232,7 @@ class Mapper {
   const Transposed& columns_;
   const Scaling& scaling_;
   AssemblyTree& tree_;
+  const bool rows_suffice_;  ///< The fronts take one triangle, and the columns would add nothing to their borders.
   Array<Index> above_;  ///< For each front, how many pivots its ancestors have.
   Index height_ = 0;
   Array<Home> row_homes_;

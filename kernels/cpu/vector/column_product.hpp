@@ -11,6 +11,16 @@ namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
 /// How many columns are swept together.
 inline constexpr int sweep_width = 4;
 
+template <class T>
+SLUICE_INLINE Real<T> largest_magnitude(const T* x, Index count) {
+  LargestMagnitude<T> largest;
+  for_each_vector<T>(count, [&](Index i, auto access) { largest.take(access.get(x + i)); });
+  return largest.value();
+}
+
+/// Where to halve `size` columns, so that the first part is a multiple of `unit`.
+inline Index split_point(Index size, Index unit) { return (size + 2 * unit - 1) / (2 * unit) * unit; }
+
 /// y -= a * x, where a has `Width` columns.
 template <int Width, class T>
 SLUICE_INLINE void subtract_columns(ConstView<T> a, const T* x, T* y) {

@@ -21,13 +21,6 @@ void exchange_rows(View<T> a, const Index* row_swaps, Index first, Index last) {
 }
 
 template <class T>
-SLUICE_INLINE Real<T> largest_magnitude(const T* x, Index count) {
-  LargestMagnitude<T> largest;
-  for_each_vector<T>(count, [&](Index i, auto access) { largest.take(access.get(x + i)); });
-  return largest.value();
-}
-
-template <class T>
 SLUICE_INLINE void divide(T* x, Index count, T pivot) {
   if (is_invertible(magnitude(pivot))) {
     const T inverse = quotient(T{1}, pivot);

@@ -87,15 +87,20 @@ SLUICE_INLINE void multiply_tile(const T* a, Offset a_stride, View<const T> b, M
   minuend.data != nullptr ? finish(std::true_type()) : finish(std::false_type());
 }
 
-/// The same for the columns of `c` from `j` on, in strips of `Cols` and then narrower ones.
+/// Stands for the column in which the diagonal meets the first row of a product, if all of the product is wanted.
+inline constexpr Index no_diagonal = INT32_MAX;
+
+/// The same for the columns of `c` from `j` on, in strips of `Cols` and then narrower ones. It skips the tiles above a
+/// diagonal that starts in column `diagonal`.
 template <int Cols, class T>
 [[gnu::noinline]] void multiply_strips(const Tiles<T>& a, const View<const T>& b, Minuend<T> minuend, const View<T>& c,
-                                       Index j) {
+                                       Index j, Index diagonal) {
   for (; j + Cols <= c.cols; j += Cols) {
     const View<const T> strip = b.col_range(j, j + Cols);
-    const T* tile = a.data;
-    T* target = c.column(j);
-    Index rows = c.rows;
+    const Index skipped = j > diagonal ? (j - diagonal) / tile_rows<T> : 0;
+    const T* tile = a.data + skipped * a.tile_step;
+    T* target = c.column(j) + skipped * tile_rows<T>;
+    Index rows = c.rows - skipped * tile_rows<T>;
     for (; rows >= tile_rows<T>; rows -= tile_rows<T>, tile += a.tile_step, target += tile_rows<T>) {
       multiply_tile<tile_vectors, Cols>(tile, a.column_step, strip, minuend.from(c.rows - rows, j), target, c.stride,
                                         AllLanes<T>());
@@ -107,7 +112,7 @@ template <int Cols, class T>
     });
   }
   if constexpr (Cols > 1) {
-    if (j < c.cols) multiply_strips<Cols / 2>(a, b, minuend, c, j);
+    if (j < c.cols) multiply_strips<Cols / 2>(a, b, minuend, c, j, diagonal);
   }
 }
 
@@ -143,7 +148,7 @@ Tiles<T> pack_transposed(View<const T> a, T* buffer) {
 
 /// Multiplies block by block. `tiles_of(i, k, height, depth)` gives the block of `a` that starts at (i, k).
 template <class T, class TilesOf>
-SLUICE_INLINE void multiply_blocks(View<const T> b, Minuend<T> minuend, View<T> c, Index most_depth, TilesOf tiles_of) {
+SLUICE_INLINE void multiply_blocks(View<const T> b, Minuend<T> minuend, View<T> c, bool lower, Index most_depth, TilesOf tiles_of) {
   const Index slices = (b.rows + most_depth - 1) / most_depth;
   const Index step = (b.rows + slices - 1) / slices;
   const Index most_height = block_bytes / static_cast<Index>(sizeof(T)) / tile_rows<T> / step * tile_rows<T>;
@@ -153,17 +158,17 @@ SLUICE_INLINE void multiply_blocks(View<const T> b, Minuend<T> minuend, View<T> 
       const Index height = std::min(most_height, c.rows - i);
       multiply_strips<tile_cols<T>>(tiles_of(i, k, height, depth), b.row_range(k, k + depth),
                                     (k == 0 ? minuend : Minuend<T>{c.data, c.stride}).from(i, 0),
-                                    c.row_range(i, i + height), 0);
+                                    c.block(i, 0, height, lower ? std::min(c.cols, i + height) : c.cols), 0, lower ? i : no_diagonal);
     }
   }
 }
 
 template <class T>
 [[gnu::noinline]] void multiply_packed(bool transposed, View<const T> a, View<const T> b, Minuend<T> minuend,
-                                       View<T> c) {
+                                       View<T> c, bool lower = false) {
   alignas(64) Real<T> storage[block_bytes / sizeof(Real<T>)];
   T* buffer = reinterpret_cast<T*>(storage);
-  multiply_blocks(b, minuend, c, block_depth<T>, [&](Index i, Index k, Index height, Index depth) {
+  multiply_blocks(b, minuend, c, lower, block_depth<T>, [&](Index i, Index k, Index height, Index depth) {
     return transposed ? pack_transposed(a.block(k, i, depth, height), buffer)
                       : pack(a.block(i, k, height, depth), buffer);
   });
@@ -174,9 +179,9 @@ inline bool blas_is_quicker(Index rows, Index cols, Index depth) {
   return vector_bytes == 16 && cols >= 8 && depth >= 8 && rows >= 16;
 }
 
-/// c = minuend - a * b, for an inner size of at least 1.
+/// c = minuend - a * b, for an inner size of at least 1. With `lower`, what lies above the diagonal may be left out.
 template <class T>
-SLUICE_INLINE void multiply(const View<const T>& a, const View<const T>& b, Minuend<T> minuend, const View<T>& c) {
+SLUICE_INLINE void multiply(const View<const T>& a, const View<const T>& b, Minuend<T> minuend, const View<T>& c, bool lower = false) {
   constexpr Offset first_level_bytes = 24 << 10;
   if (blas_is_quicker(c.rows, c.cols, a.cols)) {
     for (Index j = 0; j < c.cols && minuend.data != nullptr && minuend.data != c.data; ++j) {
@@ -184,11 +189,11 @@ SLUICE_INLINE void multiply(const View<const T>& a, const View<const T>& b, Minu
     }
     blas::gemm(false, a, b, minuend.data != nullptr, c);
   } else if (Offset{a.rows} * a.cols * Offset{sizeof(T)} <= first_level_bytes) {
-    multiply_strips<tile_cols<T>>({a.data, a.stride, tile_rows<T>}, b, minuend, c, 0);
+    multiply_strips<tile_cols<T>>({a.data, a.stride, tile_rows<T>}, b, minuend, c, 0, lower ? 0 : no_diagonal);
   } else if (c.cols >= least_cols_to_pack) {
-    multiply_packed(false, a, b, minuend, c);
+    multiply_packed(false, a, b, minuend, c, lower);
   } else {  // The hardware prefetches only so many columns at once.
-    multiply_blocks(b, minuend, c, 16, [&](Index i, Index k, Index, Index) {
+    multiply_blocks(b, minuend, c, lower, 16, [&](Index i, Index k, Index, Index) {
       return Tiles<T>{&a(i, k), a.stride, tile_rows<T>};
     });
   }
@@ -206,6 +211,15 @@ void negated_product(ConstView<T> a, ConstView<T> b, View<T> c) {
   if (c.empty()) return;
   if (a.cols > 0) return multiply(a, b, {}, c);
   for (Index j = 0; j < c.cols; ++j) std::memset(static_cast<void*>(c.column(j)), 0, c.rows * sizeof(T));
+}
+
+template <class T>
+void lower_product(ConstView<T> minuend, ConstView<T> a, ConstView<T> b, View<T> c) {
+  if (c.empty()) return;
+  if (a.cols > 0) return multiply(a, b, {minuend.data, minuend.stride}, c, true);
+  for (Index j = 0; j < c.cols && minuend.data != c.data; ++j) {
+    for (Index i = j; i < c.rows; ++i) c(i, j) = minuend.data != nullptr ? minuend(i, j) : T{};
+  }
 }
 
 template <class T>

@@ -59,7 +59,7 @@ SLUICE_INLINE void prefetch_front(const SweptFront<T>& front) {
 }
 
 template <Triangle Which, class T>
-void sweep_with(const SweptFront<T>* fronts, Offset count, Index first, const Index* rows, const View<T>& w,
+void sweep_with(Symmetry symmetry, const SweptFront<T>* fronts, Offset count, Index first, const Index* rows, const View<T>& w,
                 T* scratch) {
   constexpr Offset step = is_forward(Which) ? 1 : -1;
   constexpr Offset ahead = 2;
@@ -78,17 +78,20 @@ void sweep_with(const SweptFront<T>* fronts, Offset count, Index first, const In
     } else {
       solve_gathered<Which>(*front, rows, first, w, scratch);
     }
+    for (Index j = 0; Which == Triangle::lower && symmetry != Symmetry::general && j < w.cols; ++j) {
+      BlockDiagonal<T>{{front->panel, pivots, pivots, pivots + border}, symmetry}.divide(w.column(j) + first);
+    }
     if (is_forward(Which)) first += pivots, rows += border;
   }
 }
 
 template <class T>
-void sweep_fronts(Triangle triangle, std::span<const SweptFront<T>> fronts, Index pivots,
+void sweep_fronts(Triangle triangle, Symmetry symmetry, std::span<const SweptFront<T>> fronts, Index pivots,
                   std::span<const Index> borders, View<T> w, T* scratch) {
   if (fronts.empty()) return;
   with_triangle(triangle, [&](auto which) {
     const bool forward = is_forward(which());
-    sweep_with<which()>(fronts.data(), fronts.size(), forward ? 0 : pivots,
+    sweep_with<which()>(symmetry, fronts.data(), fronts.size(), forward ? 0 : pivots,
                         borders.data() + (forward ? 0 : borders.size()), w, scratch);
   });
 }

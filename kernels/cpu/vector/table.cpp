@@ -8,6 +8,7 @@
 #include "cpu/vector/diagonal.hpp"
 #include "cpu/vector/panel.hpp"
 #include "cpu/vector/sweep.hpp"
+#include "cpu/vector/symmetric.hpp"
 
 namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET {
 
@@ -25,10 +26,16 @@ Routines<T> routines() {
           .negated_product = negated_product<T>,
           .subtract_transposed_product = subtract_transposed_product<T>,
           .extend_add = extend_add<T>,
-          .extend_add_front = extend_add_front<T>};
+          .extend_add_front = extend_add_front<T>,
+          .factor_symmetric_panel = factor_symmetric_panel<T>,
+          .make_upper = make_upper<T>,
+          .lower_product = lower_product<T>,
+          .extend_add_lower = extend_add_lower<T>};
 }
 
-#define INSTANTIATE(T) template Routines<T> routines();
+#define INSTANTIATE(T) \
+  template Routines<T> routines(); \
+  template void lower_product(ConstView<T>, ConstView<T>, ConstView<T>, View<T>);
 SLUICE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace sluice::kernels::cpu::SLUICE_INSTRUCTION_SET

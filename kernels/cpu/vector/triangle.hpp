@@ -38,9 +38,6 @@ void solve_vector(const View<const T>& panel, T* x) {
   }
 }
 
-/// Where to halve `size` columns, so that the first part is a multiple of `unit`.
-inline Index split_point(Index size, Index unit) { return (size + 2 * unit - 1) / (2 * unit) * unit; }
-
 /// Solves with an L that is no taller than a vector, within the vector that holds each column of b.
 template <int Order, class T>
 [[gnu::noinline]] void solve_in_lanes(const T* lu, Offset lu_stride, T* b, Offset b_stride, Index cols) {

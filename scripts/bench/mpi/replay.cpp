@@ -178,7 +178,7 @@ class Replay {
     layout.note(s, {numbers.data(), panel.width});
     double most = 0;
     for (const int rank : grid.ranks()) {
-      const double flops = sizes_of(cluster_.form).step_flops(layout, s, grid.row_of(rank), grid.col_of(rank));
+      const double flops = sizes_of(tree_).step_flops(layout, s, grid.row_of(rank), grid.col_of(rank));
       ranks_[rank].flops += flops;
       if (rank != layout.rank_of(panel) || grid.size() == 1) most = std::max(most, flops);
     }

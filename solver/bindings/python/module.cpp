@@ -4,6 +4,7 @@
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 #include <unistd.h>
 
@@ -113,6 +114,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
       case Failure::bad_input: return raise("builtins", "ValueError");
       case Failure::singular: return raise("sluice", "SingularError");
       case Failure::inaccurate: return raise("sluice", "AccuracyError");
+      case Failure::indefinite: return raise("sluice", "IndefiniteError");
       case Failure::out_of_memory: return raise("builtins", "MemoryError");
       case Failure::device:
       case Failure::cancelled: return raise("builtins", "RuntimeError");
@@ -132,10 +134,10 @@ void define(nb::module_& module) {
       .def(nb::init<In, const nb::dict&>())
       .def(
           "analyze",
-          [](Self self, bool by_rows, In starts, In inner, In values) {
+          [](Self self, bool by_rows, In starts, In inner, In values, int symmetry) {
             const std::int64_t order = static_cast<std::int64_t>(starts.size()) - 1;
             const auto layout = by_rows ? Pattern::csr : Pattern::csc;
-            self->analyze(layout(order, indices_of(starts), indices_of(inner)), self.scalars(values));
+            self->analyze(layout(order, indices_of(starts), indices_of(inner)).triangle_of(static_cast<Pattern::Symmetry>(symmetry)), self.scalars(values));
           },
           without_gil)
       .def(
@@ -165,6 +167,15 @@ void define(nb::module_& module) {
           [](Self self) {
             const auto [phase, log_magnitude] = self->determinant();
             return std::pair(phase, log_magnitude);
+          },
+          without_gil)
+      .def(
+          "form", [](Self self) { return static_cast<int>(self->form()); }, without_gil)
+      .def(
+          "inertia",
+          [](Self self) {
+            const auto [positive, negative, zero] = self->inertia();
+            return std::tuple(positive, negative, zero);
           },
           without_gil)
       .def("figures", [](Self self) { return self->figures(); });

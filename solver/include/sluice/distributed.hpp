@@ -23,8 +23,9 @@ class DistributedSolver {
   ~DistributedSolver();
 
   /// Takes the rank's rows in CSR: `starts` counts from 0 on each rank, and may be empty where there is no row.
-  /// `order` and `cols` are those of the whole matrix.
-  void analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values);
+  /// `order` and `cols` are those of the whole matrix. With a `symmetry`, all ranks give their rows of one triangle.
+  void analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values,
+               Pattern::Symmetry symmetry = Pattern::Symmetry::general);
 
   /// The rest is as in `Solver`, with the rank's own values and its own rows of each vector.
   void factor(std::span<const T> values);
@@ -32,6 +33,8 @@ class DistributedSolver {
   Accuracy solve(std::span<const T> b, std::span<T> x, Operation operation = Operation::plain);
   double condition_estimate();
   Determinant<T> determinant();
+  Form form();
+  Inertia inertia();
 
   /// These two need no other rank. Only rank 0 has the steps of the analysis.
   const Accuracy& accuracy() const;

@@ -13,6 +13,7 @@ enum class Failure {
   out_of_memory,  ///< On the host or on a GPU, or a memory limit would be passed.
   device,         ///< A GPU or the MPI library failed.
   cancelled,      ///< `Options::progress` or `Options::interrupted` asked to stop.
+  indefinite,     ///< `Form::cholesky` was asked for, and the matrix is not definite.
 };
 
 /// The one exception that the solver throws. Its messages count rows and columns from `Options::index_base`.

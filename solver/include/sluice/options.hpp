@@ -30,6 +30,14 @@ enum class Precision {
   mixed,  ///< Single, with solutions refined to the same tolerance. Full takes over by itself where that fails.
 };
 
+/// Which factors are computed. The last two keep one triangle, which halves the time and the memory.
+enum class Form {
+  automatic,  ///< The one that suits the values. It changes by itself when they do.
+  lu,
+  cholesky,  ///< For a real symmetric or Hermitian matrix that is positive or negative definite.
+  ldl,       ///< L D L' with pivots of order 1 and 2, for a real or complex symmetric matrix or a Hermitian one.
+};
+
 /// How far a factorization has come.
 struct Progress {
   double flops_done = 0;
@@ -67,6 +75,8 @@ struct Options {
   std::function<bool(const Progress&)> progress{};
   /// Asked about every 50 ms during any call, on the caller's thread. Return true to cancel the call.
   std::function<bool()> interrupted{};
+
+  Form form = Form::automatic;
 };
 
 }  // namespace sluice

@@ -35,11 +35,17 @@ class Indices {
 /// Where the entries of a square matrix stand, counted from 0. They may come in any order, and duplicates are summed.
 struct Pattern {
   enum class Layout { csr, csc, triplets };
+  /// Unless it is `general`, the entries are the lower or the upper triangle of such a matrix, with its diagonal.
+  enum class Symmetry { general, symmetric, hermitian };
 
   Layout layout = Layout::csr;
   std::int64_t order = 0;
   Indices outer;  ///< The starts of the rows (CSR) or columns (CSC), or the row of each triplet.
   Indices inner;  ///< The column (CSR, triplets) or row (CSC) of each entry.
+  Symmetry symmetry = Symmetry::general;
+
+  /// The same entries, as one triangle.
+  Pattern triangle_of(Symmetry kind) const { return {layout, order, outer, inner, kind}; }
 
   static Pattern csr(std::int64_t order, Indices starts, Indices cols) { return {Layout::csr, order, starts, cols}; }
   static Pattern csc(std::int64_t order, Indices starts, Indices rows) { return {Layout::csc, order, starts, rows}; }

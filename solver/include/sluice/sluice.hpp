@@ -21,7 +21,7 @@ class RankPool;
 /// Which system a solve is for: A x = b, transpose(A) x = b, or the conjugate transpose.
 enum class Operation { plain, transpose, adjoint };
 
-/// A sparse LU solver for float, double, and their complex types.
+/// A sparse direct solver for float, double, and their complex types.
 ///
 /// Every failure is an `Error`, after which the solver can be used again. The caller's arrays are read only during the
 /// call that is given them. One solver serves one thread at a time; several solvers may share a runtime.
@@ -68,8 +68,15 @@ class Solver {
 
   Determinant<T> determinant();
 
+  /// That of the present factors; never `automatic`.
+  Form form();
+
+  /// Of the last values given, which must be real symmetric or Hermitian. It also answers after `analyze` or `factor`
+  /// has found them singular. It takes three solves, or other factorizations if the present one cannot tell.
+  Inertia inertia();
+
   /// A picture of the factors that the analysis plans: for each of cells x cells squares, row after row, the share of
-  /// its entries that L or U stores. It costs a second analysis.
+  /// its entries that L or U, or L' in its place, has. It costs a second analysis.
   std::vector<float> factor_density(int cells);
 
   const Statistics& statistics() const;

@@ -37,6 +37,7 @@ struct Statistics {
   double factor_flops = 0;
   double gpu_flop_share = 0;
   std::int64_t delayed_pivots = 0;  ///< A pivot counts each time that it moves to a parent.
+  bool symmetric = false;  ///< Whether the factors are L and D, and not L and U. `Solver::form` tells more.
 };
 
 /// How well a solve did, against the original matrix. With several right-hand sides: the worst of them.
@@ -51,6 +52,15 @@ struct Accuracy {
   /// The matrix is singular to working precision, and x is huge beside b. The residual is small, but the system may
   /// have no solution, and x no correct digit.
   bool nearly_singular = false;
+};
+
+/// How many eigenvalues of a real symmetric or Hermitian matrix have each sign.
+struct Inertia {
+  std::int64_t positive = 0;
+  std::int64_t negative = 0;
+  std::int64_t zero = 0;  ///< Those that rounding errors hide, after scaling.
+
+  bool operator==(const Inertia&) const = default;
 };
 
 /// The determinant is phase * exp(log_magnitude).

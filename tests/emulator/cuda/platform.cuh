@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <tuple>
+#include <utility>
 
 #include "sluice/kernels/gpu_kernels.hpp"
 #include "support/simulated_gpus.hpp"
@@ -34,6 +35,7 @@ inline void __syncwarp() { emulator::warp_exchange({}); }
 inline void __nanosleep(unsigned /*nanoseconds*/) {}
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline long long __double_as_longlong(double x) { return std::bit_cast<long long>(x); }
+inline int atomicAdd(int* place, int value) { return std::exchange(*place, *place + value); }
 inline void atomicMax(unsigned long long* place, unsigned long long value) { *place = std::max(*place, value); }
 
 template <class T>

@@ -10,7 +10,8 @@ namespace sluice::kernels {
 
 /// A front of a batch. Its offsets count from the arrays of the `FrontBatch`.
 struct BatchFront {
-  Offset factors;  ///< Of the panel, which the upper block follows.
+  Offset factors;  ///< Of the panel, which in LU the upper block follows.
+  Offset scratch;  ///< Where L D L' keeps its upper block, which it needs only for the contribution.
   Offset contribution;
   Offset record;
   Offset first_entry;
@@ -20,6 +21,7 @@ struct BatchFront {
   Index border;
   Index first_child;
   Index children;
+  Index first_pivot;  ///< Of its own, in the order of elimination.
 };
 
 /// A front of the batch before, as its parent sees it.
@@ -46,6 +48,11 @@ struct FrontBatch {
   const Entry* entries;
   const Index* row_maps;
   const Index* col_maps;
+
+  // Only for L D L'.
+  T* scratch = nullptr;
+  const std::uint8_t* host_pairs = nullptr;  ///< For each pivot, the flag of `PlannedPairs`. Null without any pair.
+  const std::uint8_t* pairs = nullptr;       ///< The same on the device.
 };
 
 /// The fronts of one class share their launches. Classes below `first_blocked_class` fit in shared memory.

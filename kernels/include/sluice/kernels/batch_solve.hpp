@@ -42,6 +42,7 @@ SLUICE_ANYWHERE inline SolveClass solve_class(Index pivots, Index order) {
 template <class T>
 struct SolvePass {
   Triangle triangle;
+  Symmetry symmetry;  ///< With symmetric factors, going forward also divides by D.
   const SolveFront* fronts;
   const SolveChild* children;
   const Index* maps;
@@ -74,7 +75,7 @@ struct LargeFronts {
   Index largest_border = 0;
 
   SLUICE_ANYWHERE Index size() const { return end - begin; }
-  Offset mailbox_rows() const { return Offset{size()} * most_pivots; }
+  SLUICE_ANYWHERE Offset mailbox_rows() const { return Offset{size()} * most_pivots; }
 };
 
 }  // namespace sluice::kernels

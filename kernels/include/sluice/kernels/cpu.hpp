@@ -2,7 +2,8 @@
 #pragma once
 
 #include "sluice/kernels/front.hpp"
-#include "sluice/kernels/view.hpp"
+#include "sluice/kernels/pivot_record.hpp"
+#include "sluice/kernels/symmetric.hpp"
 
 namespace sluice::kernels {
 
@@ -90,6 +91,40 @@ bool factor_on_diagonal(T* work, Real<T> threshold, const FrontView<T>& front);
 /// them.
 template <class T>
 void solve_front(Triangle triangle, ConstFrontView<T> front, View<T> w);
+
+// The rest is for symmetric fronts; see symmetric.hpp. Their blocks start on the diagonal. What lies above the diagonal
+// may be overwritten, and has no effect on the result.
+
+/// The columns that `factor_symmetric_panel` needs as scratch, each as long as the panel's.
+inline constexpr Index symmetric_scratch_columns = 8;
+
+/// Eliminates as many columns of `panel` as the rule allows, one at a time or in pairs. It tries the planned pivots
+/// first, in their order, and then any single column or pair of them.
+///
+/// On return the first `record.eliminated()` columns hold L and D, and the rejected ones follow with their Schur
+/// complement. Row and column j are those that came in as `record.column_order()[j]`, and `record.pairs()[j]` is 1 for
+/// the first pivot of each pair and 0 for all others.
+template <class T>
+void factor_symmetric_panel(View<T> panel, PlannedPairs planned, PivotRule<Real<T>> rule, PivotRecord<Index> record,
+                            T* scratch);
+
+/// u = D l', where l is some rows of the L below that D.
+template <class T>
+void make_upper(const BlockDiagonal<T>& d, ConstView<T> l, View<T> u);
+
+/// c = minuend - a * b, on and below the diagonal. The minuend may be c itself, and counts as zero if it is null.
+template <class T>
+void lower_product(ConstView<T> minuend, ConstView<T> a, ConstView<T> b, View<T> c);
+
+/// Adds the lower triangle of `source` to that of a front, whose row and column for each of the source's are in `map`.
+/// `target` is the front's columns from `first` on, and what falls into others is left out.
+template <class T>
+void extend_add_lower(const ConstView<T>& source, const Index* map, Symmetry symmetry, Index first,
+                      const View<T>& target);
+
+/// Fills `to` with the first rows of the symmetric matrix whose first columns are `from`.
+template <class T>
+void mirror(ConstView<T> from, Symmetry symmetry, View<T> to);
 
 }  // namespace cpu
 }  // namespace sluice::kernels

@@ -16,7 +16,7 @@ struct GpuError : std::runtime_error {
 
 /// The kernels of one stream.
 ///
-/// To speculate is to take the pivots from the diagonal without a search, and to test the multipliers against the
+/// To speculate is to take the planned pivots without a search, and to test the multipliers against the
 /// threshold afterwards. Where the test fails, a flag is set to 1 and the result is of no use. Other flags become 0.
 template <class T>
 class GpuKernels : public TileKernels<T> {
@@ -26,20 +26,23 @@ class GpuKernels : public TileKernels<T> {
   static constexpr Index most_strips = 64;
 
   virtual void speculate_panel(View<T> panel, Real<T> threshold, Index* failed) = 0;
+  /// `planned_on_host` has the same flags as `planned`.
+  virtual void speculate_symmetric_panel(View<T> panel, PlannedPairs planned, PlannedPairs planned_on_host,
+                                         PivotRule<Real<T>> rule, Index* failed) = 0;
 
-  /// Assembles and factors the fronts. failed[0] speaks for the whole batch, and failed[1 + i] for its front i.
-  virtual void speculate_batch(const FrontBatch<T>& batch, Real<T> threshold, Index* failed) = 0;
+  /// Assembles and factors the fronts, as LU or as L D L' by the rule's symmetry. failed[0] speaks for the whole batch,
+  /// and failed[1 + i] for its front i.
+  virtual void speculate_batch(const FrontBatch<T>& batch, PivotRule<Real<T>> rule, Index* failed) = 0;
+  /// The same with a search for pivots, which leaves a `PivotRecord` for each front.
+  virtual void factor_batch(const FrontBatch<T>& batch, PivotRule<Real<T>> rule, Index* records) = 0;
 
-  /// Assembles the fronts, and does to each what `cpu::factor_front` does.
-  virtual void factor_batch(const FrontBatch<T>& batch, Real<T> threshold, Index* records) = 0;
-
-  /// One triangle's solve with all strips of a front, for a few work vectors. `mailbox` is scratch for their pivot
-  /// rows.
-  virtual void solve_front(Triangle triangle, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
+  /// One triangle's solve with all strips of a front, for a few work vectors. With symmetric factors, going forward also
+  /// divides by D. `mailbox` is scratch, of `mailbox_size` for their pivot rows.
+  virtual void solve_front(Triangle triangle, Symmetry symmetry, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
                            T* mailbox) = 0;
 
   /// Going forward, these two do `load_vectors` and then solve, for each front. Going backward, they solve and then do
-  /// `send_vectors`. `factors` has those of each level, and `flags` is scratch for a number a front and column.
+  /// `send_vectors`. `factors` has those of each level, and `flags` is scratch for a number a front and column, and one more.
   virtual void solve_small(const SolvePass<T>& pass, const SmallFronts& small, const Index* crew_starts,
                            std::span<const T* const> factors, Index* flags) = 0;
   virtual void solve_large(const SolvePass<T>& pass, const LargeFronts& large, const T* factors, T* mailbox) = 0;
@@ -47,8 +50,9 @@ class GpuKernels : public TileKernels<T> {
   /// `store_vectors` for the pivot rows of each front.
   virtual void store_batch(const SolveFront* fronts, Index count, const T* work, Numbering numbering, View<T> x) = 0;
 
-  /// Copies the pivots of each front to their places in the order of elimination.
-  virtual void copy_pivots(const SolveFront* fronts, Index count, const T* factors, T* pivots) = 0;
+  /// Copies the pivots of each front to their places in the order of elimination. With `above` = 1, it copies the
+  /// entries above them instead.
+  virtual void copy_pivots(const SolveFront* fronts, Index count, const T* factors, Index above, T* pivots) = 0;
 };
 
 /// The kernels for a CUDA stream of the current device. Throws `GpuError` in a build without CUDA.

@@ -9,6 +9,9 @@
 #define SLUICE_ANYWHERE
 #endif
 
+/// For the small functions that the kernels of every instruction set and device use; see cpu/vector/table.cpp.
+#define SLUICE_KERNEL_INLINE __attribute__((always_inline)) SLUICE_ANYWHERE inline
+
 /// Applies `MACRO` to each scalar type, to instantiate a template for all four.
 #define SLUICE_FOR_EACH_SCALAR(MACRO) MACRO(float) MACRO(double) MACRO(std::complex<float>) MACRO(std::complex<double>)
 
@@ -34,7 +37,7 @@ inline constexpr bool is_complex = !std::is_same_v<T, Real<T>>;
 
 /// |re| + |im|: within a factor of 1.42 of the modulus and far cheaper. Pivots are compared by it.
 template <class T>
-Real<T> magnitude(T x) {
+SLUICE_ANYWHERE Real<T> magnitude(T x) {
   if constexpr (is_complex<T>) {
     return std::abs(x.real()) + std::abs(x.imag());
   } else {
@@ -43,12 +46,17 @@ Real<T> magnitude(T x) {
 }
 
 template <class T>
-T conjugate(T x) {
+SLUICE_ANYWHERE T conjugate(T x) {
   if constexpr (is_complex<T>) {
-    return std::conj(x);
+    return {x.real(), -x.imag()};
   } else {
     return x;
   }
+}
+
+template <class T>
+SLUICE_ANYWHERE T conjugate_if(bool wanted, T x) {
+  return wanted ? conjugate(x) : x;
 }
 
 }  // namespace sluice::kernels

@@ -7,7 +7,7 @@
 
 namespace sluice::kernels::cpu {
 
-/// The factors of a front: its panel, followed by its upper block.
+/// The factors of a front: its panel, followed in LU by its upper block.
 template <class T>
 struct SweptFront {
   const T* panel;
@@ -20,8 +20,9 @@ struct SweptFront {
 ///
 /// Their pivots are the first rows of `w`, front after front. `borders` names the rows of `w` that make up their
 /// borders, also front after front. `scratch` has room for the largest front's rows in each column of `w`.
+/// With symmetric factors, a forward solve also divides by D, as `BlockDiagonal::divide` does.
 template <class T>
-void sweep_fronts(Triangle triangle, std::span<const SweptFront<T>> fronts, Index pivots,
+void sweep_fronts(Triangle triangle, Symmetry symmetry, std::span<const SweptFront<T>> fronts, Index pivots,
                   std::span<const Index> borders, View<T> w, T* scratch);
 
 }  // namespace sluice::kernels::cpu

@@ -19,12 +19,13 @@ struct Growth {
   SLUICE_ANYWHERE Index operator()(Index position) const { return position < own ? position : position + delayed; }
 };
 
-/// The columns of a front from `first_col` on. Its rows are those of `top` followed by those of `bottom`.
+/// The columns of a front from `first_col` on. Its rows, from `first_row` on, are those of `top` followed by those of `bottom`.
 template <class T>
 struct TileView {
   View<T> top;
   View<T> bottom;
   Index first_col = 0;
+  Index first_row = 0;
 };
 
 /// A block of a child's contribution, with the parent's row and column for each of its own.
@@ -44,12 +45,16 @@ struct FrontEntries {
   Growth growth;
 };
 
-/// Neighbouring columns of a front's factors, from their first row on.
+/// Neighbouring columns of a front's factors, with the place of their first entry there.
 template <class T>
 struct FactorStrip {
   View<const T> block;
   Index first_col = 0;
+  Index first_row = 0;
 };
+
+/// The scratch with which a GPU solves for so many unknowns: room for each, and for the count of its turns.
+inline Offset mailbox_size(Offset unknowns) { return unknowns + 1; }
 
 /// Views and pointers are in the device's memory, spans in the host's. On a GPU every call only enqueues.
 template <class T>
@@ -57,17 +62,26 @@ class TileKernels {
  public:
   virtual ~TileKernels() = default;
 
-  /// Overwrites the tile with the sum of what falls into its columns, taking the addends in order.
+  /// Overwrites the tile with the sum of what falls into it, taking the addends in order.
   virtual void assemble(const TileView<T>& tile, const FrontEntries<T>& entries,
                         std::span<const Addend<T>> addends) = 0;
 
-  /// These five do what their namesakes in cpu.hpp do. `mailbox` is scratch of the size of b, with which
+  /// These five do what their namesakes in cpu.hpp do. `mailbox` is scratch of `mailbox_size` for b, with which
   /// a GPU solves for a few vectors faster. It may be null.
   virtual void factor_panel(View<T> panel, Index candidates, Real<T> threshold, PivotRecord<Index> record) = 0;
   virtual void swap_rows(View<T> a, const Index* row_swaps, Index count) = 0;
   virtual void solve_triangle(Triangle triangle, View<const T> lu, View<T> b, T* mailbox) = 0;
   virtual void subtract_product(View<const T> a, View<const T> b, View<T> c) = 0;
   virtual void subtract_transposed_product(View<const T> a, View<const T> b, View<T> c) = 0;
+
+  /// The same for these two.
+  virtual void factor_symmetric_panel(View<T> panel, PlannedPairs planned, PivotRule<Real<T>> rule,
+                                      PivotRecord<Index> record) = 0;
+  virtual void mirror(View<const T> from, Symmetry symmetry, View<T> to) = 0;
+  /// c -= l D l', in the first columns and from the diagonal down. `upper` is scratch for as many columns of D l'.
+  virtual void subtract_symmetric_product(BlockDiagonal<T> d, View<const T> l, View<T> upper, View<T> c) = 0;
+  /// `BlockDiagonal::divide` for each column.
+  virtual void divide(BlockDiagonal<T> d, View<T> y) = 0;
 
   /// Column j becomes column `order[j]` of `from`, or column j if there is no order.
   virtual void copy(View<const T> from, View<T> to, const Index* order) = 0;

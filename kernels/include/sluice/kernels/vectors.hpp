@@ -19,9 +19,16 @@ struct ChildVectors {
 struct Numbering {
   const Index* order = nullptr;
   const std::int16_t* exponents = nullptr;
+  bool conjugated = false;  ///< Whether the one kind of vector also holds the conjugates of the other.
 
   /// The numbering of the pivots from `first` on.
-  SLUICE_ANYWHERE Numbering from(Index first) const { return {order + first, exponents}; }
+  SLUICE_ANYWHERE Numbering from(Index first) const { return {order + first, exponents, conjugated}; }
+
+  /// Takes a value of this row from one kind of vector to the other.
+  template <class T>
+  SLUICE_ANYWHERE T convert(T value, Index row) const {
+    return conjugate_if(conjugated, scaled(value, exponents[row]));
+  }
 };
 
 namespace cpu {
@@ -32,7 +39,7 @@ void load_vectors(ConstView<T> b, Numbering numbering, Index pivots, View<T> wor
   for (Index j = 0; j < work.cols; ++j) {
     for (Index i = 0; i < pivots; ++i) {
       const Index row = numbering.order[i];
-      work(i, j) = scaled(b(row, j), numbering.exponents[row]);
+      work(i, j) = numbering.convert(b(row, j), row);
     }
     std::fill(work.column(j) + pivots, work.column(j) + work.rows, T{});
   }
@@ -58,7 +65,7 @@ void store_vectors(ConstView<T> work, Numbering numbering, View<T> x) {
   for (Index j = 0; j < work.cols; ++j) {
     for (Index i = 0; i < work.rows; ++i) {
       const Index row = numbering.order[i];
-      x(row, j) = scaled(work(i, j), numbering.exponents[row]);
+      x(row, j) = numbering.convert(work(i, j), row);
     }
   }
 }

@@ -23,12 +23,16 @@ enum sluice_status {
   SLUICE_INACCURATE = 3,     /* The backward error stayed above the tolerance; x holds the best solution found. */
   SLUICE_OUT_OF_MEMORY = 4,  /* On the host or on a GPU, or a memory limit would be passed. */
   SLUICE_SYSTEM_FAILURE = 5, /* A GPU or the operating system failed. */
-  SLUICE_CANCELLED = 6       /* The progress callback asked to stop. */
+  SLUICE_CANCELLED = 6,      /* The progress callback asked to stop. */
+  SLUICE_INDEFINITE = 7      /* The form "cholesky" was asked for, and the matrix is not definite. */
 };
 
 /* A complex value is its real part followed by its imaginary part. */
 enum sluice_scalar { SLUICE_FLOAT = 0, SLUICE_DOUBLE = 1, SLUICE_COMPLEX_FLOAT = 2, SLUICE_COMPLEX_DOUBLE = 3 };
 enum sluice_layout { SLUICE_CSR = 0, SLUICE_CSC = 1, SLUICE_TRIPLETS = 2 };
+/* Add one of these to the layout if the entries are one triangle of such a matrix, with its diagonal. */
+enum sluice_triangle { SLUICE_SYMMETRIC = 16, SLUICE_HERMITIAN = 32 };
+enum sluice_form { SLUICE_LU = 1, SLUICE_CHOLESKY = 2, SLUICE_LDL = 3 };
 enum sluice_operation { SLUICE_PLAIN = 0, SLUICE_TRANSPOSE = 1, SLUICE_ADJOINT = 2 };
 
 /* Called now and then during a factorization, on the caller's thread. Return 0 to go on, and 1 to cancel. */
@@ -86,6 +90,13 @@ int sluice_forward_error_bound(sluice_solver* solver, const void* b, const void*
 
 /* The determinant is (phase[0] + i phase[1]) * exp(*log_magnitude). */
 int sluice_determinant(sluice_solver* solver, double phase[2], double* log_magnitude);
+
+/* The sluice_form of the present factors. */
+int sluice_get_form(sluice_solver* solver, int* form);
+
+/* The numbers of positive, negative and zero eigenvalues, for the last values of a real symmetric or Hermitian matrix.
+ * It also answers after SLUICE_SINGULAR. */
+int sluice_inertia(sluice_solver* solver, int64_t counts[3]);
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,10 @@
-"""A sparse direct LU solver that checks every answer, with the calls of scipy.sparse.linalg."""
+"""A sparse direct solver that checks every answer, with the calls of scipy.sparse.linalg."""
 
 import operator
 import threading
 import warnings
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -12,13 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 
-__all__ = ["LU", "AccuracyError", "SingularError", "splu", "spsolve"]
+__all__ = ["LU", "AccuracyError", "IndefiniteError", "Inertia", "SingularError", "splu", "spsolve"]
 __version__ = _core.version
 
 _Matrix = Any  # A SciPy sparse array or matrix of any format, or a dense two-dimensional array.
 _Option = float | str | Iterable[int] | None
 _Trans = Literal["N", "T", "H"]
 _OPERATIONS = ("N", "T", "H")
+_FORMS = ("auto", "lu", "cholesky", "ldl")
+_SYMMETRIES = ("general", "symmetric", "hermitian")
 _SCIPY_ORDERINGS = {"NATURAL": "natural", "MMD_ATA": "auto", "MMD_AT_PLUS_A": "auto", "COLAMD": "auto"}
 
 
@@ -34,11 +36,22 @@ class AccuracyError(np.linalg.LinAlgError, RuntimeError):
     normwise_error: float
 
 
-def _warn_of_singularity() -> None:
+class IndefiniteError(np.linalg.LinAlgError):
+    """The form "cholesky" was asked for, and the matrix is not definite."""
+
+
+class Inertia(NamedTuple):
+    """How many eigenvalues have each sign."""
+
+    positive: int
+    negative: int
+    zero: int
+
+
+def _warn(message: str, stacklevel: int) -> None:
     from scipy.linalg import LinAlgWarning  # Only here, because it is slow to import.
 
-    message = "the matrix is singular to working precision: the residual is small, but x may have no correct digit"
-    warnings.warn(message, LinAlgWarning, stacklevel=4)
+    warnings.warn(message, LinAlgWarning, stacklevel=stacklevel + 1)
 
 
 def _operation(trans: _Trans) -> int:
@@ -83,6 +96,12 @@ class LU:
         settings: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
         if "permutation" in settings:
             settings["permutation"] = [operator.index(column) for column in settings["permutation"]]
+        symmetry = settings.pop("symmetry", "general")
+        if symmetry not in _SYMMETRIES:
+            raise ValueError(f"symmetry must be 'general', 'symmetric' or 'hermitian', not {symmetry!r}")
+        self._symmetry = _SYMMETRIES.index(symmetry)
+        self._keeps_singular = settings.get("form") == "ldl"
+        self._singularity: str | None = None
         self._solver = _core.Solver(np.empty(0, self.dtype), settings)
         self._lock = threading.Lock()
         self._pattern: tuple[Any, ...] | None = None
@@ -95,16 +114,25 @@ class LU:
         if a.shape != self.shape:
             raise ValueError(f"the matrix has the shape {a.shape}, but the factors have {self.shape}")
         values = _converted(a.data[: a.nnz], self.dtype, "the matrix")
-        by_rows, starts, inner = pattern = (a.format == "csr", a.indptr, a.indices[: a.nnz])
         with self._lock:
-            has_pivots, self._factored = self._factored, False
-            if self._pattern is None or not all(map(np.array_equal, pattern, self._pattern)):
-                has_pivots, self._pattern = False, None
-                starts, inner = starts.copy(), inner.copy()
-                self._solver.analyze(by_rows, starts, inner, values)
-                self._pattern = (by_rows, starts, inner)
-            (self._solver.refactor if has_pivots else self._solver.factor)(values)
-            self._factored = True
+            self._singularity = None
+            try:
+                self._factor(a.format == "csr", a.indptr, a.indices[: a.nnz], values)
+            except SingularError as error:
+                if not self._keeps_singular:
+                    raise
+                self._singularity = str(error)
+                _warn(f"{error}; it has an inertia, but no solves", 2)
+
+    def _factor(self, by_rows: bool, starts: NDArray[Any], inner: NDArray[Any], values: NDArray[Any]) -> None:
+        has_pivots, self._factored = self._factored, False
+        if self._pattern is None or not all(map(np.array_equal, (by_rows, starts, inner), self._pattern)):
+            has_pivots, self._pattern = False, None
+            starts, inner = starts.copy(), inner.copy()
+            self._solver.analyze(by_rows, starts, inner, values, self._symmetry)
+            self._pattern = (by_rows, starts, inner)
+        (self._solver.refactor if has_pivots else self._solver.factor)(values)
+        self._factored = True
 
     def solve(self, rhs: ArrayLike, trans: _Trans = "N") -> NDArray[Any]:
         """Solve A x = rhs, or with the transpose ("T") or the conjugate transpose ("H"), for one or more columns.
@@ -135,7 +163,8 @@ class LU:
                 error.normwise_error = figures["normwise_error"]
                 raise
         if nearly_singular:
-            _warn_of_singularity()
+            cause = "the matrix is singular to working precision"
+            _warn(f"{cause}: the residual is small, but x may have no correct digit", 3)
         return shaped()
 
     def _columns(self, vectors: NDArray[Any], what: str) -> NDArray[Any]:
@@ -169,6 +198,17 @@ class LU:
             phase, logarithm = self._factors().determinant()
         return (phase if self.dtype.kind == "c" else phase.real), logarithm
 
+    def inertia(self) -> Inertia:
+        """Count the positive, negative and zero eigenvalues of a real symmetric or Hermitian matrix."""
+        with self._lock:
+            return Inertia(*self._solver.inertia())
+
+    @property
+    def form(self) -> str:
+        """That of the present factors: "lu", "cholesky" or "ldl"."""
+        with self._lock:
+            return "ldl" if self._singularity else _FORMS[self._factors().form()]
+
     @property
     def statistics(self) -> dict[str, float]:
         """The figures of the last analysis, factorization and solve, such as "componentwise_error"."""
@@ -181,6 +221,8 @@ class LU:
         return int(self.statistics["factor_entries"])
 
     def _factors(self) -> _core.Solver:
+        if self._singularity:
+            raise SingularError(self._singularity)
         if not self._factored:
             raise ValueError("there are no factors, because the last refactor failed")
         return self._solver
@@ -199,8 +241,10 @@ def splu(
 
     `permc_spec` "NATURAL" keeps the order of the unknowns, and SciPy's other names leave the choice to sluice.
     `relax`, `panel_size` and `options` tune SuperLU, and are ignored.
-    The settings are threads, gpus, placement, ordering, permutation, expected_factorizations, pivot_threshold,
+    The settings are form, threads, gpus, placement, ordering, permutation, expected_factorizations, pivot_threshold,
     precision, tolerance, deterministic, block_size, memory_limit and gpu_memory_limit.
+    With `symmetry` "symmetric" or "hermitian", A holds one triangle of such a matrix.
+    With `form` "ldl", a singular matrix gives a LinAlgWarning and has an inertia, and only its solves raise an error.
     """
     if permc_spec is not None:
         settings.setdefault("ordering", _SCIPY_ORDERINGS.get(permc_spec.upper(), permc_spec))

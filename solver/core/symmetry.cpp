@@ -1,0 +1,90 @@
+#include "core/symmetry.hpp"
+
+#include "core/loops.hpp"
+
+namespace sluice {
+namespace {
+
+/// Stands for the place of a mirror image above the diagonal: the two are compared from there.
+constexpr Index compared_above = -2;
+
+template <class T>
+double largest_in_row(SparseView<T> matrix, Index i) {
+  double largest = 0;
+  for (Offset k = matrix.pattern.starts[i]; k < matrix.pattern.starts[i + 1]; ++k)
+    largest = std::max<double>(largest, kernels::magnitude(matrix.values[k]));
+  return largest;
+}
+
+/// `scale()` is the size of the entries among which these two were summed. It is asked only if it matters.
+template <class T, class Scale>
+bool agree(T entry, T mirrored, Scale scale) {
+  constexpr double tolerance = 64 * std::numeric_limits<Real<T>>::epsilon();
+  const double difference = kernels::magnitude(entry - mirrored);
+  return difference <= tolerance * kernels::magnitude(entry) || difference <= tolerance * scale();
+}
+
+}  // namespace
+
+void SymmetryTest::find_mirrors() {
+  mirrors_.resize(pattern_.entries());
+  const auto place_in_row = [&](Index i, Index j) {
+    const Offset k = pattern_.find(i, j);
+    return k == none ? none : static_cast<Index>(k - pattern_.starts[i]);
+  };
+  std::atomic<Offset> unmatched_below = 0;
+  for_row_runs(rt_, pattern_.starts, [&](Index begin, Index end) {
+    Offset unmatched = 0;
+    for (Index i = begin; i < end; ++i) {
+      for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
+        const Index j = pattern_.cols[k];
+        mirrors_[k] = j < i ? compared_above : place_in_row(j, i);
+        unmatched += j < i ? 1 : j > i && mirrors_[k] != none ? -1 : 0;
+      }
+    }
+    unmatched_below += unmatched;
+  });
+  if (unmatched_below == 0) return;
+  for_each_row(rt_, pattern_.starts, [&](Index i) {
+    for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1] && pattern_.cols[k] < i; ++k) {
+      if (place_in_row(pattern_.cols[k], i) == none) mirrors_[k] = none;
+    }
+  });
+}
+
+template <class T>
+Offset SymmetryTest::find_misfit(std::span<const T> values, Symmetry symmetry) {
+  const SparseView<T> matrix{pattern_, values};
+  const auto mirrored = [&](Offset k) { return k == none ? T{} : mirror_of(values[k], symmetry); };
+  const auto first_misfit = [&](auto scale_of) {
+    Offset first = pattern_.entries();
+    for_row_runs(rt_, pattern_.starts, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
+          if (mirrors_[k] == compared_above) continue;
+          const Index j = pattern_.cols[k];
+          const T other = mirrored(mirrors_[k] == none ? none : pattern_.starts[j] + mirrors_[k]);
+          if (!agree(values[k], other, [&] { return scale_of(i, j); })) return static_cast<void>(lower_to(first, k));
+        }
+      }
+    });
+    return first == pattern_.entries() ? none : first;
+  };
+
+  for (Offset k = 0; mirrors_.empty() && k < pattern_.entries(); k += pattern_.entries() / 61 + 1) {
+    const Index i = row_of_entry(pattern_.starts, k);
+    const Index j = pattern_.cols[k];
+    const auto scale = [&] { return std::min(largest_in_row(matrix, i), largest_in_row(matrix, j)); };
+    if (!agree(values[k], mirrored(pattern_.find(j, i)), scale)) return k;
+  }
+  if (mirrors_.empty()) find_mirrors();
+  if (first_misfit([](Index, Index) { return 0.0; }) == none) return none;
+  Array<double> largest(pattern_.order());
+  for_each_row(rt_, pattern_.starts, [&](Index i) { largest[i] = largest_in_row(matrix, i); });
+  return first_misfit([&](Index i, Index j) { return std::min(largest[i], largest[j]); });
+}
+
+#define SLUICE_INSTANTIATE(T) template Offset SymmetryTest::find_misfit(std::span<const T>, Symmetry);
+SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
+
+}  // namespace sluice
