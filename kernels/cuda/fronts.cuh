@@ -36,9 +36,14 @@ struct Fronts {
     if (list == nullptr) return single;
     const BatchFront& front = list[f];
     const View<T> panel = packed(factors + front.factors, front.pivots + front.border, front.pivots);
-    return {panel, packed(symmetric ? scratch + front.scratch : panel.column(front.pivots), front.pivots, front.border),
-            packed(contributions + front.contribution, front.border, front.border), front.pivots, front.record,
-            pairs == nullptr ? PlannedPairs{} : PlannedPairs{pairs + front.first_pivot, 0, front.pivots - front.delayed}};
+    const PlannedPairs planned{pairs == nullptr ? nullptr : pairs + front.first_pivot, 0,
+                               pairs == nullptr ? 0 : front.pivots - front.delayed};
+    return {panel,
+            packed(symmetric ? scratch + front.scratch : panel.column(front.pivots), front.pivots, front.border),
+            packed(contributions + front.contribution, front.border, front.border),
+            front.pivots,
+            front.record,
+            planned};
   }
 };
 
@@ -62,7 +67,8 @@ struct FrontGroup {
   }
 
   static FrontGroup of_batch(const FrontBatch<T>& batch, Index begin, Index end, bool symmetric) {
-    return {{batch.host_fronts.data() + begin, batch.factors, batch.contributions, symmetric, batch.scratch, batch.host_pairs},
+    return {{batch.host_fronts.data() + begin, batch.factors, batch.contributions, symmetric, batch.scratch,
+             batch.host_pairs},
             {batch.fronts + begin, batch.factors, batch.contributions, symmetric, batch.scratch, batch.pairs},
             end - begin};
   }

@@ -46,7 +46,7 @@ ColumnMatrix arrange_columns(runtime::Runtime& rt, const SparseRows& pattern, co
     Entry* entry = matrix.entries.data() + matrix.starts[j];
     for (Offset k = columns.pattern.starts[col]; k < columns.pattern.starts[col + 1]; ++k) {
       const Index row = columns.pattern.cols[k];
-      *entry++ = {columns.sources[k], 0, scaling.rows[row] + scaling.cols[col], place_of_row[row], j};
+      *entry++ = {columns.sources[k], false, scaling.rows[row] + scaling.cols[col], place_of_row[row], j};
     }
   });
   return matrix;

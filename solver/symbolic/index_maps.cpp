@@ -67,8 +67,13 @@ class Mapper {
  public:
   Mapper(runtime::Runtime& rt, const SparseRows& rows, const Transposed& columns, const Scaling& scaling,
          AssemblyTree& tree)
-      : rt_(rt), rows_(rows), columns_(columns), scaling_(scaling), tree_(tree),
-        rows_suffice_(tree.is_symmetric() && rows.starts == columns.pattern.starts && rows.cols == columns.pattern.cols) {}
+      : rt_(rt),
+        rows_(rows),
+        columns_(columns),
+        scaling_(scaling),
+        tree_(tree),
+        rows_suffice_(tree.is_symmetric() && rows.starts == columns.pattern.starts &&
+                      rows.cols == columns.pattern.cols) {}
 
   void run() {
     if (tree_.fronts.empty()) return;
@@ -160,8 +165,8 @@ class Mapper {
     __builtin_prefetch(columns_.sources.data() + in_column);
   }
 
-  /// Lists a front's entries in the workspace, with depths for their rows and columns. In a symmetric front they are those
-  /// from the diagonal on in its rows, and any others are there only for the border.
+  /// Lists a front's entries in the workspace, with depths for their rows and columns. In a symmetric front they are
+  /// those from the diagonal on in its rows, and any others are there only for the border.
   std::span<const Entry> collect_entries(Index f, Array<Entry>& entries) const {
     const Front& front = tree_.fronts[f];
     const Index above = above_[f];
@@ -178,13 +183,14 @@ class Mapper {
       const Index row_end = tree_.is_symmetric() ? own_row.depth + 1 : end;
       for (Offset k = rows_.starts[row], stop = rows_.starts[row + 1]; k < stop; ++k) {
         const Home other = col_homes_[rows_.cols[k]];
-        *out = {k, 0, own_row.exponent + other.exponent, own_row.depth, other.depth};
+        *out = {k, false, own_row.exponent + other.exponent, own_row.depth, other.depth};
         out += other.depth < row_end;
       }
       const Home own_col = col_homes_[col];
-      for (Offset k = columns_.pattern.starts[col], stop = columns_.pattern.starts[col + 1]; k < stop && !rows_suffice_; ++k) {
+      for (Offset k = columns_.pattern.starts[col], stop = columns_.pattern.starts[col + 1]; k < stop && !rows_suffice_;
+           ++k) {
         const Home other = row_homes_[columns_.pattern.cols[k]];
-        *out = {columns_.sources[k], 0, other.exponent + own_col.exponent, other.depth, own_col.depth};
+        *out = {columns_.sources[k], false, other.exponent + own_col.exponent, other.depth, own_col.depth};
         out += other.depth < above;
       }
       size = out - entries.data();
@@ -222,7 +228,8 @@ class Mapper {
         entry.row = places[entry.row];
         entry.col = places[entry.col];
         if (tree_.is_symmetric() && entry.row > entry.col) continue;
-        tree_.entries[first_entry++] = tree_.is_symmetric() ? entry.flipped(tree_.symmetry == Symmetry::hermitian) : entry;
+        tree_.entries[first_entry++] =
+            tree_.is_symmetric() ? entry.flipped(tree_.symmetry == Symmetry::hermitian) : entry;
       }
     }
   }
@@ -233,7 +240,7 @@ class Mapper {
   const Scaling& scaling_;
   AssemblyTree& tree_;
   const bool rows_suffice_;  ///< The fronts take one triangle, and the columns would add nothing to their borders.
-  Array<Index> above_;  ///< For each front, how many pivots its ancestors have.
+  Array<Index> above_;       ///< For each front, how many pivots its ancestors have.
   Index height_ = 0;
   Array<Home> row_homes_;
   Array<Home> col_homes_;

@@ -9,14 +9,16 @@ namespace sluice::kernels {
 /// Says where one entry of the sparse matrix goes in its front: front(row, col) += values[source] * 2^exponent.
 struct Entry {
   Offset source : 47;
-  Offset mirrored : 1;   ///< Not 0 if the value stands for its mirror image, in a Hermitian matrix, and is conjugated.
+  bool mirrored : 1;     ///< Whether the value stands for its mirror image, in a Hermitian matrix, and is conjugated.
   Offset exponent : 16;  ///< The scaling of its row and column together.
   Index row;
   Index col;
 
   /// The same entry, seen from the other side of the diagonal.
-  Entry flipped(bool hermitian) const { return {source, hermitian ? ~mirrored : 0, exponent, col, row}; }
+  Entry flipped(bool hermitian) const { return {source, hermitian && !mirrored, exponent, col, row}; }
 };
+
+static_assert(sizeof(Entry) == 16);
 
 /// 2^exponent, for exponents from -1022 to 1023.
 SLUICE_ANYWHERE inline double power_of_two(int exponent) {
@@ -39,7 +41,7 @@ SLUICE_ANYWHERE T scaled(T value, int exponent) {
 /// What the entry adds to its front.
 template <class T>
 SLUICE_ANYWHERE T value_of(const Entry& entry, const T* values) {
-  return conjugate_if(entry.mirrored != 0, scaled(values[entry.source], static_cast<int>(entry.exponent)));
+  return conjugate_if(entry.mirrored, scaled(values[entry.source], static_cast<int>(entry.exponent)));
 }
 
 }  // namespace sluice::kernels
