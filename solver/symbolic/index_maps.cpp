@@ -53,7 +53,8 @@ class DepthSet {
 /// Where a row or a column is eliminated, and how it is scaled.
 struct Home {
   Index depth;
-  int exponent;
+  std::int16_t exponent;
+  std::int16_t to_partner = 0;  ///< In a pair, what leads to the depth of the other pivot.
 };
 
 /// What one thread needs to fill a front.
@@ -119,8 +120,10 @@ class Mapper {
         const Index row = tree_.row_order[front.first_pivot + local];
         const Index col = tree_.col_order[front.first_pivot + local];
         const Index depth = above_[f] + front.pivots - 1 - local;
-        row_homes_[row] = {depth, scaling_.rows[row]};
-        col_homes_[col] = {depth, scaling_.cols[col]};
+        const PlannedPairs pairs = tree_.pairs_of(f);
+        const std::int16_t to_partner = pairs.opens(local) ? -1 : pairs.opens(local - 1) ? 1 : 0;
+        row_homes_[row] = {depth, scaling_.rows[row], to_partner};
+        col_homes_[col] = {depth, scaling_.cols[col], to_partner};
       }
     });
   }
@@ -198,6 +201,15 @@ class Mapper {
     return {entries.data(), size};
   }
 
+  /// The ordering took each pair as one vertex, so a border has both of its rows or neither.
+  void add_partners(std::span<const Entry> entries, DepthSet& border) const {
+    border.insert(entries, [&](const Entry& entry) {
+      const bool in_row = entry.col <= entry.row;
+      const Home& other = col_homes_[in_row ? rows_.cols[entry.source] : row_of_entry(rows_.starts, entry.source)];
+      return other.depth + other.to_partner;
+    });
+  }
+
   std::span<Index> map_of(Index f) {
     return {tree_.row_maps.data() + tree_.fronts[f].first_map, static_cast<std::size_t>(tree_.fronts[f].border)};
   }
@@ -210,6 +222,7 @@ class Mapper {
       Front& front = tree_.fronts[f];
       const std::span<const Entry> entries = collect_entries(f, space.entries);
       space.border.insert(entries, [](const Entry& entry) { return std::min(entry.row, entry.col); });
+      if (!tree_.pairs.empty()) add_partners(entries, space.border);
       for (const Index child : tree_.children_of(f)) space.border.insert(map_of(child), std::identity());
 
       Index* slot = map_of(f).data() + front.border;
