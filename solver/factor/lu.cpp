@@ -70,6 +70,7 @@ std::vector<T> set_aside(const FrontView<T>& front, Index eliminated) {
 template <class T>
 struct TileUpdate {
   Data<Index> record;
+  Index width;  ///< Of the panel.
   Block<T> diagonal;  ///< The panel's square of pivots. It is empty on a rank without their rows.
   Block<T> rows;      ///< The tile's, from the pivot rows on.
   Block<T> lower;     ///< L below the pivots.
@@ -79,7 +80,7 @@ struct TileUpdate {
 
   /// Swaps the tile's rows as the panel did, and turns the pivot rows into U.
   void solve_rows(const TaskContext& c, TileKernels<T>& kernels) const {
-    if (record) kernels.swap_rows(rows.in(c), PivotRecord<Index>{c[record]}.row_swaps(), diagonal.cols);
+    if (record) kernels.swap_rows(rows.in(c), PivotRecord<Index>{c[record], width}.row_swaps(), diagonal.cols);
     if (upper.empty()) return;
     const View<T> u = rows.in(c).block(0, rows.cols - upper.cols, upper.rows, upper.cols);
     kernels.solve_triangle(Triangle::lower, diagonal.in(c), u, nullptr);
@@ -190,7 +191,7 @@ class Lu final : public FrontForm<T> {
     const Index pivot_rows = front.row == panel.row ? panel.found : 0;
     const Block<T> open = tile.top.col_range(tile.eliminated, tile.top.cols);
     const bool travels = front.layout.grid().rows > 1;
-    const TileUpdate<T> step{factored.record,
+    const TileUpdate<T> step{factored.record, panel.width,
                              factored.columns.row_range(0, pivot_rows),
                              tile.top.row_range(front.done_rows() - pivot_rows, tile.top.rows),
                              factored.columns.row_range(pivot_rows, factored.columns.rows),

@@ -9,4 +9,5 @@ if(TARGET sluice_kernels_avx2 AND NOT SLUICE_SANITIZE)
   set_tests_properties(kernels.instruction_sets_stay_apart PROPERTIES LABELS kernels)
 endif()
 
-sluice_test(device_kernels SOURCES device_kernels_test.cpp LIBRARIES sluice_test_emulator)
+sluice_test(device_kernels SOURCES device_kernels_test.cpp symmetric_test.cpp LIBRARIES sluice_test_emulator)
+target_include_directories(test_device_kernels PRIVATE ${PROJECT_SOURCE_DIR}/kernels)

@@ -1,47 +1,10 @@
 // The CUDA kernels against plain loops and the CPU's kernels: in the emulator, and on a GPU if there is one.
 #include <numeric>
 
-#include "emulator/hardware.hpp"
-#include "kernels/dense.hpp"
+#include "kernels/bench.hpp"
 
 namespace sluice::kernels::test {
 namespace {
-
-using emulator::Hardware;
-
-/// Runs kernels on copies of host vectors, and brings back what they wrote.
-template <class T>
-class Bench {
- public:
-  explicit Bench(Hardware hardware) : hardware_(hardware), runtime_(make_runtime(hardware, {.workers = 1})) {}
-
-  /// Calls `body(kernels, device addresses of the vectors...)`.
-  template <class Body, class... U>
-  void run(Body body, std::vector<U>&... vectors) {
-    const std::tuple data{runtime_->borrow(std::span(vectors))...};
-    runtime::Task task{.place = runtime::Place::gpu()};
-    std::apply([&](const auto&... each) { task.data = {runtime::read_write(each)...}; }, data);
-    std::unique_ptr<GpuKernels<T>> kernels;
-    task.cuda = [&](runtime::TaskContext& context) {
-      kernels = emulator::kernel_factory<T>(hardware_)(context.stream());
-      std::apply([&](const auto&... each) { body(*kernels, context[each]...); }, data);
-    };
-    runtime::TaskGroup group(*runtime_);
-    group.submit(std::move(task));
-    group.wait();
-  }
-
-  std::mt19937 random{1};
-
- private:
-  Hardware hardware_;
-  std::shared_ptr<runtime::Runtime> runtime_;
-};
-
-template <class T>
-View<T> at(T* data, const Dense<T>& like) {
-  return {data, like.rows, like.cols, like.stride};
-}
 
 /// The plain reference: eliminates the first `pivots` rows and columns where they stand.
 template <class Matrix>
@@ -165,7 +128,7 @@ void check_assembly(Bench<T>& bench) {
   std::iota(map.begin(), map.end(), 0);
   std::shuffle(map.begin() + 55, map.end(), bench.random);
   std::shuffle(map.begin(), map.begin() + 140, bench.random);
-  std::vector<Entry> entries{{1, 3, 2, 31}, {0, -1, 100, 49}, {0, 0, 5, 5}};
+  std::vector<Entry> entries{{1, false, 3, 2, 31}, {0, false, -1, 100, 49}, {0, false, 0, 5, 5}};
   std::vector<T> values{1, 2};
 
   Dense<T> expected_top = top;
@@ -200,10 +163,11 @@ void check_batch(Bench<T>& bench) {
   for (const auto& [pivots, border] :
        {std::pair(3, 9), {1, 0}, {9, 20}, {32, 9}, {5, 59}, {70, 3}, {40, 100}, {2, 80}}) {
     const Index order = pivots + border;
-    fronts.push_back({size, size + order * order - border * border, 0, size, order * order, pivots, 0, border, 0, 0});
+    fronts.push_back(
+        {size, 0, size + order * order - border * border, 0, size, order * order, pivots, 0, border, 0, 0, 0});
     Dense<T> a = dominant<T>(order, order, bench.random);
     for (Index k = 0; k < order * order; ++k) {
-      entries.push_back({size++, 0, k % order, k / order});
+      entries.push_back({size++, false, 0, k % order, k / order});
       values.push_back(a(k % order, k / order));
     }
   }
@@ -222,7 +186,7 @@ void check_batch(Bench<T>& bench) {
   bench.run(
       [&](auto& kernels, BatchFront* list, T* all, T* numbers, Entry* places, Index* flags) {
         kernels.speculate_batch({on_host, list, nullptr, all, all, nullptr, nullptr, numbers, places, nullptr, nullptr},
-                                0.01F, flags);
+                                {0.01F}, flags);
       },
       fronts, found.values, values, entries, failed);
   EXPECT_TRUE(agree(found, expected, 50));

@@ -41,6 +41,8 @@ class TypedSolver final : public AnySolver {
     return {found.phase, found.log_magnitude};
   }
 
+  Form form() override { return solver_.form(); }
+  Inertia inertia() override { return solver_.inertia(); }
   double condition_estimate() override { return solver_.condition_estimate(); }
   double solution_condition(const Vector& b, const Vector& x, Operation operation) override {
     return solver_.solution_condition(narrowed<T>(b), narrowed<T>(x), operation);
@@ -76,6 +78,30 @@ std::unique_ptr<AnySolver> make_solver(Hardware hardware, std::shared_ptr<runtim
 double error_of_a_solve(AnySolver& solver, const Matrix& a, int columns) {
   const Vector b = Random(1, Scalar::real64).vector(a.order * columns);
   return backward_error(a, b, solver.solve(b));
+}
+
+void expect_symmetric_answers(AnySolver& solver, const Matrix& a, bool hermitian, Scalar scalar) {
+  Random random(1, scalar);
+  const Vector b = random.vector(a.order);
+  const Oracle oracle(a, b);
+  const double tolerance = 100 * oracle.condition * epsilon_of(scalar);
+  for (const Operation operation : {Operation::transpose, Operation::adjoint}) {
+    solver.refactor(a);
+    EXPECT_LE(relative_distance(solver.solve(b), oracle.x), tolerance);
+    const Vector several =
+        rounded(a.times(random.vector((operation == Operation::adjoint ? 9 : 2) * a.order), operation), scalar);
+    EXPECT_LE(backward_error(a, several, solver.solve(several, operation), operation), 45 * epsilon_of(scalar));
+    EXPECT_LE(solver.accuracy().refinement_steps, solver.statistics().mixed_precision ? 5 : 2);
+    EXPECT_EQ(solver.accuracy().gmres_steps, 0);
+    const Determinant<Number> determinant = solver.determinant();
+    const double allowed = solver.statistics().mixed_precision ? 1e-2 : tolerance;
+    EXPECT_LE(std::abs(determinant.phase - oracle.phase), std::min(allowed, 0.1));
+    EXPECT_NEAR(determinant.log_magnitude, oracle.log_magnitude, a.order * allowed);
+    EXPECT_TRUE(solver.statistics().symmetric);
+  }
+  if (hermitian) {
+    EXPECT_EQ(solver.inertia(), dense_inertia(a));
+  }
 }
 
 std::string refusal(Failure failure, const std::function<void()>& action) {

@@ -21,6 +21,8 @@ class AnySolver {
   virtual void refactor(const Matrix& a) = 0;
   virtual Vector solve(const Vector& b, Operation operation = Operation::plain) = 0;
   virtual Determinant<Number> determinant() = 0;
+  virtual Form form() = 0;
+  virtual Inertia inertia() = 0;
   virtual double condition_estimate() = 0;
   virtual double solution_condition(const Vector& b, const Vector& x, Operation operation = Operation::plain) = 0;
   virtual double forward_error_bound(const Vector& b, const Vector& x) = 0;
@@ -35,6 +37,10 @@ std::unique_ptr<AnySolver> make_solver(Hardware hardware, std::shared_ptr<runtim
 
 /// Solves for a random right-hand side, and returns the backward error that the judge finds.
 double error_of_a_solve(AnySolver& solver, const Matrix& a, int columns = 1);
+
+/// Factors a symmetric or Hermitian matrix twice, and checks the solves, the determinant and the inertia against dense
+/// algebra. No solve may need more than plain refinement, which would hide wrong factors.
+void expect_symmetric_answers(AnySolver& solver, const Matrix& a, bool hermitian, Scalar scalar);
 
 /// The message of the error that `action` throws, if it is of this kind.
 std::string refusal(Failure failure, const std::function<void()>& action);

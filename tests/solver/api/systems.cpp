@@ -1,5 +1,6 @@
 #include "systems.hpp"
 
+#include <Eigen/Eigenvalues>
 #include <Eigen/LU>
 #include <algorithm>
 #include <map>
@@ -29,9 +30,10 @@ void Matrix::add(int i, int j, Number value) {
   values.push_back(value);
 }
 
-Matrix Matrix::tamed() const {
+Matrix Matrix::tamed(bool symmetric) const {
   Matrix tame = *this;
-  for (std::size_t e = 0; e < values.size(); ++e) tame.values[e] = rows[e] == cols[e] ? 1 : 0x1p-12;
+  for (std::size_t e = 0; e < values.size(); ++e)
+    tame.values[e] = rows[e] == cols[e] ? 1 : symmetric || rows[e] > cols[e] ? 0x1p-12 : 0x1p-13;
   return tame;
 }
 
@@ -119,6 +121,37 @@ Matrix Random::matrix(Family family, int order) {
   return a;
 }
 
+Matrix Random::matrix(SymmetricFamily family, int order, bool hermitian) {
+  order += order % 2;
+  std::map<std::pair<int, int>, Number> entries;
+  const auto couple = [&](int i, int j, Number value) {
+    entries[{i, j}] = value;
+    entries[{j, i}] = hermitian ? std::conj(value) : value;
+  };
+  std::vector<int> shuffled(order);  // neighbours in it get a large entry, which keeps the matrix far from singular
+  std::iota(shuffled.begin(), shuffled.end(), 0);
+  for (int i = 0; i < order; ++i) std::swap(shuffled[i], shuffled[below(i + 1)]);
+  const auto is_constraint = [&](int k) {
+    return family == SymmetricFamily::saddle_point && k % 2 == 1 && 3 * k < 2 * order;
+  };
+  for (int k = 0; k < order; ++k) {
+    for (int edge = 0; edge < 2; ++edge) {
+      const int other = below(order);
+      if (!is_constraint(k) || !is_constraint(other)) couple(shuffled[k], shuffled[other], number());
+    }
+  }
+  for (int k = 0; k < order; ++k) {
+    const Number diagonal = hermitian ? Number(number().real()) : number();
+    const bool zero = is_constraint(k) || family == SymmetricFamily::zero_diagonal;
+    const double size = family == SymmetricFamily::mixed_diagonal ? std::array{0.0, 0x1p-12, 1.0, 4.0}[below(4)] : 1;
+    couple(shuffled[k], shuffled[k], family == SymmetricFamily::definite ? 32 + below(8) : zero ? 0 : size * diagonal);
+    if (k % 2 == 1 && family != SymmetricFamily::definite) couple(shuffled[k], shuffled[k - 1], 32.0 * number());
+  }
+  Matrix a{order};
+  for (const auto& [place, value] : entries) a.add(place.first, place.second, value);
+  return a;
+}
+
 double backward_error(const Matrix& a, const Vector& b, const Vector& x, Operation operation) {
   std::vector<Extended> residual(b.begin(), b.end());
   std::vector<long double> sizes(b.size());
@@ -154,6 +187,19 @@ Oracle::Oracle(const Matrix& a, const Vector& b) : x(b.size()) {
     for (int j = 0; j < a.order; ++j) x[i] += inverse(i, j) * b[j];
   }
   condition = norm * inverse_norm;
+}
+
+Inertia dense_inertia(const Matrix& a) {
+  Eigen::MatrixXd full =
+      Eigen::MatrixXd::Zero(2 * Eigen::Index{a.order}, 2 * Eigen::Index{a.order});  // has each eigenvalue twice
+  for (std::size_t e = 0; e < a.values.size(); ++e) {
+    const Number z = a.values[e];
+    full.block<2, 2>(2 * Eigen::Index{a.rows[e]}, 2 * Eigen::Index{a.cols[e]}) +=
+        Eigen::Matrix2d({{z.real(), -z.imag()}, {z.imag(), z.real()}});
+  }
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> eigen(full, Eigen::EigenvaluesOnly);
+  const std::int64_t negative = (eigen.eigenvalues().array() < 0).count() / 2;
+  return {a.order - negative, negative, 0};
 }
 
 double relative_distance(const Vector& found, const Vector& expected) {

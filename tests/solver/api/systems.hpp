@@ -24,11 +24,13 @@ struct Matrix {
   std::vector<int> rows{};
   std::vector<int> cols{};
   Vector values{};
+  Pattern::Symmetry symmetry = Pattern::Symmetry::general;  ///< Only `pattern` heeds it.
 
   void add(int i, int j, Number value);
-  Pattern pattern() const { return Pattern::triplets(order, rows, cols); }
+  Pattern pattern() const { return Pattern::triplets(order, rows, cols).triangle_of(symmetry); }
   /// The same pattern with a strong diagonal, if that is stored. A plan made for it knows nothing of this matrix.
-  Matrix tamed() const;
+  /// Unless asked for, it is not symmetric.
+  Matrix tamed(bool symmetric = false) const;
   Vector times(const Vector& x, Operation operation = Operation::plain) const;
 };
 
@@ -39,6 +41,9 @@ Matrix cube(int side);
 
 enum class Family { general, zero_diagonal, weak_diagonal, badly_scaled, reducible, saddle_point, grid };
 inline constexpr int families = 7;
+
+enum class SymmetricFamily { definite, saddle_point, zero_diagonal, mixed_diagonal };
+inline constexpr int symmetric_families = 4;
 
 /// Draws numbers that the scalar type holds exactly.
 class Random {
@@ -51,6 +56,8 @@ class Random {
   Vector vector(int size);
   /// A regular matrix whose diagonal is stored, even where it is zero.
   Matrix matrix(Family family, int order);
+  /// The same for symmetric or Hermitian ones, whose order is rounded up to an even one.
+  Matrix matrix(SymmetricFamily family, int order, bool hermitian);
   /// The matrix with the rows from `begin` to `end` scaled by powers of two that lie up to 60 decimal orders apart.
   Matrix with_wild_rows(Matrix a, int begin, int end);
 
@@ -71,6 +78,9 @@ struct Oracle {
 
   Oracle(const Matrix& a, const Vector& b);
 };
+
+/// From the eigenvalues of a regular Hermitian matrix.
+Inertia dense_inertia(const Matrix& a);
 
 double relative_distance(const Vector& found, const Vector& expected);
 

@@ -109,4 +109,27 @@ TEST_F(CInterface, CancelsFromItsCallback) {
   EXPECT_EQ(sluice_factor(s, values.data()), SLUICE_OK);
 }
 
+TEST_F(CInterface, TakesOneTriangleAndGivesItsInertia) {
+  const std::array<int32_t, 2> lower_rows = {1, 1}, lower_cols = {0, 1};  // of [0 2; 2 1]
+  const std::array<double, 2> lower = {2, 1};
+  const auto factor_as = [&](const char* form) {
+    EXPECT_EQ(sluice_set_choice(s, "form", form), SLUICE_OK);
+    EXPECT_EQ(sluice_analyze(s, int{SLUICE_TRIPLETS} + SLUICE_SYMMETRIC, 2, 2, lower_rows.data(), lower_cols.data(),
+                             lower.data()),
+              SLUICE_OK);
+    return sluice_factor(s, lower.data());
+  };
+  EXPECT_EQ(factor_as("cholesky"), SLUICE_INDEFINITE);
+  ASSERT_EQ(factor_as("ldl"), SLUICE_OK);
+  std::array<double, 2> x = {4, 4};
+  EXPECT_EQ(sluice_solve(s, SLUICE_PLAIN, 1, x.data(), x.data()), SLUICE_OK);
+  EXPECT_THAT(x, Pointwise(DoubleNear(1e-15), {1.0, 2.0}));
+  int form = 0;
+  EXPECT_EQ(sluice_get_form(s, &form), SLUICE_OK);
+  EXPECT_EQ(form, SLUICE_LDL);
+  std::array<int64_t, 3> counts = {};
+  EXPECT_EQ(sluice_inertia(s, counts.data()), SLUICE_OK);
+  EXPECT_THAT(counts, testing::ElementsAre(1, 1, 0));
+}
+
 }  // namespace

@@ -102,4 +102,21 @@ TEST(EigenInterface, ReportsFailuresAndGivesNoStaleSolution) {
   EXPECT_EQ(lu.compute(small_matrix<Real>(1)).info(), Eigen::Success);
 }
 
+TEST(EigenInterface, TheSimplicialSolversReadOneTriangle) {
+  const Real a = Eigen::Matrix2d({{4, -7}, {1, 3}}).sparseView();
+  sluice::SimplicialLLT<Real> llt(a);
+  EXPECT_TRUE(llt.solve(Eigen::Vector2d(6, 7)).eval().isApprox(Eigen::Vector2d(1, 2)));
+  EXPECT_NEAR(llt.determinant(), 11, 1e-13);
+  EXPECT_EQ(llt.compute(-a).info(), Eigen::NumericalIssue);
+  EXPECT_EQ(llt.compute(a.transpose()).info(), Eigen::NumericalIssue);
+  EXPECT_EQ(llt.setShift(10).compute(a.transpose()).info(), Eigen::Success);
+  EXPECT_NEAR(llt.determinant(), 14 * 13 - 49, 1e-12);
+
+  using Complex = Eigen::SparseMatrix<std::complex<double>>;
+  const Complex upper = (std::complex<double>(0, 1) * Eigen::Matrix2d({{0, 2}, {9, 0}})).sparseView();
+  sluice::SimplicialLDLT<Complex, Eigen::Upper> ldlt(upper);
+  EXPECT_TRUE(ldlt.solve(Eigen::Vector2cd(2, 4)).eval().isApprox(std::complex<double>(0, 1) * Eigen::Vector2cd(2, -1)));
+  EXPECT_EQ(ldlt.inertia(), (sluice::Inertia{1, 1, 0}));
+}
+
 }  // namespace

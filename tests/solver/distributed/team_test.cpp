@@ -95,6 +95,43 @@ TEST_P(OnTeam, ForcedDelaysAgreeWithDenseLu) {
   });
 }
 
+TEST_P(OnTeam, SymmetricSystemsAgreeWithDenseAlgebra) {
+  lead({2, 3, 5}, [&](Team& team) {
+    const unsigned first_seed = 100 * team.comm().size() + 20 * team.settings().grid_rows;
+    for (unsigned seed = first_seed; seed < first_seed + (emulated() ? 1 : 8) && !HasFailure(); ++seed) {
+      SCOPED_TRACE(seed);
+      const auto scalar = static_cast<Scalar>((seed + team.comm().size()) % 4);
+      Random random(seed, scalar);
+      const bool hermitian = scalar != Scalar::complex32;
+      Options options = in_blocks_of(std::array{3, 7, 16}[random.below(3)]);
+      options.form = Form::ldl;
+      options.pivot_threshold = 0.25;
+      const auto family = static_cast<SymmetricFamily>(1 + seed % 3);
+      const Matrix a = random.matrix(family, 20 + random.below(emulated() ? 30 : 10 * *options.block_size), hermitian);
+      const auto solver = solver_on(team, options, scalar);
+      solver->analyze(hermitian && seed % 2 == 0 ? a.tamed(true) : a);
+      expect_symmetric_answers(*solver, a, hermitian, scalar);
+    }
+  });
+}
+
+TEST_P(OnTeam, CholeskyNamesTheColumnWhereverItLies) {
+  lead({3}, [&](Team& team) {
+    Options options = in_blocks_of(3);
+    options.form = Form::cholesky;
+    options.ordering = Ordering::natural;
+    for (const int column : {1, 7, 19}) {
+      Matrix a = Random(1, Scalar::real64).matrix(SymmetricFamily::definite, 20, true);
+      a.add(column, column - 1, 100);
+      a.add(column - 1, column, 100);
+      const auto solver = solver_on(team, options);
+      solver->analyze(a);
+      EXPECT_THAT(refusal(Failure::indefinite, [&] { solver->factor(a); }),
+                  testing::EndsWith("column " + std::to_string(column)));
+    }
+  });
+}
+
 TEST_P(OnTeam, AllRanksShareTheWorkAndRepeatTheirBits) {
   const Matrix a = cube(emulated() ? 6 : 12);
   const Vector b = Random(1, Scalar::real64).vector(a.order);

@@ -9,14 +9,27 @@
 namespace sluice::trial {
 
 /// Names a pivot by its column of the matrix. So `lower` is P' L Q' and `upper` is Q U Q', and P A Q = L U says that
-/// their product is the scaled matrix itself.
+/// their product is the scaled matrix itself. Of L D L', `upper` holds D until `fold_in_lower` makes U of it.
 struct DenseFactors {
   Index order;
   Vector lower = Vector(square(order));
   Vector upper = Vector(square(order));
+  std::vector<double> upper_sizes{};  ///< |D||L'|, which takes the place of |U|.
 
   Number& l(Index row, Index pivot) { return lower[row + Offset{pivot} * order]; }
   Number& u(Index pivot, Index col) { return upper[pivot + Offset{col} * order]; }
+
+  /// U = D L'.
+  void fold_in_lower(Symmetry symmetry) {
+    const Vector d = std::exchange(upper, Vector(upper.size()));
+    upper_sizes.assign(upper.size(), 0);
+    for (Index e = 0; e < count(d); ++e) {
+      for (Index j = 0; j < order && d[e] != 0.0; ++j) {
+        u(e % order, j) += d[e] * mirror_of(l(j, e / order), symmetry);
+        upper_sizes[e % order + j * order] += kernels::magnitude(d[e] * l(j, e / order));
+      }
+    }
+  }
 };
 
 /// The matrix's row, or column, at a position of front f. One of the border is named by the front that eliminates it.
@@ -37,7 +50,10 @@ DenseFactors read_factors(const FactorView<T>& view, const Array<Index>& rows, c
     const auto col_at = [&](Index position) { return name_at(tree, cols, true, f, position); };
     if (std::min(i, j) >= tree.fronts[f].pivots) return;
     if (i >= j) dense.l(name_at(tree, rows, false, f, i), col_at(j)) += i == j ? 1 : value;
-    if (i <= j) dense.u(col_at(i), col_at(j)) += value;
+    if (tree.is_symmetric() ? i == j : i <= j) dense.u(col_at(i), col_at(j)) += value;
+    if (j != i + 1 || !tree.pairs_of(f).opens(i)) return;
+    dense.u(col_at(i), col_at(j)) += value;
+    dense.u(col_at(j), col_at(i)) += mirror_of(value, tree.symmetry);
   };
   for (Index f = 0; f < count(tree.fronts); ++f) {
     const Pieces<T> pieces = view.pieces_of(f);
@@ -63,10 +79,11 @@ inline std::vector<double> expect_product(DenseFactors factors, Vector scaled, d
   std::vector<double> sizes(scaled.size());
   for (Index j = 0; j < n; ++j) {
     for (Index k = 0; k < n; ++k) {
-      for (Index i = 0; i < n && factors.u(k, j) != 0.0; ++i) {
-        const Number term = factors.l(i, k) * factors.u(k, j);
-        scaled[i + j * n] -= term;
-        sizes[i + j * n] += kernels::magnitude(term);
+      const double size =
+          factors.upper_sizes.empty() ? kernels::magnitude(factors.u(k, j)) : factors.upper_sizes[k + j * n];
+      for (Index i = 0; i < n && size != 0; ++i) {
+        scaled[i + j * n] -= factors.l(i, k) * factors.u(k, j);
+        sizes[i + j * n] += std::abs(factors.l(i, k)) * size;
       }
     }
   }

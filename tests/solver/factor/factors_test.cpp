@@ -25,8 +25,13 @@ struct Problem {
   static constexpr Scalar scalar = is_complex<T> ? Scalar::complex32 : Scalar::real64;
 
   const bool delays;
+  const Symmetry symmetry;
   Random random{3, scalar};
-  const Matrix a = delays ? random.matrix(is_complex<T> ? Family::saddle_point : Family::grid, 64) : cube(4);
+  const Matrix a = symmetry != Symmetry::general
+                       ? random.matrix(delays ? SymmetricFamily::mixed_diagonal : SymmetricFamily::definite, 64,
+                                       symmetry == Symmetry::hermitian)
+                   : delays ? random.matrix(is_complex<T> ? Family::saddle_point : Family::grid, 64)
+                            : cube(4);
   const Index n = a.order;
   SparseRows pattern{};
   std::vector<T> values{};
@@ -34,12 +39,13 @@ struct Problem {
   Vector scaled = Vector(square(n));  ///< Dense, by columns.
   AssemblyTree tree{};
 
-  Problem(runtime::Runtime& rt, bool with_delays) : delays(with_delays) {
+  Problem(runtime::Runtime& rt, bool with_delays, Symmetry kind) : delays(with_delays), symmetry(kind) {
     Scaling& scaling = matching.scaling;
     for (Index i = 0; i < n; ++i) {
       scaling.rows.push_back(static_cast<std::int16_t>(delays ? random.below(3) : 2));
       scaling.cols.push_back(static_cast<std::int16_t>(-random.below(5)));
     }
+    if (symmetry != Symmetry::general) scaling.cols = scaling.rows;
     std::map<std::pair<int, int>, Number> entries;
     for (std::size_t e = 0; e < a.values.size(); ++e) entries[{a.rows[e], a.cols[e]}] += a.values[e];
     pattern.starts.assign(n + 1, 0);
@@ -54,7 +60,7 @@ struct Problem {
     options.ordering = Ordering::amd;
     options.placement = Placement::cpu;
     const std::vector<T> ones(values.size(), T{1});
-    tree = analyze<T>(rt, {pattern, ones}, matching, options, {}).tree;
+    tree = analyze<T>(rt, {pattern, ones}, matching, options, {}, symmetry).tree;
   }
 
   static T narrow(Number value) {
@@ -94,7 +100,9 @@ DenseFactors whole_factors(const Ranks& ranks, const FactorView<T>& view, Index 
   }
   if (ranks.comm != nullptr) ranks.comm->wait();
   const DenseFactors own = read_factors(view, orders[0], orders[1], n);
-  return {n, ranks.combined(own.lower), ranks.combined(own.upper)};
+  DenseFactors whole{n, ranks.combined(own.lower), ranks.combined(own.upper)};
+  if (tree.is_symmetric()) whole.fold_in_lower(tree.symmetry);
+  return whole;
 }
 
 /// Expects a solve to leave no more residual than rounding errors in the factors explain. `unknowns` are this rank's.
@@ -176,11 +184,12 @@ class TheFactors : public emulator::HardwareTest {
   }
 
   template <class T>
-  static void on_one_rank(bool delays, Index forced_order, const std::set<Schedule>& expected) {
-    SCOPED_TRACE(testing::Message() << (is_complex<T> ? "complex" : "real") << (delays ? ", with delays" : ""));
+  static void on_one_rank(bool delays, Symmetry symmetry, Index forced_order, const std::set<Schedule>& expected) {
+    SCOPED_TRACE(testing::Message() << (is_complex<T> ? "complex" : "real") << (delays ? ", with delays" : "")
+                                    << ", symmetry " << static_cast<int>(symmetry));
     const auto rt = emulator::make_runtime(GetParam(), {.workers = 2, .gpus = is_complex<T> ? 2 : 1});
     Devices<T> devices(*rt, emulator::kernel_factory<T>(GetParam()));
-    Problem<T> problem(*rt, delays);
+    Problem<T> problem(*rt, delays, symmetry);
     Multifrontal<T> method(devices, problem.tree, problem.matching.scaling, target_for(*rt, forced_order));
     std::set<Schedule> used;
     for (const Part& part : method.fronts().view().partition.parts) used.insert(part.schedule);
@@ -194,18 +203,21 @@ class TheFactors : public emulator::HardwareTest {
   }
 
   static void on_one_rank(Index forced_order, const std::set<Schedule>& expected) {
-    on_one_rank<double>(false, forced_order, expected);
-    on_one_rank<double>(true, forced_order, expected);
-    on_one_rank<std::complex<float>>(true, forced_order, expected);
+    for (const Symmetry symmetry : {Symmetry::general, Symmetry::hermitian}) {
+      on_one_rank<double>(false, symmetry, forced_order, expected);
+      on_one_rank<double>(true, symmetry, forced_order, expected);
+      on_one_rank<std::complex<float>>(true, symmetry, forced_order, expected);
+    }
+    on_one_rank<std::complex<float>>(true, Symmetry::symmetric, forced_order, expected);
   }
 
   /// Every rank makes the same plan, and keeps the matrix's own numbers for rows, columns and values.
   template <class T>
-  static void on_grid(runtime::Communicator& comm, int grid_rows, bool delays) {
+  static void on_grid(runtime::Communicator& comm, int grid_rows, bool delays, Symmetry symmetry = Symmetry::general) {
     SCOPED_TRACE(testing::Message() << grid_rows << " rows of ranks" << (delays ? ", with delays" : ""));
     runtime::Runtime& rt = comm.runtime();
     Devices<T> devices(rt, emulator::kernel_factory<T>(GetParam()));
-    Problem<T> problem(rt, delays);
+    Problem<T> problem(rt, delays, symmetry);
     const distributed::Mapping mapping = distributed::map_tree(
         problem.tree, {.ranks = comm.size(), .block_size = 5, .grid_rows = grid_rows, .forced_order = 0});
     const distributed::Assignment own = distributed::Assigner(problem.tree, mapping, comm.size()).of(comm.rank());
@@ -239,6 +251,8 @@ TEST_P(TheFactors, OfSharedFronts) {
     on_grid<double>(comm, 1, true);
     on_grid<double>(comm, 2, true);
     on_grid<std::complex<float>>(comm, 4, true);
+    on_grid<double>(comm, 1, true, Symmetry::hermitian);
+    on_grid<std::complex<float>>(comm, 1, true, Symmetry::hermitian);
   };
   support::on_ranks({4}, on_each_rank);
 }

@@ -8,8 +8,8 @@ namespace sluice::kernels {
 /// `const Index`. See `cpu::factor_panel` and `cpu::factor_symmetric_panel` for the meaning of the arrays.
 template <class I>
 struct PivotRecord {
-  I* data = nullptr;
-  Index width = 0;
+  I* data;
+  Index width;
 
   SLUICE_ANYWHERE static Offset size(Index width) { return 3 + 3 * Offset{width}; }
 

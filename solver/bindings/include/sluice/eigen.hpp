@@ -1,30 +1,18 @@
-// A replacement for Eigen::SparseLU. It needs Eigen 3.4 or later, which the rest of sluice does not.
+// Stand-ins for Eigen's SparseLU, SimplicialLLT and SimplicialLDLT. They need Eigen 3.4 or later, which the rest of
+// sluice does not. The last parameter of each is there for code that names one of Eigen's orderings, and is ignored.
 #pragma once
 
-#include <Eigen/SparseCore>
-#include <algorithm>
-#include <cmath>
-#include <limits>
-#include <mutex>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "sluice/sluice.hpp"
+#include "sluice/eigen_base.hpp"
 
 namespace sluice {
 
-/// Failures are reported as in Eigen, by `info()` and `lastErrorMessage()`. A solve that fails, also by missing the
-/// tolerance, gives NaNs. The second parameter is there for code that names one of Eigen's orderings, and is ignored.
 template <class Matrix, class EigenOrdering = void>
-class SparseLU : public Eigen::SparseSolverBase<SparseLU<Matrix, EigenOrdering>> {
+class SparseLU : public EigenSolver<SparseLU<Matrix, EigenOrdering>, Matrix> {
+  using Base = EigenSolver<SparseLU, Matrix>;
+
  public:
-  using MatrixType = Matrix;
-  using Scalar = typename Matrix::Scalar;
-  using RealScalar = typename Matrix::RealScalar;
-  using StorageIndex = typename Matrix::StorageIndex;
-  static constexpr int ColsAtCompileTime = Eigen::Dynamic;     // NOLINT(readability-identifier-naming)
-  static constexpr int MaxColsAtCompileTime = Eigen::Dynamic;  // NOLINT(readability-identifier-naming)
+  using typename Base::Scalar;
+  using typename Base::StorageIndex;
 
   /// What `transpose()` and `adjoint()` return.
   class View : public Eigen::SparseSolverBase<View> {
@@ -49,168 +37,88 @@ class SparseLU : public Eigen::SparseSolverBase<SparseLU<Matrix, EigenOrdering>>
   };
 
   SparseLU() : SparseLU(Options()) {}
-  explicit SparseLU(Options options) : solver_(std::move(options)) { this->m_isInitialized = true; }
+  explicit SparseLU(Options options) : Base(Solver<Scalar>(std::move(options))) {}
   SparseLU(std::shared_ptr<runtime::Runtime> runtime, Options options)
-      : solver_(std::move(runtime), std::move(options)) {
-    this->m_isInitialized = true;
+      : Base(Solver<Scalar>(std::move(runtime), std::move(options))) {}
+  explicit SparseLU(const Matrix& a, Options options = {}) : SparseLU(std::move(options)) { this->compute(a); }
+
+  /// Reuses the analysis and the pivots of the last call, if the pattern is the same.
+  void factorize(const Matrix& a) {
+    this->attempt_factorization(a, [&] {
+      if (a.isCompressed()) return this->factor_compressed(a, Pattern::Symmetry::general);
+      Matrix compressed = a;
+      compressed.makeCompressed();
+      this->factor_compressed(compressed, Pattern::Symmetry::general);
+    });
   }
-  explicit SparseLU(const Matrix& a, Options options = {}) : SparseLU(std::move(options)) { compute(a); }
 
-  // NOLINTBEGIN(readability-identifier-naming): these are Eigen's names.
+  View transpose() const { return {*this, Operation::transpose}; }
+  View adjoint() const { return {*this, Operation::adjoint}; }
+};
 
-  /// Eigen lets the values be anything here, but sluice's analysis uses them. So it waits for the next `factorize`.
-  void analyzePattern(const Matrix& a) {
-    order_ = a.rows();
-    starts_.clear();
-    factored_ = false;
-    attempt([&] { require_square(a); });
+/// Factors the self-adjoint matrix whose triangle `UpLo` it is given. As in Eigen, the other triangle is not read.
+template <class Matrix, int UpLo, Form Which>
+class SelfAdjointSolver : public EigenSolver<SelfAdjointSolver<Matrix, UpLo, Which>, Matrix> {
+  using Base = EigenSolver<SelfAdjointSolver, Matrix>;
+
+ public:
+  using typename Base::RealScalar;
+  using typename Base::Scalar;
+
+  SelfAdjointSolver() : SelfAdjointSolver(Options()) {}
+  explicit SelfAdjointSolver(Options options) : Base(Solver<Scalar>(with_form(std::move(options)))) {}
+  SelfAdjointSolver(std::shared_ptr<runtime::Runtime> runtime, Options options)
+      : Base(Solver<Scalar>(std::move(runtime), with_form(std::move(options)))) {}
+  explicit SelfAdjointSolver(const Matrix& a, Options options = {}) : SelfAdjointSolver(std::move(options)) {
+    this->compute(a);
+  }
+
+  /// From the next `factorize` on, each entry d of the diagonal counts as offset + scale * d.
+  SelfAdjointSolver& setShift(RealScalar offset, RealScalar scale = 1) {  // NOLINT(readability-identifier-naming)
+    offset_ = offset;
+    scale_ = scale;
+    return *this;
   }
 
   /// Reuses the analysis and the pivots of the last call, if the pattern is the same.
   void factorize(const Matrix& a) {
-    if (!a.isCompressed()) {
-      Matrix compressed = a;
-      compressed.makeCompressed();
-      return factorize(compressed);
-    }
-    order_ = a.rows();
-    factored_ = attempt([&] {
-      require_square(a);
-      const std::span<const Scalar> values(a.valuePtr(), a.nonZeros());
-      const std::span<const StorageIndex> starts(a.outerIndexPtr(), order_ + 1),
-          inner(a.innerIndexPtr(), values.size());
-      if (std::equal(starts.begin(), starts.end(), starts_.begin(), starts_.end()) &&
-          std::equal(inner.begin(), inner.end(), inner_.begin(), inner_.end())) {
-        return factored_ ? solver_.refactor(values) : solver_.factor(values);
-      }
-      starts_.clear();
-      solver_.analyze((Matrix::IsRowMajor ? Pattern::csr : Pattern::csc)(order_, starts, inner), values);
-      inner_.assign(inner.begin(), inner.end());
-      starts_.assign(starts.begin(), starts.end());
-      solver_.factor(values);
+    this->attempt_factorization(a, [&] {
+      Matrix identity(a.rows(), a.cols());
+      identity.setIdentity();
+      Matrix triangle = a.template triangularView<UpLo>();
+      triangle += Scalar(0) * identity;  // gives it a whole diagonal
+      for (Eigen::Index k = 0; k < a.rows(); ++k)
+        triangle.coeffRef(k, k) = offset_ + scale_ * std::real(triangle.coeff(k, k));
+      this->factor_compressed(triangle, Pattern::Symmetry::hermitian);
+      // Programs use Eigen's LLT as a test for being positive definite.
+      if (Which == Form::cholesky && a.rows() > 0 && std::real(triangle.coeff(0, 0)) < 0)
+        throw Error(Failure::indefinite, "the matrix is negative definite");
     });
   }
 
-  SparseLU& compute(const Matrix& a) {
-    analyzePattern(a);
-    factorize(a);
-    return *this;
+  /// Of the last matrix, also if it was singular or not definite. It takes the place of the signs of Eigen's
+  /// `vectorD()`.
+  Inertia inertia() {
+    Inertia found;
+    this->attempt([&] { found = this->solver().inertia(); });
+    return found;
   }
-
-  /// Of the last call, solves included.
-  Eigen::ComputationInfo info() const {
-    const std::lock_guard lock(mutex_);
-    return info_;
-  }
-  std::string lastErrorMessage() const {
-    const std::lock_guard lock(mutex_);
-    return message_;
-  }
-
-  Eigen::Index rows() const { return order_; }
-  Eigen::Index cols() const { return order_; }
-  View transpose() const { return {*this, Operation::transpose}; }
-  View adjoint() const { return {*this, Operation::adjoint}; }
-
-  Scalar logAbsDeterminant() const { return static_cast<RealScalar>(log_determinant().log_magnitude); }
-  Scalar absDeterminant() const { return static_cast<RealScalar>(std::exp(log_determinant().log_magnitude)); }
-  Scalar signDeterminant() const { return log_determinant().phase; }
-  Scalar determinant() const { return signDeterminant() * absDeterminant(); }
-
-  /// For the statistics, the accuracy of the last solve and the estimates.
-  Solver<Scalar>& solver() { return solver_; }
-
-  template <class B, class X>
-  void _solve_impl(const Eigen::MatrixBase<B>& b, Eigen::MatrixBase<X>& x, Operation operation = {}) const {
-    Dense columns = b;
-    const std::span<Scalar> values(columns.data(), columns.size());
-    if (!factored_ || !attempt([&] { solver_.solve(values, values, operation); })) columns.setConstant(not_a_number);
-    x = columns;
-  }
-
-  /// Takes a few columns at a time. Those around one that fails become NaNs, and `info()` tells of the first failure.
-  template <class B, class X>
-  void _solve_impl(const Eigen::SparseMatrixBase<B>& b, Eigen::SparseMatrixBase<X>& x, Operation operation = {}) const {
-    constexpr Eigen::Index width = 16;
-    const Sparse sides = b;
-    Sparse solutions(b.rows(), b.cols());
-    const auto solve_all = [&] {
-      std::optional<Error> failure;
-      for (Eigen::Index first = 0; first < b.cols(); first += width) {
-        Dense columns = sides.middleCols(first, std::min(width, b.cols() - first));
-        const std::span<Scalar> values(columns.data(), columns.size());
-        try {
-          if (factored_ && !is_cancelled(failure))
-            solver_.solve(values, values, operation);
-          else
-            columns.setConstant(not_a_number);
-        } catch (const Error& error) {
-          if (!failure || error.failure() == Failure::cancelled) failure = error;
-          columns.setConstant(not_a_number);
-        }
-        append_nonzeros(columns, first, solutions);
-      }
-      solutions.finalize();
-      if (failure) throw Error(*failure);
-    };
-    factored_ ? static_cast<void>(attempt(solve_all)) : solve_all();
-    x.derived() = solutions;
-  }
-
-  // NOLINTEND(readability-identifier-naming)
 
  private:
-  using Dense = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
-  using Sparse = Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex>;
-
-  static constexpr RealScalar not_a_number = std::numeric_limits<RealScalar>::quiet_NaN();
-
-  static bool is_cancelled(const std::optional<Error>& failure) {
-    return failure && failure->failure() == Failure::cancelled;
+  static Options with_form(Options options) {
+    options.form = Which;
+    return options;
   }
 
-  /// Eigen's sparseView() would also drop complex numbers whose squares underflow.
-  static void append_nonzeros(const Dense& columns, Eigen::Index first, Sparse& to) {
-    for (Eigen::Index j = 0; j < columns.cols(); ++j) {
-      to.startVec(first + j);
-      for (Eigen::Index i = 0; i < columns.rows(); ++i) {
-        if (columns(i, j) != Scalar(0)) to.insertBack(i, first + j) = columns(i, j);
-      }
-    }
-  }
-
-  static void require_square(const Matrix& a) {
-    if (a.rows() != a.cols()) throw Error(Failure::bad_input, "the matrix is not square");
-  }
-
-  /// Eigen's solves are const, so several threads may be here.
-  template <class Work>
-  bool attempt(Work work) const {
-    const std::lock_guard lock(mutex_);
-    try {
-      work();
-      info_ = Eigen::Success;
-      message_.clear();
-    } catch (const Error& error) {
-      info_ = error.failure() == Failure::bad_input ? Eigen::InvalidInput : Eigen::NumericalIssue;
-      message_ = error.what();
-    }
-    return info_ == Eigen::Success;
-  }
-
-  Determinant<Scalar> log_determinant() const {
-    Determinant<Scalar> result = {not_a_number, not_a_number};
-    if (factored_) attempt([&] { result = solver_.determinant(); });
-    return result;
-  }
-
-  mutable std::mutex mutex_;
-  mutable Solver<Scalar> solver_;
-  mutable Eigen::ComputationInfo info_ = Eigen::InvalidInput;
-  mutable std::string message_ = "no matrix has been factorized";
-  Eigen::Index order_ = 0;
-  bool factored_ = false;
-  std::vector<StorageIndex> starts_, inner_;  ///< The analyzed pattern. There is none if `starts_` is empty.
+  RealScalar offset_ = 0;
+  RealScalar scale_ = 1;
 };
+
+template <class Matrix, int UpLo = Eigen::Lower, class EigenOrdering = void>
+using SimplicialLLT = SelfAdjointSolver<Matrix, UpLo, Form::cholesky>;
+
+/// Unlike Eigen's it pivots, so it takes any regular matrix.
+template <class Matrix, int UpLo = Eigen::Lower, class EigenOrdering = void>
+using SimplicialLDLT = SelfAdjointSolver<Matrix, UpLo, Form::ldl>;
 
 }  // namespace sluice
