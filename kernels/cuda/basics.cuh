@@ -108,15 +108,6 @@ __device__ T minus_product(T c, T a, T b) {
   }
 }
 
-template <class T>
-__device__ T one() {
-  if constexpr (is_complex<T>) {
-    return {1, 0};
-  } else {
-    return 1;
-  }
-}
-
 /// The x of lane `from`.
 template <class T>
 __device__ T shuffle(T x, int from) {
@@ -134,8 +125,8 @@ __device__ void exchange(T& a, T& b) {
   b = kept;
 }
 
-/// The block's place in the order in which the blocks of its launch have started, from a counter that was 0. A block may
-/// wait for those with earlier turns, since they are running. CUDA promises no such thing of lower block numbers.
+/// The block's place in the order in which the blocks of its launch have started, from a counter that was 0. A block
+/// may wait for those with earlier turns, since they are running. CUDA promises no such thing of lower block numbers.
 __device__ inline Index take_turn(Index* counter) {
   __shared__ Index turn;
   if (thread() == 0) turn = atomicAdd(counter, 1);

@@ -21,7 +21,8 @@ from typing import Any
 PROBLEMS = ["cd2d:2000", "cd3d:100", "elas3d:48", "flow3d:48", "helm3d:80", "circuit:300"]
 PHASES = ["startup_s", "analyze_s", "factor_s", "refactor_s", "first_solve_s", "solve_s", "estimate_s", "total_s"]
 FIGURES = ["factor_flops", "componentwise_error", "refinement_steps", "delayed_pivots", "peak_device_mib"]
-SOLVE_KINDS = re.compile("small_solve|sweep|vectors|large|store|residual|norm|^add$")
+FACTOR_KINDS = ("diagonal", "small_front", "search", "square", "small_symmetric_front", "take_window")
+SOLVE_KINDS = re.compile("small_solve|sweep|vectors|large|divide|store|residual|norm|^add$")
 
 
 @dataclass
@@ -62,7 +63,7 @@ def last_phases(timeline: Path) -> tuple[list[Span], list[Span]]:
     """The GPU's work in the last factorization, and in the solve that follows it."""
     rows = [line.split() for line in timeline.read_text().splitlines()]
     spans = sorted((Span(int(r[0]), int(r[1]), kind_of(r[4])) for r in rows if r[2] != "-1"), key=lambda s: s.start)
-    end = max(i for i, s in enumerate(spans) if s.kind in ("diagonal", "small_front", "search"))
+    end = max(i for i, s in enumerate(spans) if s.kind in FACTOR_KINDS)
     begin = max(i for i in range(end) if spans[i].kind == "residual")
     first_solve = next(i for i in range(end, len(spans)) if SOLVE_KINDS.search(spans[i].kind))
     last = max(i for i, s in enumerate(spans) if s.kind == "residual")
@@ -76,7 +77,7 @@ def measure(problem: str, args: argparse.Namespace) -> None:
     print(problem, *(f"{key.removesuffix('_s')} {report[key]:.4g}" for key in PHASES + FIGURES), sep=" | ")
     print("  analysis:", report["ordering"], *(f"{name} {s:.3f}" for name, s in report["analysis_steps_s"].items()))
     if args.profile:
-        timeline = args.profile / f"{problem.replace(':', '_')}.txt"
+        timeline = args.profile / f"{Path(problem).stem.replace(':', '_')}.txt"
         library = Path(args.sluice).resolve().with_name("libkernel_timeline.so")
         solve(problem, args, {"CUDA_INJECTION64_PATH": str(library), "KERNEL_TIMELINE": str(timeline)})
         for name, spans in zip(("refactor", "solve"), last_phases(timeline), strict=True):

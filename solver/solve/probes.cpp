@@ -27,6 +27,23 @@ double scaled_norm(const Array<T>& x, const Scaling& scaling) {
   return norm;
 }
 
+/// A pivot made of rounding errors may happen to shrink the error along a null vector. That vector gives itself away:
+/// x' A x is lost in the rounding errors of its terms. It is the left null vector too only in a Hermitian matrix, and
+/// in any other each row of A x has to be that small.
+template <class T>
+bool is_null_vector(StoredMatrix<T>& matrix, const Array<T>& x, const Array<T>& product) {
+  const Array<double> sizes = matrix.row_sizes(Array<T>(x.size(), T{}), x);
+  std::complex<double> sum = 0;
+  double terms = 0;
+  bool rows_vanish = true;
+  for (Index i = 0; i < count(x); ++i) {
+    sum += std::conj(std::complex<double>(x[i])) * std::complex<double>(product[i]);
+    terms += kernels::modulus(x[i]) * sizes[i];
+    rows_vanish = rows_vanish && kernels::modulus(product[i]) <= 32 * machine_epsilon<T> * sizes[i];
+  }
+  return rows_vanish || (std::abs(sum) <= 2 * machine_epsilon<T> * terms && matrix.has(Symmetry::hermitian));
+}
+
 }  // namespace
 
 template <class T>
@@ -39,8 +56,8 @@ Probe probe_factors(const System<T>& system, const Scaling& scaling) {
   system.apply_inverse(b, x);
   for (Index j = 0; j < count(x); ++j) known[j] += x[j];
   const double error = scaled_norm(known, scaling);
-  return {system.matrix.residual(b, x, r).componentwise * half_the_digits<T> <= 1,
-          error > 1e5 * machine_epsilon<T>, error > half_the_digits<T>};
+  return {system.matrix.residual(b, x, r).componentwise * half_the_digits<T> <= 1, error > 1e5 * machine_epsilon<T>,
+          error > half_the_digits<T>};
 }
 
 template <class T>
@@ -54,6 +71,7 @@ bool refinement_contracts(const System<T>& system, const Scaling& scaling) {
   for (int step = 0; step < steps; ++step) {
     const double before = scaled_norm(error, scaling);
     system.matrix.residual(zero, error, residual);
+    if (step > 0 && is_null_vector(system.matrix, error, residual)) return false;
     system.apply_inverse(residual, correction);
     for (Index j = 0; j < count(error); ++j) error[j] += correction[j];
     shrinkage = scaled_norm(error, scaling) / before;

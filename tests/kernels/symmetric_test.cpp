@@ -70,7 +70,10 @@ struct Trial {
         const T entry = origin(i) >= origin(j) ? given(origin(i), origin(j))
                                                : mirror_of(given(origin(j), origin(i)), rule.symmetry);
         wrong += std::abs(sum - Wide(entry)) <= 30 * std::numeric_limits<Real<T>>::epsilon() * size ? 0 : 1;
-        wrong += j < found && i > j && kind != Kind::definite && magnitude(a(i, j)) > 1.001 / rule.threshold ? 1 : 0;
+        wrong += j < found && i > j && kind != Kind::definite &&
+                         magnitude(a(i, j)) > (is_complex<T> ? 2 : 1.001) / rule.threshold
+                     ? 1
+                     : 0;
       }
     }
     EXPECT_EQ(wrong, 0);

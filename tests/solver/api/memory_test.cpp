@@ -17,6 +17,7 @@ TEST(Memory, SizesPast32BitsAreForecastAndRefused) {
     if (i > 0) a.add(0, i, 1e-6);
   }
   Options options;
+  options.form = Form::lu;
   options.ordering = Ordering::natural;
   options.memory_limit = std::int64_t{1} << 30;
   const auto solver = make_solver(Hardware::cpu, emulator::make_runtime(Hardware::cpu), Scalar::real64, options);

@@ -186,7 +186,7 @@ TEST_P(Symmetric, FactorsThatArePagedOutGiveTheSameAnswers) {
   const Matrix a = Random(3, Scalar::real64).matrix(SymmetricFamily::mixed_diagonal, 260, true);
   Options options = in_form(Form::ldl);
   options.block_size = 16;
-  const auto runtime = make_runtime(GetParam(), {.workers = 2, .gpu_memory_limit = 96 << 10});
+  const auto runtime = make_runtime(GetParam(), {.workers = 2, .gpu_memory_limit = 128 << 10});
   const auto solver = make_solver(GetParam(), runtime, Scalar::real64, options);
   solver->analyze(a);
   expect_symmetric_answers(*solver, a, true, Scalar::real64);

@@ -58,6 +58,7 @@ TEST(Underflowing, AFactorizationMeetsNoSubnormalOperand) {
     std::vector<float> values;
     for (const Number& value : each.matrix.values) values.push_back(static_cast<float>(value.real()));
     FactoredMatrix<float> matrix(devices, nullptr, options, each.matrix.pattern(), values);
+    matrix.analyze();
     for (const bool reuse_pivots : {false, true}) {
       _MM_SET_EXCEPTION_STATE(0);
       matrix.factor(values, reuse_pivots);

@@ -7,6 +7,15 @@
 
 namespace sluice::kernels {
 
+template <class T>
+SLUICE_KERNEL_INLINE T one() {
+  if constexpr (is_complex<T>) {
+    return {1, 0};
+  } else {
+    return 1;
+  }
+}
+
 /// a * b, without the recovery of infinities from NaNs.
 template <class T>
 SLUICE_KERNEL_INLINE T times(T a, T b) {

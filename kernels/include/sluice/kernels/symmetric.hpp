@@ -68,12 +68,12 @@ struct PairInverse {
 
   /// `beside` is the entry below the diagonal.
   SLUICE_KERNEL_INLINE PairInverse(T first, T beside, T second, Symmetry symmetry) {
-    const T over_below = quotient(T{1}, beside);
+    const T over_below = quotient(one<T>(), beside);
     const T over_above = mirror_of(over_below, symmetry);
     const T a = times(on_diagonal(first, symmetry), over_above);
     const T d = times(on_diagonal(second, symmetry), over_below);
-    excess = on_diagonal(times(a, d) - T{1}, symmetry);
-    const T scale = quotient(T{-1}, excess);
+    excess = on_diagonal(times(a, d) - one<T>(), symmetry);
+    const T scale = quotient(T{} - one<T>(), excess);
     above = times(over_below, scale);
     below = times(over_above, scale);
     top = T{} - times(d, below);
