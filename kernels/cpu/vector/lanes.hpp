@@ -17,7 +17,7 @@ SLUICE_INLINE void for_constants(Body body) {
 /// Element `Source` of `v` in every element.
 template <int Source, class V>
 SLUICE_INLINE V broadcast(V v) {
-  return [&]<int... E>(std::integer_sequence<int, E...>) { return __builtin_shufflevector(v, v, (E * 0 + Source)...); }
+  return [&]<int... E>(std::integer_sequence<int, E...>) { return shuffled<(E * 0 + Source)...>(v, v); }
   (std::make_integer_sequence<int, sizeof v / sizeof v[0]>());
 }
 
@@ -34,7 +34,7 @@ SLUICE_INLINE T lane(Vector<T> v) {
 template <int Lane, class T>
 SLUICE_INLINE Vector<T> spliced(Vector<T> head, Vector<T> tail) {
   return [&]<int... E>(std::integer_sequence<int, E...>) {
-    return __builtin_shufflevector(head, tail, (E / parts<T> <= Lane ? E : E + lanes<Real<T>>)...);
+    return shuffled<(E / parts<T> <= Lane ? E : E + lanes<Real<T>>)...>(head, tail);
   }
   (std::make_integer_sequence<int, lanes<Real<T>>>());
 }

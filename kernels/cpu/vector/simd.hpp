@@ -124,10 +124,20 @@ SLUICE_INLINE void for_each_vector(Index count, Body body) {
   if (i < count) body(i, FirstLanes<T>(count - i));
 }
 
+/// The elements with these numbers, where those of `second` are numbered after those of `first`.
+template <int... Source, class V>
+SLUICE_INLINE V shuffled(V first, V second) {
+#if __has_builtin(__builtin_shufflevector)
+  return __builtin_shufflevector(first, second, Source...);
+#else  // GCC 11
+  return __builtin_shuffle(first, second, decltype(first < second){Source...});
+#endif
+}
+
 /// Exchanges each element with the one `Distance` away, a power of two.
 template <int Distance, class V>
 SLUICE_INLINE V exchanged(V v) {
-  return [&]<int... E>(std::integer_sequence<int, E...>) { return __builtin_shufflevector(v, v, (E ^ Distance)...); }
+  return [&]<int... E>(std::integer_sequence<int, E...>) { return shuffled<(E ^ Distance)...>(v, v); }
   (std::make_integer_sequence<int, sizeof v / sizeof v[0]>());
 }
 
