@@ -39,7 +39,8 @@ class CudaKernels final : public GpuKernels<T> {
     for_each_class(batch.host_fronts, [&](Index begin, Index end, int size_class) {
       const auto group = FrontGroup<N>::of_batch(batch, begin, end);
       const Verdict<N> verdict{1 / threshold, failed, failed + 1 + begin};
-      if (size_class < first_blocked_class) return speculate_small_fronts(stream_, batch, group, size_class, verdict);
+      if (size_class < first_blocked_class && small_front_bytes<N>(size_class) <= most_shared_bytes())
+        return speculate_small_fronts(stream_, batch, group, size_class, verdict);
       assemble_fronts(stream_, batch, group);
       speculate_fronts(stream_, blas_, group, verdict);
     });

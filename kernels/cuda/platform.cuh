@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <string>
 
 #include "cuda/blas.hpp"
@@ -23,13 +24,22 @@ inline void check(cudaError_t status) {
   if (status != cudaSuccess) throw GpuError(std::string("a CUDA launch failed: ") + cudaGetErrorString(status));
 }
 
+/// The `Grid::shared_bytes` that a block can have on the current device. A T4 has the least, 64 KiB.
+inline std::size_t most_shared_bytes() {
+  int device = 0;
+  int bytes = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+  return std::min(bytes, 72 << 10);
+}
+
 /// Does nothing for an empty grid.
 template <class... Parameters, class... Arguments>
 void launch(Stream stream, Grid grid, void (*kernel)(Parameters...), const Arguments&... arguments) {
   if (grid.blocks <= 0) return;
   if (grid.blocks > INT32_MAX) throw GpuError("a batch has too many thread blocks for one launch");
   if (grid.shared_bytes > 40 << 10) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 72 << 10));
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes()));
   }
   const dim3 blocks(static_cast<unsigned>(grid.blocks), grid.layers);
   kernel<<<blocks, grid.threads, grid.shared_bytes, stream>>>(arguments...);
@@ -46,15 +56,23 @@ __device__ T* shared_memory() {
 /// Starts a copy from global to shared memory, or of a zero unless `present`. It is certain only after `finish_copies`.
 template <class T>
 __device__ void start_copy(T* to, const T* from, bool present) {
+#if __CUDA_ARCH__ < 800
+  *to = present ? *from : T{};
+#else
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
   const unsigned bytes = present ? sizeof(T) : 0;
   asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
                :
                : "r"(address), "l"(from), "n"(sizeof(T)), "r"(bytes)
                : "memory");
+#endif
 }
 
-__device__ inline void finish_copies() { asm volatile("cp.async.wait_all;" : : : "memory"); }
+__device__ inline void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" : : : "memory");
+#endif
+}
 
 /// What was written before a flag was raised can be read by whoever has seen it raised.
 __device__ inline void raise_flag(Index* flag) {
@@ -77,13 +95,23 @@ __device__ inline void multiply_add(double (&c)[4], double a0, double a1, double
   asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
       : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
       : "d"(a0), "d"(a1), "d"(b));
-#else
+#elif __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
       : "+d"(c[0]), "+d"(c[1])
       : "d"(a0), "d"(b));
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
       : "+d"(c[2]), "+d"(c[3])
       : "d"(a1), "d"(b));
+#else  // No tensor cores for double precision: a lane fetches its two rows of a and its two columns of b.
+  const int g = threadIdx.x % 32 / 4;
+  const int t = threadIdx.x % 4;
+#pragma unroll
+  for (int k = 0; k < 4; ++k) {
+    const double rows[] = {__shfl_sync(~0U, a0, 4 * g + k), __shfl_sync(~0U, a1, 4 * g + k)};
+    const double cols[] = {__shfl_sync(~0U, b, 8 * t + k), __shfl_sync(~0U, b, 8 * t + 4 + k)};
+#pragma unroll
+    for (int e = 0; e < 4; ++e) c[e] += rows[e / 2] * cols[e % 2];
+  }
 #endif
 }
 

@@ -114,11 +114,17 @@ __global__ void small_front_kernel(FrontBatch<T> batch, Fronts<T> fronts, Verdic
   store_contribution(front, stride, pivots, target.contribution);
 }
 
+/// The shared memory that a front of this class takes.
+template <class T>
+std::size_t small_front_bytes(int size_class) {
+  const std::size_t order = 16 * (size_class + 1);
+  return order * (order + 1) * sizeof(T);
+}
+
 template <class T>
 void speculate_small_fronts(Stream stream, const FrontBatch<T>& batch, const FrontGroup<T>& group, int size_class,
                             const Verdict<T>& verdict) {
-  const std::size_t order = 16 * (size_class + 1);
-  const Grid grid{group.count, warp_size << size_class, order * (order + 1) * sizeof(T)};
+  const Grid grid{group.count, warp_size << size_class, small_front_bytes<T>(size_class)};
   launch(stream, grid, small_front_kernel<T>, batch, group.device, verdict);
 }
 

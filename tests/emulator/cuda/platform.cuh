@@ -49,6 +49,9 @@ inline unsigned __ballot_sync(unsigned /*lanes*/, bool vote) {
 }
 // NOLINTEND(readability-identifier-naming)
 
+/// As on a T4, which has the least.
+inline std::size_t most_shared_bytes() { return 64 << 10; }
+
 using Stream = support::SimulatedStream*;
 
 struct Grid {
