@@ -52,8 +52,12 @@ std::string to_string(const Resources& resources) {
     text += fmt::format("GPUs       none{}{}\n", reason.empty() ? "" : ": ", reason);
   }
   for (const GpuDescription& gpu : resources.gpus) {
-    text += fmt::format("GPU {:<7}{}, {:.1f} GiB{}\n", gpu.id, gpu.name, gibibytes(gpu.memory),
-                        gpu.used ? "" : ", not used");
+    text += fmt::format("GPU {:<7}{}, {:.1f} GiB", gpu.id, gpu.name, gibibytes(gpu.memory));
+    if (gpu.rates.double_flops > 0) {
+      text += fmt::format(" at {:.0f} GB/s, {:.1f} Tflop/s in double and {:.1f} in single precision",
+                          gpu.rates.bytes / 1e9, gpu.rates.double_flops / 1e12, gpu.rates.single_flops / 1e12);
+    }
+    text += gpu.used ? "\n" : ", not used\n";
   }
   return text;
 }

@@ -78,7 +78,9 @@ bool Runtime::gpus_are_cuda() const noexcept { return engine_->settings().backen
 int Runtime::lanes() const noexcept { return engine_->settings().streams + engine_->settings().urgent_streams; }
 void Runtime::start_gpus() { engine_->fleet().start(); }
 int Runtime::gpus() { return engine_->fleet().count(); }
-std::string Runtime::gpu_name(int gpu) { return engine_->fleet().name(gpu); }
+std::string Runtime::gpu_name(int gpu) { return engine_->fleet().properties(gpu).name; }
+GpuRates Runtime::gpu_rates(int gpu) { return engine_->fleet().properties(gpu).rates; }
+std::string Runtime::gpu_problem() { return engine_->fleet().problem(); }
 
 std::size_t Runtime::gpu_memory(int gpu) {
   engine_->fleet().require(gpu);

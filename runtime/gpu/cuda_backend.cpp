@@ -46,14 +46,20 @@ class Context {
     return context;
   }
 
+  /// It fails only once the driver has shut down, and then pop() does too.
+  void push() const noexcept { push_(handle_); }
+  void pop() const noexcept {
+    void* popped = nullptr;
+    pop_(&popped);
+  }
+
   /// Makes a CUDA call in this context.
   template <class Call>
   cudaError_t run(const Call& call) const noexcept {
     const bool pushed = push_(handle_) == 0;
     const cudaError_t status = call();
     succeeded(status);
-    void* popped = nullptr;
-    if (pushed) pop_(&popped);
+    if (pushed) pop();
     return status;
   }
 
@@ -76,12 +82,27 @@ class CudaGraph : public DeviceGraph {
   cudaGraphExec_t graph_;
 };
 
+GpuRates rates_of(int id) {
+  const auto ask = [id](cudaDeviceAttr attribute) {
+    int value = 0;
+    return succeeded(cudaDeviceGetAttribute(&value, attribute, id)) ? static_cast<double>(value) : 0;
+  };
+  const double capability = 10 * ask(cudaDevAttrComputeCapabilityMajor) + ask(cudaDevAttrComputeCapabilityMinor);
+  // The driver tells neither a multiprocessor's lanes, nor whether its tensor cores speed up double precision.
+  const double lanes = capability <= 80 ? 64 : 128;
+  const double tensor_gain = capability == 80 || capability == 90 ? 2 : 1;
+  const double single_flops = 2 * lanes * ask(cudaDevAttrMultiProcessorCount) * 1e3 * ask(cudaDevAttrClockRate);
+  return {.double_flops = tensor_gain * single_flops / std::max(1.0, ask(cudaDevAttrSingleToDoublePrecisionPerfRatio)),
+          .single_flops = single_flops,
+          .bytes = 2 * 1e3 * ask(cudaDevAttrMemoryClockRate) * ask(cudaDevAttrGlobalMemoryBusWidth) / 8};
+}
+
 GpuDescription describe_device(int id) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, id), "describe a GPU");
   std::string uuid;
   for (const char byte : properties.uuid.bytes) uuid += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return {.id = id, .name = properties.name, .memory = properties.totalGlobalMem, .uuid = uuid};
+  return {.id = id, .name = properties.name, .memory = properties.totalGlobalMem, .uuid = uuid, .rates = rates_of(id)};
 }
 
 /// The context is never reset, since the application may be using it too.
@@ -94,7 +115,9 @@ class CudaDevice : public Device {
     check(cudaMemGetInfo(&free, &total), "start a GPU");
     // Libraries' workspaces, kernels' code and their local memory come out of what is left.
     const std::size_t left_over = std::min(free / 4, std::size_t{1536} << 20);
-    properties_ = {.name = describe_device(id).name, .memory = free - left_over, .slab_bytes = std::size_t{256} << 20};
+    const GpuDescription gpu = describe_device(id);
+    properties_ = {
+        .name = gpu.name, .memory = free - left_over, .slab_bytes = std::size_t{256} << 20, .rates = gpu.rates};
     context_ = Context::current();
   }
 
@@ -121,6 +144,8 @@ class CudaDevice : public Device {
     context_.run([&] { return cudaEventDestroy(as_event(event)); });
   }
 
+  void enter() noexcept override { context_.push(); }
+  void leave() noexcept override { context_.pop(); }
   void attach_thread() override { check(cudaSetDevice(id_), "select a GPU"); }
 
   Stream create_stream(bool urgent) override {
@@ -188,6 +213,10 @@ class CudaBackend : public DeviceBackend {
     int devices = 0;
     const cudaError_t status = cudaGetDeviceCount(&devices);
     if (!succeeded(status) && (status == cudaErrorNoDevice || status == cudaErrorStubLibrary)) return 0;
+    if (status == cudaErrorInsufficientDriver) {
+      throw DeviceError(fmt::format("the driver is too old: it is for CUDA {}.{}, and this build needs CUDA {}",
+                                    version / 1000, version % 1000 / 10, CUDART_VERSION / 1000));
+    }
     check(status, "start");
     return devices;
   }

@@ -77,7 +77,6 @@ void Fleet::open() {
     device->attach_thread();
     const DeviceProperties properties = device->properties();
     const std::size_t limit = std::min(properties.memory, settings.gpu_memory_limit.value_or(SIZE_MAX));
-    names_.push_back(properties.name);
     memory.add_device(*device, limit, properties.slab_bytes);
     engine_.directory().add_gpu();
     engine_.placement().add_gpu();
@@ -126,6 +125,15 @@ int Fleet::count() {
   return running();
 }
 
+std::string Fleet::problem() {
+  try {
+    if (const std::exception_ptr failure = await_start()) std::rethrow_exception(failure);
+    return "";
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
 void Fleet::require(int gpu) {
   if (running() == 0) {
     if (const std::exception_ptr failure = await_start()) std::rethrow_exception(failure);
@@ -160,9 +168,9 @@ Block Fleet::allocate(int gpu, std::size_t bytes) {
   return bytes > 0 ? gpus_[gpu]->allocate(bytes) : Block{};
 }
 
-std::string Fleet::name(int gpu) {
+DeviceProperties Fleet::properties(int gpu) {
   require(gpu);
-  return names_[gpu];
+  return devices_[gpu]->properties();
 }
 
 Node Fleet::locate(const void* address) {

@@ -15,6 +15,21 @@ namespace sluice::runtime::detail {
 
 class Gpu;
 
+class Visit {
+ public:
+  explicit Visit(Device* device) : device_(device) {
+    if (device_ != nullptr) device_->enter();
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    if (device_ != nullptr) device_->leave();
+  }
+
+ private:
+  Device* device_;
+};
+
 class Fleet {
  public:
   explicit Fleet(Engine& engine);
@@ -24,6 +39,8 @@ class Fleet {
   void start();
   /// Starts the GPUs, waits for them, and counts them.
   int count();
+  /// Starts the GPUs, waits for them, and tells what went wrong, if anything.
+  std::string problem();
   /// As count(), and throws DeviceError if there is no such GPU.
   void require(int gpu);
   /// As require(), but does not wait for a start that is under way.
@@ -39,10 +56,13 @@ class Fleet {
   /// Hands a ready job to the GPU that it was placed on.
   void push(Job* job);
   void wake(int gpu);
-  /// Makes a running GPU the calling thread's current device.
-  void attach_thread(int gpu) { devices_[gpu]->attach_thread(); }
+  /// Makes a running GPU the current device of the application's thread for as long as the result lives.
+  /// For the CPU it does nothing.
+  [[nodiscard]] Visit visit(Place place) {
+    return Visit(place.kind == Place::Kind::gpu ? devices_[place.index].get() : nullptr);
+  }
   Block allocate(int gpu, std::size_t bytes);
-  std::string name(int gpu);
+  DeviceProperties properties(int gpu);
   /// Where an address lies. Before the GPUs have started, everything counts as host memory.
   Node locate(const void* address);
 
@@ -64,7 +84,6 @@ class Fleet {
   JobList held_;
   std::exception_ptr failure_;
   std::vector<int> ids_;  ///< the driver's numbers
-  std::vector<std::string> names_;
   std::vector<std::unique_ptr<Device>> devices_;
   std::vector<std::unique_ptr<Gpu>> gpus_;
 };

@@ -68,7 +68,13 @@ const bool& Transfers::watch(const Handle& data) {
   return watched_;
 }
 
+bool Transfers::progress() {
+  const Visit visit = engine_.fleet().visit(gpu_);
+  return transport_.progress();
+}
+
 bool Transfers::read_envelopes() {
+  const Visit visit = engine_.fleet().visit(gpu_);
   bool any = false;
   Envelope envelope;
   while (const auto from = transport_.try_receive(std::as_writable_bytes(std::span(&envelope, 1)), envelope_tag())) {
@@ -86,6 +92,8 @@ bool Transfers::read_envelopes() {
 bool Transfers::start(Transfer& transfer) {
   Peer& peer = peers_[transfer.peer];
   const auto [number, size] = transfer.envelope;
+  if (transfer.turn.place().kind == Place::Kind::gpu) gpu_ = transfer.turn.place();
+  const Visit visit = engine_.fleet().visit(gpu_);
   if (transfer.kind == Transfer::Kind::watch) {
     transfer.turn.bytes();
     watched_ = true;
@@ -120,7 +128,7 @@ bool Transfers::advance() {
     transfer.started = start(transfer);
     moved = moved || transfer.started;
   }
-  moved = transport_.progress() || moved;
+  moved = progress() || moved;
   transfers_.remove_if([&](const Transfer& transfer) {
     if (!transfer.started || transfer.pending > 0) return false;
     if (transfer.kind == Transfer::Kind::send) peers_[transfer.peer].unfinished_sends.erase(transfer.envelope.number);
@@ -156,13 +164,13 @@ void Transfers::work_until(const std::function<bool()>& reached) {
 
 void Transfers::meet() {
   transport_.barrier(pending_);
-  repeat([this] { return transport_.progress(); }, [this] { return pending_ == 0; });
+  repeat([this] { return progress(); }, [this] { return pending_ == 0; });
 }
 
 /// Drops the transfers that have not started, lets the others end, and takes in what the peers have sent.
 bool Transfers::clear_away() {
   bool moved = read_envelopes();
-  moved = transport_.progress() || moved;
+  moved = progress() || moved;
   moved = transfers_.remove_if([](const Transfer& t) { return t.turn.has_come() && t.pending == 0; }) > 0 || moved;
   for (int from = 0; from < transport_.size() && sinking_ == 0; ++from) {
     auto& announced = peers_[from].announced;
@@ -188,6 +196,7 @@ bool Transfers::conclude(bool failed) {
   repeat(step, [this] { return pending_ == 0 && sinking_ == 0; });
 
   std::ranges::fill(peers_, Peer());
+  gpu_ = Place::cpu();
   runs_ = (runs_ + 1) % 2;
   return std::exchange(peer_failed_, false) || failed;
 }

@@ -76,6 +76,7 @@ class Transfers {
   Place reachable(Place wanted) const;
   /// Two runs in a row use different tags for their envelopes: a rank may start the next before we have left this one.
   int envelope_tag() const { return runs_ % 2; }
+  bool progress();
   bool read_envelopes();
   bool advance();
   bool start(Transfer& transfer);
@@ -91,6 +92,8 @@ class Transfers {
   std::list<Transfer> transfers_;
   std::vector<Peer> peers_;
   std::int64_t bytes_sent_ = 0;
+  /// The GPU of this run's latest message that named one. A CUDA-aware MPI works in the thread's current device.
+  Place gpu_ = Place::cpu();
   int runs_ = 0;
   int pending_ = 0;  ///< Notices, barriers and unwanted chunks.
   int sinking_ = 0;

@@ -15,13 +15,14 @@ class Turn {
   }
 
   bool has_come() const { return group_.idle(); }
+  Place place() const { return job_->task.place; }
 
   /// The copy on the GPU of its place if that can be lent, and otherwise the host's. Throws if neither could be had.
   std::span<std::byte> bytes() {
     Engine& engine = group_.engine();
     group_.wait(nullptr);
     if (writes(job_->uses()[0].mode)) engine.directory().lend_storage(*job_);
-    job_->has_loan ? engine.fleet().attach_thread(job_->task.place.index) : job_->bind_to_host(engine.memory());
+    if (!job_->has_loan) job_->bind_to_host(engine.memory());
     return {static_cast<std::byte*>(job_->uses()[0].address), bytes_};
   }
 

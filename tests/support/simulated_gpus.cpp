@@ -11,6 +11,12 @@ namespace sluice::support {
 using runtime::DeviceError;
 using runtime::Direction;
 
+namespace {
+thread_local std::vector<int> current_devices = {-1};  // a stack, like CUDA's of contexts
+}
+
+int SimulatedGpus::current_device() { return current_devices.back(); }
+
 class SimulatedGpus::Gpu : public runtime::Device {
  public:
   Gpu(SimulatedGpus& driver, int id) : driver_(driver), executor_(*driver.executor_), id_(id) {
@@ -19,7 +25,10 @@ class SimulatedGpus::Gpu : public runtime::Device {
   ~Gpu() override { driver_.log("device", false, this); }
 
   runtime::DeviceProperties properties() const override {
-    return {.name = "simulated GPU", .memory = driver_.options_.memory, .slab_bytes = std::size_t{1} << 20};
+    return {.name = "simulated GPU",
+            .memory = driver_.options_.memory,
+            .slab_bytes = std::size_t{1} << 20,
+            .rates = driver_.options_.rates};
   }
 
   void* allocate(std::size_t bytes) override {
@@ -42,7 +51,9 @@ class SimulatedGpus::Gpu : public runtime::Device {
     std::free(address);
   }
 
-  void attach_thread() override {}
+  void enter() noexcept override { current_devices.push_back(id_); }
+  void leave() noexcept override { current_devices.pop_back(); }
+  void attach_thread() override { current_devices.back() = id_; }
 
   Stream create_stream(bool urgent) override {
     if (!driver_.may_take()) throw DeviceError("the simulated GPU has no more streams");
@@ -156,7 +167,11 @@ const SimulatedGpus::Range* SimulatedGpus::find(const void* address, std::size_t
 }
 
 runtime::GpuDescription SimulatedGpus::describe(int id) {
-  return {.id = id, .name = "simulated GPU", .memory = options_.memory, .uuid = std::to_string(id)};
+  return {.id = id,
+          .name = "simulated GPU",
+          .memory = options_.memory,
+          .uuid = std::to_string(id),
+          .rates = options_.rates};
 }
 
 std::unique_ptr<runtime::Device> SimulatedGpus::open(int id) {

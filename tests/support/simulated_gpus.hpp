@@ -40,6 +40,7 @@ class SimulatedGpus : public runtime::DeviceBackend {
     int count = 1;
     std::size_t memory = std::size_t{256} << 20;  ///< of each
     unsigned seed = 1;
+    runtime::GpuRates rates{};  ///< what they say of themselves
   };
 
   /// Something that was taken from the driver, or given back.
@@ -62,6 +63,9 @@ class SimulatedGpus : public runtime::DeviceBackend {
   /// The call that would take a resource fails, after `successes` more that do not.
   void fail_after(int successes);
   bool has_failed_a_call() const;
+
+  /// The calling thread's, or -1.
+  static int current_device();
 
   std::vector<Call> calls() const;
   /// Copies whose host side was not pinned, which on a real GPU would have blocked.

@@ -127,6 +127,7 @@ std::int64_t bytes_staged_in_a_ring(bool reach_gpus, std::size_t gpu_memory, int
         on_gpu(arrays.back(), Mode::read_write, [](int& x) { ++x; });
       }
     });
+    EXPECT_EQ(support::SimulatedGpus::current_device(), -1) << "the caller's current device has changed";
     if (comm.rank() == 0) staged = rt.counters().bytes_to_device + rt.counters().bytes_to_host;
     for (int step = 0; step <= 12; ++step) {
       EXPECT_THAT(acquire(arrays[step]).span(), testing::Each(100 * ((comm.rank() + 12 - step) % 3) + step));

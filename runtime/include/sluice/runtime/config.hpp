@@ -38,12 +38,20 @@ struct Config {
   std::shared_ptr<DeviceBackend> backend{};          ///< stands in for CUDA, as the simulated device does
 };
 
+/// The peaks of a GPU, in a second, from what it says about itself. They are 0 where it says nothing.
+struct GpuRates {
+  double double_flops = 0;  ///< with the tensor cores, if those do double precision
+  double single_flops = 0;
+  double bytes = 0;  ///< from or to its memory
+};
+
 struct GpuDescription {
   int id = 0;  ///< in the driver's numbering
   std::string name;
   std::size_t memory = 0;  ///< bytes in all
   bool used = false;
   std::string uuid{};  ///< the same in every process, whichever devices that is shown
+  GpuRates rates{};
 };
 
 /// What was found on the machine, and what a runtime would use of it.

@@ -15,6 +15,7 @@ struct DeviceProperties {
   std::string name;
   std::size_t memory = 0;      ///< bytes that the runtime may take
   std::size_t slab_bytes = 0;  ///< the least that is worth a call to allocate()
+  GpuRates rates{};
 };
 
 /// Work that was captured from streams, and can be enqueued again. It may outlive its device.
@@ -40,6 +41,10 @@ class Device {
   virtual void synchronize(Stream stream) noexcept = 0;
   virtual void destroy_stream(Stream stream) noexcept = 0;
   virtual void destroy_event(Event event) noexcept = 0;
+
+  /// Between these two, this is the current device of a thread that is not ours. Then it has its own again. They nest.
+  virtual void enter() noexcept {}
+  virtual void leave() noexcept {}
 
   /// A thread calls this once before any of the calls below.
   virtual void attach_thread() = 0;

@@ -56,6 +56,9 @@ class Runtime {
   std::size_t gpu_memory(int gpu);
   /// Its name, such as "NVIDIA H100".
   std::string gpu_name(int gpu);
+  GpuRates gpu_rates(int gpu);
+  /// Starts the GPUs, waits for them, and tells why they did not start. Empty if they did, or if there are none.
+  std::string gpu_problem();
   /// Whether streams and device pointers are CUDA's, and not those of a Config::backend.
   bool gpus_are_cuda() const noexcept;
   /// The number of streams that tasks run on, on each GPU.
