@@ -14,7 +14,10 @@ void* open_library() {
   const std::string name = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
   void* library = dlopen(name.c_str(), RTLD_LAZY);
   if (library == nullptr) library = dlopen((SLUICE_CUDA_LIBRARY_DIR "/" + name).c_str(), RTLD_LAZY);
-  if (library == nullptr) throw GpuError("cannot load " + name + ": add its folder to LD_LIBRARY_PATH");
+  if (library == nullptr) {
+    throw GpuError("cannot load " + name + ": add its folder to LD_LIBRARY_PATH, or for Python install sluice[cuda" +
+                   std::to_string(CUBLAS_VER_MAJOR) + "]");
+  }
   return library;
 }
 
@@ -39,6 +42,15 @@ void check(cublasStatus_t status, const char* call) {
 }
 
 }  // namespace
+
+std::string blas_problem() {
+  try {
+    find<void()>(routine<double>("gemm"));
+    return "";
+  } catch (const GpuError& error) {
+    return error.what();
+  }
+}
 
 template <class T>
 Blas<T>::~Blas() {

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <string>
+
 #include "sluice/kernels/cpu.hpp"
 
 struct cublasContext;
 
 namespace sluice::kernels::cuda {
+
+/// Loads cuBLAS, or tells why that fails.
+std::string blas_problem();
 
 /// cuBLAS on one stream. The library is opened at the first call: a run that stays on the CPU never maps it.
 template <class T>

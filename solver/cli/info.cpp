@@ -100,6 +100,7 @@ void describe_entries(Session& session, const io::Csr& matrix, Output& spy) {
     return decline_forecast(session, spy, error);
   }
   session.console().print(forecast_lines(solver.statistics(), held));
+  if (!solver.statistics().gpu_note.empty()) session.console().note(solver.statistics().gpu_note);
   write_spy(spy, session.arguments().matrices.front(), matrix, solver);
 }
 

@@ -1,1 +1,1 @@
-target_sources(sluice_solver PRIVATE as_error.cpp import.cpp stopwatch.cpp transpose.cpp)
+target_sources(sluice_solver PRIVATE as_error.cpp gpu_probe.cpp import.cpp stopwatch.cpp transpose.cpp)

@@ -1,7 +1,7 @@
 // Every rate and latency by which the solver predicts a time. A name ends in its unit, or a comment gives it.
 //
-// They were measured on a server core with AVX-512 and on an H200, and are good to a small factor. They are constants,
-// and no clock is read, so that the same input always gets the same plan.
+// They were measured on a server core with AVX-512 and on an H200, and are good to a small factor. Those of another GPU
+// are scaled by its peaks. No clock is read, so that the same input on the same machine always gets the same plan.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +32,19 @@ struct FrontSeconds {
 inline constexpr FrontSeconds front_on_a_core{50e-9, 0.4e-9, 2e-9, fronts_on_a_core.flop};
 /// Most fronts are small, and a GPU does their flops at about half its rate.
 inline constexpr FrontSeconds front_on_a_gpu{40e-9, 12e-12, 150e-12, 2 * fronts_on_a_gpu.flop};
+
+/// A GPU's speed as a share of the H200's. It divides the seconds above.
+struct GpuSpeed {
+  double flops = 1;
+  double memory = 1;
+};
+
+/// The H200's peaks in a second. That of the flops is the same in both precisions.
+inline constexpr double h200_flops = 2.0 * 128 * 132 * 1.98e9;
+inline constexpr double h200_bytes = 4.8e12;
+/// With factors in single precision, the batches of small fronts still multiply in double. Their share of the flops is
+/// a guess.
+inline constexpr double batched_flop_share = 0.1;
 
 /// The share of a core's speed that each further core adds.
 inline constexpr double core_efficiency = 0.75;

@@ -18,7 +18,12 @@ double seconds_at(const model::FactorSeconds& rates, const Workload& work) {
 }  // namespace
 
 double predicted_factor_seconds(const Workload& work, Machine machine) {
-  if (machine.gpu) return seconds_at(model::fronts_on_a_gpu, work);
+  if (machine.gpu) {
+    model::FactorSeconds rates = model::fronts_on_a_gpu;
+    rates.entry /= machine.gpu_speed.memory;
+    rates.flop /= machine.gpu_speed.flops;
+    return seconds_at(rates, work);
+  }
   return seconds_at(model::fronts_on_a_core, work) / (1 + model::core_efficiency * (machine.threads - 1));
 }
 
@@ -37,6 +42,7 @@ FrontCosts front_costs(bool complex, Machine machine) {
   costs.contribution *= reals_in_scalar(complex);
   costs.entry *= reals_in_scalar(complex);
   costs.flop *= flops_in_operation(complex);
+  if (machine.gpu) costs.flop /= machine.gpu_speed.flops;
   return costs;
 }
 

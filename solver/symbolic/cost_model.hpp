@@ -10,7 +10,8 @@ namespace sluice {
 struct Machine {
   int threads = 1;
   bool gpu = false;
-  bool gpu_started = false;  ///< The GPU's context exists or is on its way, so using it costs no start-up.
+  bool gpu_started = false;     ///< The GPU's context exists or is on its way, so using it costs no start-up.
+  model::GpuSpeed gpu_speed{};  ///< That of an H200 until the GPU has started, and can be asked.
 };
 
 /// The size of a factorization.

@@ -37,6 +37,9 @@ struct Statistics {
   double factor_flops = 0;
   double gpu_flop_share = 0;
   std::int64_t delayed_pivots = 0;  ///< A pivot counts each time that it moves to a parent.
+
+  /// For people: why a GPU that the work is large enough for goes unused, or how it could be used better. Mostly empty.
+  std::string gpu_note;
 };
 
 /// How well a solve did, against the original matrix. With several right-hand sides: the worst of them.
