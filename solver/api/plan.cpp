@@ -1,5 +1,6 @@
 #include "api/plan.hpp"
 
+#include "api/gpu_choice.hpp"
 #include "api/settings.hpp"
 #include "column/column_lu.hpp"
 #include "column/method.hpp"
@@ -22,15 +23,6 @@ bool may_use_gpus(const runtime::Runtime& rt, const Options& options) {
 
 Machine machine_for(const runtime::Runtime& rt, const Options& options, Offset entries) {
   return {rt.workers(), may_use_gpus(rt, options), starts_gpus_early(rt, options, entries)};
-}
-
-/// Starts the GPUs if they pay, and returns how many are to be used.
-int gpus_for(runtime::Runtime& rt, const Workload& work, const Options& options, Machine machine) {
-  const int gpus = gpu_pays(work, options, machine) ? rt.gpus() : 0;
-  if (gpus == 0 && options.placement == Placement::gpu) {
-    throw Error(Failure::device, "placement on the GPU was asked for, but no GPU can be used");
-  }
-  return gpus;
 }
 
 /// Tests set this variable to reach every schedule with small matrices. See `Target::forced_order`.
@@ -94,10 +86,11 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
     plan.factors =
         make_column_lu<T>(rt, matrix.pattern, std::move(matching.scaling), std::move(method.elimination), reducible);
   } else {
-    s.gpus = gpus_for(rt, work, options, machine);
-    machine.gpu = s.gpus > 0;
-    if (machine.gpu) s.analysis_steps.push_back({"gpu start", clock.lap()});
     s.mixed_precision = has_single<T> && options.precision == Precision::mixed && !caution.full_precision;
+    const GpuChoice choice =
+        choose_gpus(rt, work, s.mixed_precision || !has_single<T>, options, machine, probe_for(rt));
+    std::tie(s.gpus, machine, s.gpu_note) = std::tie(choice.gpus, choice.machine, choice.note);
+    if (machine.gpu || !s.gpu_note.empty()) s.analysis_steps.push_back({"gpu start", clock.lap()});
     Scaling before_rounding;
     if (s.mixed_precision) before_rounding = std::exchange(matching.scaling, no_scaling(matrix.pattern.order()));
     Analysis analysis = build_fronts(rt, matrix.pattern, matching.scaling, std::move(method.elimination), options,
@@ -132,6 +125,7 @@ void add_segment(Statistics& whole, const Statistics& segment, double& most_flop
         std::tie(segment.method, segment.ordering, segment.forecast.factor_flops);
   }
   whole.gpus = std::max(whole.gpus, segment.gpus);
+  if (whole.gpu_note.empty()) whole.gpu_note = segment.gpu_note;
   whole.mixed_precision = whole.mixed_precision || segment.mixed_precision;
   whole.forecast.factor_entries += segment.forecast.factor_entries;
   whole.forecast.factor_flops += segment.forecast.factor_flops;

@@ -145,6 +145,7 @@ class SolveCommand {
     Console& console = session_.console();
     console.begin_phase(nullptr);
     console.print(fmt::format("{}{}", records_.empty() ? "" : "\n", summary_of(record)));
+    if (records_.empty() && !record.statistics.gpu_note.empty()) console.note(record.statistics.gpu_note);
     if (may_have_no_correct_digit(record)) {
       console.warn(
           fmt::format("{}: the matrix is singular to working precision: the residual is small, but the solution may "

@@ -3,6 +3,7 @@
 // comes down, within each rank.
 #include "distributed/rank_factors.hpp"
 
+#include "core/gpu_probe.hpp"
 #include "distributed/collectives.hpp"
 #include "distributed/rank_system.hpp"
 #include "distributed/shared_front.hpp"
@@ -26,7 +27,7 @@ class RankFronts final : public RankFactors {
  public:
   RankFronts(runtime::Communicator& comm, Devices<T>& devices, const Command& command, Assignment own)
       : comm_(comm),
-        rank_{comm, devices, command.on_gpu && comm.runtime().gpus() > 0 ? 0 : none},
+        rank_{comm, devices, command.on_gpu && has_usable_gpus(comm.runtime()) ? 0 : none},
         all_{0, 1, command.ranks},
         names_(std::move(own.names)),
         values_(comm.runtime().create<T>(comm.take<Offset>(leader).front(), {.pinned = rank_.gpu != none})),
