@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
@@ -28,6 +29,7 @@ struct Guards {
   int alive = 0;
   int callers_threads = 1;
   std::atomic<int> products = 0;  ///< Those that are inside OpenBLAS now. It only grows under the mutex.
+  int most_products = 0;          ///< At one time. OpenBLAS keeps a buffer for each.
 } guards;
 
 /// OpenBLAS takes process-wide locks to change its threads and to find a product's buffer. The child of a fork would
@@ -39,10 +41,19 @@ void before_fork() {
 void after_fork() { guards.mutex.unlock(); }
 [[maybe_unused]] const int fork_handlers = pthread_atfork(before_fork, after_fork, after_fork);
 
+/// Where `ulimit -v` leaves no room for a buffer, OpenBLAS would try for ever.
+void require_room_for_a_buffer() {
+  constexpr std::size_t bytes = 130 << 20;
+  void* const room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (room == MAP_FAILED) throw std::bad_alloc();
+  munmap(room, bytes);
+}
+
 struct ProductUnderWay {
   ProductUnderWay() {
     const std::lock_guard lock(guards.mutex);
-    ++guards.products;
+    if (guards.products == guards.most_products) require_room_for_a_buffer();
+    guards.most_products = std::max(guards.most_products, ++guards.products);
   }
   ProductUnderWay(const ProductUnderWay&) = delete;
   ProductUnderWay& operator=(const ProductUnderWay&) = delete;

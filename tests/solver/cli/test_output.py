@@ -73,6 +73,14 @@ def test_a_signal_while_writing_keeps_the_old_file(number: int) -> None:
     assert Path("a.mtx.gz").read_text() == "old"
 
 
+def test_sigterm_inside_metis_ends_the_program_as_anywhere_else() -> None:
+    with started("cd3d:90", "--ordering", "metis", "--gpus", "0") as process:  # METIS takes several seconds
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(1.5)
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+
+
 def size_of(path: Path) -> int:
     try:
         return path.stat().st_size

@@ -4,6 +4,7 @@ import json
 import re
 import resource
 import shutil
+import subprocess
 import xml.etree.ElementTree as ET
 import zipfile
 from pathlib import Path
@@ -65,6 +66,14 @@ def test_the_program_starts_in_little_address_space() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (150 << 20, 150 << 20))
 
     assert "solved" in sluice(BRIDGE, "--gpus", 0, preexec_fn=limit, timeout=20).stdout
+
+
+@pytest.mark.parametrize("mebibytes", range(80, 280, 20))
+def test_no_limit_of_address_space_makes_it_hang(mebibytes: int) -> None:
+    """The loader's status is 127."""
+    command = ["sh", "-c", f"ulimit -v {mebibytes << 10}; exec sluice cd3d:12 --quiet"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=20)
+    assert (done.returncode, "error" in done.stderr) in [(0, False), (4, True), (127, True)], done.stderr
 
 
 def test_a_first_line_that_may_be_a_length_gets_a_warning() -> None:
