@@ -26,7 +26,42 @@ bool starts_with_numbers(std::span<const std::string_view> cells) {
   return cells.size() >= 2 && is_numeric(cells[0]) && is_numeric(cells[1]);
 }
 
+/// Such as 12,500, and unlike 0,125 or 12,5.
+bool may_group_thousands(std::string_view cell) {
+  cell.remove_prefix(cell.find_first_not_of("+-"));
+  const std::size_t comma = cell.find(',');
+  return comma >= 1 && comma <= 3 && cell[0] != '0' && cell.size() == comma + 4 &&
+         cell.find_first_not_of("0123456789,") == npos;
+}
+
 }  // namespace
+
+std::span<const std::string_view> Cells::with_decimal_points() {
+  if (separator_ != ';') return cells_;
+  std::size_t bytes = 0;
+  for (const std::string_view cell : cells_) bytes += cell.size();
+  rewritten_.resize(bytes);
+  char* next = rewritten_.data();
+  for (std::string_view& cell : cells_) {
+    has_points_ = has_points_ || cell.find('.') != npos;
+    if (std::ranges::count(cell, ',') != 1) continue;
+    has_commas_ = true;
+    commas_may_group_ = commas_may_group_ && may_group_thousands(cell);
+    std::ranges::replace_copy(cell, next, ',', '.');
+    cell = {next, cell.size()};
+    next += cell.size();
+  }
+  if (has_points_ && has_commas_) {
+    throw Malformed{
+        "the numbers have both points and commas; use one of them as the decimal mark, and group no digits"};
+  }
+  return cells_;
+}
+
+bool Cells::has_decimal_commas() const {
+  if (!has_commas_ || !commas_may_group_) return has_commas_;
+  throw Malformed{"three digits follow each comma, so it may be a decimal comma or group thousands; write a point"};
+}
 
 void Cells::split(std::string_view line) {
   cells_.clear();
@@ -48,7 +83,7 @@ std::span<const std::string_view> Cells::first_row() {
     if (!line) break;
     separator_ = separator_in(*line);
     split(*line);
-    if (starts_with_numbers(cells_)) return cells_;
+    if (starts_with_numbers(cells_)) return with_decimal_points();
     if (cells_.size() == 1 && cells_[0].find_first_not_of("0123456789") == npos) break;  // a length, or a vector
     if (!cells_.empty()) heading_ = lower_case(cells_[0]);
   }
@@ -58,7 +93,7 @@ std::span<const std::string_view> Cells::first_row() {
 std::span<const std::string_view> Cells::next_row() {
   while (const std::optional<std::string_view> line = lines_.next_content()) {
     split(*line);
-    if (!cells_.empty()) return cells_;
+    if (!cells_.empty()) return with_decimal_points();
   }
   return {};
 }

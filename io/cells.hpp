@@ -8,7 +8,7 @@
 namespace sluice::io {
 
 /// Cells are set apart by blanks, commas or semicolons, as the first row shows, and may stand in quotes. Empty rows
-/// are passed over. A row's views last until the next call.
+/// are passed over. Between semicolons, decimal commas become points. A row's views last until the next call.
 class Cells {
  public:
   explicit Cells(Lines& lines) : lines_(lines) {}
@@ -20,14 +20,21 @@ class Cells {
 
   /// The first cell of the last line before the first row, in lower case.
   const std::string& heading() const { return heading_; }
+  /// Once all rows are read: whether any had one. Throws `Malformed` if the commas may as well group thousands.
+  bool has_decimal_commas() const;
 
  private:
   void split(std::string_view line);
+  std::span<const std::string_view> with_decimal_points();
 
   Lines& lines_;
   char separator_ = ' ';
   std::string heading_;
   std::vector<std::string_view> cells_;
+  std::string rewritten_;  ///< The cells of the row that had a comma.
+  bool has_points_ = false;
+  bool has_commas_ = false;
+  bool commas_may_group_ = true;
 };
 
 }  // namespace sluice::io

@@ -16,8 +16,8 @@ Index append_row(Triplets& matrix, Words words) {
   Index count = 0;
   for (auto word = Words(words).next(); !word.empty(); word = Words(words).next()) {
     const bool bracketed = word.starts_with('(');
-    if (bracketed) matrix.make_complex();
-    matrix.add(matrix.rows, count++, bracketed ? words.next_complex() : parse_real(words.next()));
+    if (bracketed || has_imaginary_unit(word)) matrix.make_complex();
+    matrix.add(matrix.rows, count++, bracketed ? words.next_complex() : parse_complex(words.next()));
   }
   ++matrix.rows;
   return count;

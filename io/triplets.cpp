@@ -14,6 +14,12 @@ namespace {
 constexpr std::size_t abaqus_columns = 5;
 constexpr const char* banner_cure = "put a banner such as '%%MatrixMarket matrix coordinate real general' before it";
 
+/// Beside complex values, MATLAB writes the indices as complex numbers too.
+Index parse_index(std::string_view cell, std::string_view what) {
+  if (cell.ends_with("+0i")) cell.remove_suffix(3);
+  return static_cast<Index>(parse_whole(cell, what, 0, largest_order - 1));
+}
+
 /// The file's entries, with their indices as it has them.
 class Table {
  public:
@@ -44,9 +50,10 @@ class Table {
     }
     if (cells_.heading().starts_with("col") || cells_.heading() == "j") std::swap(entries_.row, entries_.col);
     const Symmetry symmetry = settle_symmetry(hints.symmetry, file);
+    if (cells_.has_decimal_commas()) file.notes.emplace_back("its commas are read as decimal points");
+    const Field field = entries_.complex ? Field::complex : Field::real;
     file.matrix = std::move(entries_);
-    complete(file, columns_ == abaqus_columns ? "Abaqus" : "triplets", columns_ == 4 ? Field::complex : Field::real,
-             symmetry);
+    complete(file, columns_ == abaqus_columns ? "Abaqus" : "triplets", field, symmetry);
     return file;
   }
 
@@ -64,9 +71,10 @@ class Table {
       }
       return entries_.add(0, 0, parse_real(row[4]));
     }
-    entries_.add(static_cast<Index>(parse_whole(row[0], "row index", 0, largest_order - 1)),
-                 static_cast<Index>(parse_whole(row[1], "column index", 0, largest_order - 1)),
-                 {parse_real(row[2]), entries_.complex ? parse_real(row[3]) : 0});
+    const Index i = parse_index(row[0], "row index"), j = parse_index(row[1], "column index");
+    if (columns_ == 4) return entries_.add(i, j, {parse_real(row[2]), parse_real(row[3])});
+    if (has_imaginary_unit(row[2])) entries_.make_complex();
+    entries_.add(i, j, parse_complex(row[2]));
   }
 
   /// Tables of other kinds that would pass for triplets.

@@ -144,6 +144,22 @@ double parse_real(std::string_view word) {
   return value;
 }
 
+bool has_imaginary_unit(std::string_view word) {
+  return word.size() > 1 && (word.ends_with('i') || word.ends_with('j')) &&
+         (word[word.size() - 2] == '.' || digits.find(word[word.size() - 2]) != npos);
+}
+
+std::complex<double> parse_complex(std::string_view word) {
+  if (!has_imaginary_unit(word)) return parse_real(word);
+  word.remove_suffix(1);
+  // The imaginary part starts at the last sign that is not an exponent's.
+  std::size_t sign = word.find_last_of("+-");
+  if (sign != npos && sign > 0 && std::string_view("eEdD").find(word[sign - 1]) != npos)
+    sign = word.find_last_of("+-", sign - 1);
+  if (sign == npos || sign == 0) return {0, parse_real(word)};
+  return {parse_real(word.substr(0, sign)), parse_real(word.substr(sign))};
+}
+
 std::int64_t parse_whole(std::string_view word, std::string_view what, std::int64_t least, std::int64_t most) {
   if (word.empty()) throw Malformed{fmt::format("the {} is missing", what)};
   const double value = parse_real(word);

@@ -30,6 +30,12 @@ int count_words(std::string_view line);
 /// The nearest double. Throws `Malformed` unless the whole word is one finite number.
 double parse_real(std::string_view word);
 
+/// Whether the word ends as a complex number does in MATLAB, Python and spreadsheets: 1.5-2i, or 3j.
+bool has_imaginary_unit(std::string_view word);
+
+/// Such a number, or a real one. Throws as `parse_real` does.
+std::complex<double> parse_complex(std::string_view word);
+
 /// A whole number from `least` to `most`, also if written as 3.0 or 3e0. `what` names it in the `Malformed` thrown.
 std::int64_t parse_whole(std::string_view word, std::string_view what, std::int64_t least, std::int64_t most);
 

@@ -15,11 +15,21 @@ TEST(Triplets, ComeAsProgramsAndSpreadsheetsWriteThem) {
       "% Model: bridge.mph\n% Row Column Value\n1\t1\t4\n1\t2\t-1\n2\t1\t.5\n2\t2\t3\n",
       "row,col,value\r\n1,1,4\r\n1,2,-1\r\n,,\r\n2,1,0.5\r\n2,2,3,\r\n",
       "2024 model\n\n\"i\";\"j\";\"a\"\n\"1\";\"1\";\"4\"\n1; 2; -1\n2;1;0.5\n2;2;3\n",
+      "Zeile;Spalte;Wert\n1;1;4,000\n1;2;-1\n2;1;\"0,5\"\n2,0;2;0,3E+01\n",
       "Column,Row,Value\n1,1,4\n2,1,-1\n1,2,0.5\n2,2,3\n",
       "7,1, 7,1, 4.0e+00\n7,1, 9,3, -1.0\n9,3, 7,1, 0.5\n9,3, 9,3, 3.0\n",
   };
   for (const char* text : forms) EXPECT_EQ(rows_in(text), (Rows{{4, -1}, {0.5, 3}})) << text;
   EXPECT_EQ(rows_in("1 2 4 1\n2 1 0 -2\n1 1 1 0\n"), (Rows{{1, 4. + 1i}, {-2i, 0}}));
+}
+
+TEST(Triplets, MayHaveComplexValuesAsMatlabWritesThem) {
+  const Rows expected = {{1, 400. - 0.01i}, {-2i, -3. + 1i}};
+  EXPECT_EQ(rows_in("1,1,1\n1,2,4e+2-1e-2i\n2,1,-2i\n2,2,-3+1j\n"), expected);
+  EXPECT_EQ(rows_in("1+0i,1+0i,1+0i\n1+0i,2+0i,400-0.01i\n2+0i,1+0i,0-2i\n2+0i,2+0i,-3+1i\n"), expected);
+  EXPECT_EQ(rows_of(parse_vectors("1.0 400-0.01i\n-2i -3+1i\n", "b", {2})), expected);
+  EXPECT_THAT(refusal("1,1,1\n2,2,1+2+3i\n"), says("A:2", "partly a number"));
+  EXPECT_THAT(refusal("1,1,1\n2+1i,2,1\n"), says("A:2", "partly a number"));
 }
 
 TEST(Triplets, OfAbaqusAreMirroredAndNumberedByNode) {
@@ -45,7 +55,8 @@ TEST(Triplets, AreNotMistakenForOtherTables) {
   EXPECT_THAT(refusal("2 2 4\n1 1 4\n1 2 -1\n2 1 0.5\n2 2 3\n"), says("A:1", "looks like a size"));
   EXPECT_THAT(refusal(",row,col,value\n0,0,1,4\n1,1,0,2\n2,1,1,3\n"), says("A:2", "only counts the lines"));
   EXPECT_THAT(refusal("1 1 4,5\n2 2 3,5\n"), says("A:1", "decimal comma"));
-  EXPECT_THAT(refusal("1;1;4\n2;2;3,5\n"), says("A:2", "decimal comma"));
+  EXPECT_THAT(refusal("1;1;4.500\n2;2;3,5\n"), says("A:2", "both points and commas"));
+  EXPECT_THAT(refusal("1;1;4\n2;2;-3,500\n"), says("A:2", "group thousands"));
   EXPECT_THAT(refusal("1,1,4\n2,2,3,5\n"), says("A:2", "has 4 numbers"));
   EXPECT_THAT(refusal("1,1,4\n2,,3\n"), says("A:2", "missing"));
   EXPECT_THAT(refusal("1,1,4\n2,2,#N/A\n"), says("A:2", "spreadsheet"));
