@@ -51,10 +51,9 @@ std::unique_ptr<Transport> connect_launched_ranks() {
   }
   std::unique_ptr<Transport> transport(reinterpret_cast<Transport* (*)()>(connect)());
   if (started.is_uncounted ? transport->size() >= started.ranks : transport->size() == started.ranks) return transport;
-  throw TransportError(fmt::format(
-      "{}{} ranks were started, but MPI finds {}: the launcher belongs to another MPI. Use the mpirun of the one "
-      "that sluice was built with, or 'srun --mpi=pmix'",
-      started.is_uncounted ? "at least " : "", started.ranks, transport->size()));
+  throw TransportError(fmt::format("{}{} ranks were started, but MPI finds {}: the launcher belongs to another MPI; {}",
+                                   started.is_uncounted ? "at least " : "", started.ranks, transport->size(),
+                                   launcher_cure));
 }
 
 }  // namespace sluice::runtime

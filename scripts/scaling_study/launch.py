@@ -42,8 +42,11 @@ def submit(run: Run, sbatch_flags: list[str], srun: list[str], command: list[str
     options = {"job-name": run.name, "ntasks": point.ranks, "cpus-per-task": point.threads, "output": run.log}
     if point.gpus:
         options["gpus-per-task"] = point.gpus
+        # That alone would hide its neighbours' GPUs from a rank, and so from CUDA-aware MPI.
+        options["gpu-bind"] = "none"
     lines = ["#!/bin/sh", *(f"#SBATCH --{name}={shlex.quote(str(value))}" for name, value in options.items())]
-    lines += [f"export SRUN_CPUS_PER_TASK={point.threads}", shlex.join(["exec", *srun, *command])]
+    # Without PMIx, srun lets the other ranks wait for ever for one that has died.
+    lines += [f"export SRUN_CPUS_PER_TASK={point.threads} SLURM_KILL_BAD_EXIT=1", shlex.join(["exec", *srun, *command])]
     run.file("sbatch").write_text("\n".join(lines) + "\n")
     answer = subprocess.check_output(["sbatch", "--parsable", *sbatch_flags, run.file("sbatch")], text=True)
     job = answer.strip().partition(";")[0]

@@ -8,6 +8,7 @@
 
 #include "console.hpp"
 #include "host.hpp"
+#include "last_words.hpp"
 
 namespace sluice::cli {
 namespace {
@@ -36,12 +37,19 @@ std::string command_line(const std::vector<std::string>& words) {
 
 constexpr const char* cure_for_a_sweep = "to let each solve a system of its own, add --no-mpi";
 
+/// An MPI that cannot start ends the process, in its own words. Those seldom name the usual cause.
+std::unique_ptr<runtime::Transport> start_mpi() {
+  const LastWords words(fmt::format("sluice: error: MPI did not start. The launcher may belong to another MPI: {}\n",
+                                    runtime::launcher_cure));
+  return runtime::connect_launched_ranks();
+}
+
 }  // namespace
 
 Ranks::Ranks(const std::vector<std::string>& words) {
   const auto flags_end = std::ranges::find(words, "--");
   if (std::find(words.begin(), flags_end, "--no-mpi") != flags_end || !runtime::launch().may_have_others()) return;
-  transport_ = runtime::connect_launched_ranks();
+  transport_ = start_mpi();
   std::error_code ignored;
   commands_ = transport_->gather_all(command_line(words));
   hosts_ = transport_->gather_all(host_name());

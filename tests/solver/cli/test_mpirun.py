@@ -21,9 +21,12 @@ ENV = os.environ | {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
     "SLUICE_NCUDA": "0",
     "SLUICE_PYTHON": sys.executable,
 }
+RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"  # for a shell, under Open MPI or MPICH
 Done = subprocess.CompletedProcess[str]
 
 pytestmark = pytest.mark.skipif(not (BUILD / "lib/libsluice_mpi.so").exists(), reason="built without MPI")
@@ -119,21 +122,28 @@ def test_one_rank_fails_alone(setting: str, status: int, tmp_path: Path) -> None
 
 @pytest.mark.parametrize("mebibytes", [130, 260])
 def test_a_rank_without_address_space_ends_the_job_with_status_4(mebibytes: int) -> None:
-    each = f'[ $OMPI_COMM_WORLD_RANK = 0 ] || ulimit -v {mebibytes << 10}; exec "$0" cd3d:48 --threads 1'
+    each = f'[ {RANK} = 0 ] || ulimit -v {mebibytes << 10}; exec "$0" cd3d:48 --threads 1'
     done = run("mpirun", "-np", 2, "sh", "-c", each, SLUICE)
     assert done.returncode == 4 and "memory" in errors(done)[0]
 
 
-def test_the_launcher_of_another_mpi_is_named() -> None:
-    done = run(SLUICE, "cd2d:3", env=ENV | {"PMI_RANK": "1", "PMI_SIZE": "2"})
-    assert done.returncode == 4 and "another MPI" in done.stderr
+@pytest.mark.parametrize("variables", [{"PMI_RANK": "1", "PMI_SIZE": "2"}, {"PMI_ID": "1"}])
+def test_the_launcher_of_another_mpi_is_named(variables: dict[str, str]) -> None:
+    done = run(SLUICE, "cd2d:3", env=ENV | variables)
+    assert done.returncode == 4 and len(errors(done)) == 1 and "another MPI" in done.stderr
+
+
+def test_an_mpi_that_aborts_as_it_starts_is_followed_by_the_cure() -> None:
+    spoilers = {"OMPI_MCA_pml": "nonsense", "MPIR_CVAR_PMI_VERSION": "nonsense"}
+    done = run(SLUICE, "cd2d:3", env=ENV | spoilers | {"PMI_RANK": "1", "PMI_SIZE": "2"})
+    assert done.returncode != 0 and "MPI did not start" in errors(done)[0] and "--mpi=pmix" in errors(done)[0]
 
 
 def test_a_sweep_is_refused_unless_each_rank_is_told_to_work_alone() -> None:
     for rank in range(2):
         Path(f"A{rank}.mtx").write_text(f"%%MatrixMarket matrix array real general\n1 1\n{rank + 2}\n")
     Path("b").write_text("6.0\n")
-    each = '"$0" A$OMPI_COMM_WORLD_RANK.mtx -b b -o x$OMPI_COMM_WORLD_RANK.mtx "$@"'
+    each = f'"$0" A{RANK}.mtx -b b -o x{RANK}.mtx "$@"'
     done = run("mpirun", "-np", 2, "sh", "-c", each, SLUICE)
     assert done.returncode == 2 and not list(Path().glob("x*"))
     assert len(errors(done)) == 1 and "--no-mpi" in errors(done)[0] and "A1.mtx" in errors(done)[0]
@@ -148,7 +158,7 @@ def test_a_sweep_over_folders_gets_a_warning() -> None:
 
 @pytest.mark.parametrize("victim", [0, 1])
 def test_a_killed_rank_ends_the_job(victim: int, tmp_path: Path) -> None:
-    each = 'echo "$OMPI_COMM_WORLD_RANK $$"; exec "$0" "$@"'
+    each = f'echo "{RANK} $$"; exec "$0" "$@"'
     command = ["mpirun", "-np", "2", "sh", "-c", each, SLUICE, "cd3d:24", "--repeat", "100000", "-o", f"{tmp_path}/x"]
     with subprocess.Popen(command, env=ENV, stdout=subprocess.PIPE, text=True) as job:
         try:

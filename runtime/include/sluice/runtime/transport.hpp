@@ -59,6 +59,11 @@ struct Launch {
 };
 Launch launch();
 
+/// What to tell a user whose launcher belongs to another MPI.
+inline constexpr const char* launcher_cure =
+    "use the mpirun of the one that sluice was built with, or 'srun --mpi=pmix' for Open MPI and 'srun --mpi=pmi2' for "
+    "MPICH";
+
 /// Loads the MPI back end, libsluice_mpi.so, and connects all ranks of the job. A program that starts MPI only in this
 /// way does not link it, and pays nothing for it when it runs alone. Throws OutOfMemory if a limit leaves MPI no room
 /// to start.
