@@ -14,13 +14,17 @@ target_include_directories(sluice PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
 target_compile_definitions(sluice PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sluice PRIVATE sluice_untyped)
-target_link_options(sluice PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# The structs of the C++ interface may grow with each minor release.
+configure_file(exports.map exports.map @ONLY)
+target_link_options(sluice PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+# The soname is that of the C interface. The C++ symbols carry a version of their own.
 set_target_properties(sluice PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  VERSION 1.${PROJECT_VERSION} SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 sluice_configure(sluice)
 sluice_fix_search_path(sluice)
+
+include(${PROJECT_SOURCE_DIR}/cmake/sluice-fortran.cmake)
+sluice_add_fortran_module(${CMAKE_CURRENT_SOURCE_DIR}/include)
 
 if(SLUICE_PYTHON)
   add_subdirectory(python)

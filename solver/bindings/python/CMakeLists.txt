@@ -9,7 +9,8 @@ target_compile_definitions(sluice_python PRIVATE SLUICE_VERSION="${PROJECT_VERSI
 target_link_libraries(sluice_python PRIVATE sluice_untyped)
 target_link_options(sluice_python PRIVATE LINKER:--exclude-libs,ALL)
 sluice_configure(sluice_python)
-sluice_fix_search_path(sluice_python)
+# There pip puts the cuBLAS of CUDA 13, and of CUDA 12.
+sluice_fix_search_path(sluice_python $ORIGIN/../nvidia/cu13/lib $ORIGIN/../nvidia/cublas/lib)
 install(TARGETS sluice_python LIBRARY DESTINATION sluice COMPONENT python EXCLUDE_FROM_ALL)
 
 # The package is also laid out in the build folder, for PYTHONPATH=build/python.
