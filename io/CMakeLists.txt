@@ -1,7 +1,7 @@
 sluice_library(io
   archive.cpp bundle.cpp cells.cpp columns.cpp compress.cpp fortran.cpp gzip.cpp harwell_boeing.cpp lines.cpp market.cpp
   market_entries.cpp market_header.cpp market_tail.cpp matrix.cpp member_name.cpp numbers.cpp numpy.cpp output_file.cpp
-  petsc.cpp read.cpp storage.cpp stream.cpp triplets.cpp words.cpp write.cpp)
+  headings.cpp petsc.cpp read.cpp storage.cpp stream.cpp triplets.cpp words.cpp write.cpp)
 target_compile_definitions(sluice_io PRIVATE ZLIB_CONST)
 target_link_libraries(sluice_io PRIVATE fmt::fmt ZLIB::ZLIB LibArchive::LibArchive ${CMAKE_DL_LIBS})
 

@@ -20,10 +20,13 @@ std::string_view unquoted(std::string_view cell) {
   return cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"') ? cell.substr(1, cell.size() - 2) : cell;
 }
 
-/// Titles such as "2024 model" start with a number too, but do not go on with one.
+/// Titles such as "2024 model" have a number too, but not two. A row with one spoilt cell must not pass for a title.
 bool starts_with_numbers(std::span<const std::string_view> cells) {
-  const auto is_numeric = [](std::string_view cell) { return cell.find_first_of("0123456789+-.#") == 0; };
-  return cells.size() >= 2 && is_numeric(cells[0]) && is_numeric(cells[1]);
+  const auto is_numeric = [](std::string_view cell) {
+    return cell.starts_with('#') ||
+           (cell.find_first_of("0123456789+-.") == 0 && cell.find_first_of("0123456789") != npos);
+  };
+  return std::ranges::count_if(cells.first(std::min<std::size_t>(cells.size(), 3)), is_numeric) >= 2;
 }
 
 /// Such as 12,500, and unlike 0,125 or 12,5.
@@ -85,7 +88,9 @@ std::span<const std::string_view> Cells::first_row() {
     split(*line);
     if (starts_with_numbers(cells_)) return with_decimal_points();
     if (cells_.size() == 1 && cells_[0].find_first_not_of("0123456789") == npos) break;  // a length, or a vector
-    if (!cells_.empty()) heading_ = lower_case(cells_[0]);
+    if (cells_.empty()) continue;
+    std::vector<std::string>& words = titles_.emplace_back(cells_.size());
+    std::ranges::transform(cells_, words.begin(), lower_case);
   }
   return {};
 }

@@ -18,8 +18,8 @@ class Cells {
   /// Empty at the end.
   std::span<const std::string_view> next_row();
 
-  /// The first cell of the last line before the first row, in lower case.
-  const std::string& heading() const { return heading_; }
+  /// The cells of the lines before the first row, in lower case.
+  const std::vector<std::vector<std::string>>& titles() const { return titles_; }
   /// Once all rows are read: whether any had one. Throws `Malformed` if the commas may as well group thousands.
   bool has_decimal_commas() const;
 
@@ -29,7 +29,7 @@ class Cells {
 
   Lines& lines_;
   char separator_ = ' ';
-  std::string heading_;
+  std::vector<std::vector<std::string>> titles_;
   std::vector<std::string_view> cells_;
   std::string rewritten_;  ///< The cells of the row that had a comma.
   bool has_points_ = false;

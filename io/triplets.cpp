@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cells.hpp"
+#include "headings.hpp"
 #include "storage.hpp"
 #include "words.hpp"
 
@@ -29,10 +30,13 @@ class Table {
     }
     std::span<const std::string_view> row = cells_.first_row();
     columns_ = row.size();
-    if (columns_ < 3 || columns_ > abaqus_columns) {
+    if (columns_ == 4) parts_.imaginary = 3;
+    follow_headings();
+    is_abaqus_ = !named_ && columns_ == abaqus_columns;
+    if (columns_ < 3 || (!named_ && columns_ > abaqus_columns)) {
       throw Malformed{"there is no Matrix Market banner or Harwell-Boeing header, nor a line of 'row column value'"};
     }
-    entries_.complex = columns_ == 4;
+    entries_.complex = parts_.imaginary.has_value();
     first_line_ = lines.number();
     starts_with_integers_ = columns_ == 3 && row[2].find_first_not_of("0123456789") == npos;
     for (; !row.empty(); row = cells_.next_row()) add(row);
@@ -42,39 +46,55 @@ class Table {
     MatrixFile file;
     file.name = lines_.name();
     file.size_place = lines_.place(first_line_);
-    if (!hints.index_base) refuse_other_tables();
-    if (columns_ == abaqus_columns) {
+    if (!hints.index_base && !named_) refuse_other_tables();
+    if (is_abaqus_) {
       number_freedoms(file);
     } else {
       count_from_zero(hints.index_base, file);
     }
-    if (cells_.heading().starts_with("col") || cells_.heading() == "j") std::swap(entries_.row, entries_.col);
+    if (named_ && columns_ > (parts_.imaginary ? 4 : 3)) {
+      file.notes.emplace_back("the columns whose headings name no index or value are passed over");
+    }
     const Symmetry symmetry = settle_symmetry(hints.symmetry, file);
     if (cells_.has_decimal_commas()) file.notes.emplace_back("its commas are read as decimal points");
     const Field field = entries_.complex ? Field::complex : Field::real;
     file.matrix = std::move(entries_);
-    complete(file, columns_ == abaqus_columns ? "Abaqus" : "triplets", field, symmetry);
+    complete(file, is_abaqus_ ? "Abaqus" : "triplets", field, symmetry);
     return file;
   }
 
  private:
   [[noreturn]] void refuse(const std::string& cause) const { throw ReadError(lines_.place(first_line_), cause); }
 
+  void follow_headings() {
+    for (const std::vector<std::string>& title : cells_.titles()) {
+      const std::optional<EntryColumns> named = columns_named_by(title);
+      if (!named || title.size() != columns_) continue;
+      parts_ = *named;
+      named_ = true;
+    }
+    if (named_ || cells_.titles().empty()) return;
+    // Headings of several words, such as "column index", do not line up with the cells.
+    const std::string& first = cells_.titles().back().front();
+    if (first.starts_with("col") || first == "j") std::swap(parts_.row, parts_.col);
+  }
+
   void add(std::span<const std::string_view> row) {
     if (row.size() != columns_) {
       throw Malformed{fmt::format("this line has {} numbers, but those before it have {}", row.size(), columns_)};
     }
-    if (columns_ == abaqus_columns) {
+    if (is_abaqus_) {
       for (const int k : {0, 2}) {  // Abaqus gives its internal nodes negative numbers.
         freedoms_.emplace_back(parse_whole(row[k], "node", -most_entries, most_entries),
                                parse_whole(row[k + 1], "degree of freedom", 1, largest_order));
       }
       return entries_.add(0, 0, parse_real(row[4]));
     }
-    const Index i = parse_index(row[0], "row index"), j = parse_index(row[1], "column index");
-    if (columns_ == 4) return entries_.add(i, j, {parse_real(row[2]), parse_real(row[3])});
-    if (has_imaginary_unit(row[2])) entries_.make_complex();
-    entries_.add(i, j, parse_complex(row[2]));
+    const Index i = parse_index(row[parts_.row], "row index"), j = parse_index(row[parts_.col], "column index");
+    const std::string_view value = row[parts_.value];
+    if (parts_.imaginary) return entries_.add(i, j, {parse_real(value), parse_real(row[*parts_.imaginary])});
+    if (has_imaginary_unit(value)) entries_.make_complex();
+    entries_.add(i, j, parse_complex(value));
   }
 
   /// Tables of other kinds that would pass for triplets.
@@ -134,7 +154,7 @@ class Table {
       refuse(fmt::format("it has entries in both triangles, so leave out --symmetry {}", name_of(*given)));
     }
     if (given || triangles.both() || triangles.last() == 0) return given.value_or(Symmetry::general);
-    if (columns_ != abaqus_columns) {
+    if (!is_abaqus_) {
       refuse(
           "all its entries lie in one triangle; give --symmetry symmetric (or hermitian) if the other is its mirror "
           "image, or --symmetry general if the matrix is triangular");
@@ -148,6 +168,9 @@ class Table {
   Lines& lines_;
   Cells cells_;
   std::size_t columns_ = 0;
+  EntryColumns parts_;
+  bool named_ = false;  ///< Whether headings say what the columns are.
+  bool is_abaqus_ = false;
   std::int64_t first_line_ = 0;
   bool starts_with_integers_ = false;
   Triplets entries_;

@@ -16,12 +16,12 @@ Mover::Mover(Engine& engine, Device& device, Events& events, int gpu, int first_
       gpu_(gpu),
       largest_small_(chunk_bytes / 16),
       staging_(engine.memory().pinned(), (2 * Copier::slots + 1) * chunk_bytes),
-      lanes_{{{device, events, gpu, first_lane, false},
-              {device, events, gpu, first_lane + 1, false},
-              {device, events, gpu, first_lane + 2, true},
-              {device, events, gpu, first_lane + 3, true}}},
-      copiers_{{{engine, device, staging_.range().first(Copier::slots * chunk_bytes)},
-                {engine, device, staging_.range().last(Copier::slots * chunk_bytes)}}} {
+      lanes_{{device, events, gpu, first_lane, false},
+             {device, events, gpu, first_lane + 1, false},
+             {device, events, gpu, first_lane + 2, true},
+             {device, events, gpu, first_lane + 3, true}},
+      copiers_{{engine, device, staging_.range().first(Copier::slots * chunk_bytes)},
+               {engine, device, staging_.range().last(Copier::slots * chunk_bytes)}} {
   small_pieces_.add_slab(staging_.range().subspan(Copier::slots * chunk_bytes, chunk_bytes));
 }
 

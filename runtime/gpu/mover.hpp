@@ -48,8 +48,9 @@ class Mover {
   const std::size_t largest_small_;
   Staging staging_;
   SlabPool small_pieces_;
-  std::array<Lane, 4> lanes_;  ///< large up and down, small up and down
-  std::array<Copier, 2> copiers_;
+  // Where a constructor throws, GCC 11 would not destroy the earlier elements of a std::array.
+  Lane lanes_[4];  ///< large up and down, small up and down
+  Copier copiers_[2];
   std::list<Transfer> waiting_;
 };
 

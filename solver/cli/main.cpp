@@ -77,6 +77,8 @@ int main(int argc, char** argv) {
     return static_cast<int>(ranks->leads() ? lead(words, *ranks) : ranks->follow());
   } catch (const std::exception& error) {
     // The ranks are out of step. Finalizing MPI would wait for the others; without, the launcher ends them.
-    std::_Exit(static_cast<int>(report(error)));
+    const Status status = report(error);
+    if (!ranks) abort_unjoined_job(status);
+    std::_Exit(static_cast<int>(status));
   }
 }

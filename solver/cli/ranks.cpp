@@ -1,6 +1,7 @@
 #include "ranks.hpp"
 
 #include <fmt/core.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <cstring>
@@ -93,6 +94,13 @@ std::unique_ptr<RankPool> Ranks::form_pool(const runtime::Config& config, int gr
   exchange(*transport_,
            {{}, config.workers, config.gpus, config.memory_limit, config.gpu_memory_limit, config.scheduler});
   return std::make_unique<RankPool>(*transport_, config, RankPoolOptions{grid_rows, peak_resident_bytes});
+}
+
+void abort_unjoined_job(Status status) {
+  const char* const socket = std::getenv("PMI_FD");
+  if (socket == nullptr) return;
+  const std::string command = fmt::format("cmd=abort exitcode={}\n", static_cast<int>(status));
+  send(std::atoi(socket), command.data(), command.size(), MSG_NOSIGNAL);
 }
 
 void Ranks::end(Status status) {

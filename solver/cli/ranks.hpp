@@ -35,4 +35,8 @@ class Ranks {
   std::vector<std::string> commands_, hosts_, folders_;  ///< Of each rank.
 };
 
+/// For a rank that fails before MPI has started. MPICH's launcher would take it for a program without MPI, and let the
+/// others wait for it for ever.
+void abort_unjoined_job(Status status);
+
 }  // namespace sluice::cli

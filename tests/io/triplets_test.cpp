@@ -16,10 +16,14 @@ TEST(Triplets, ComeAsProgramsAndSpreadsheetsWriteThem) {
       "row,col,value\r\n1,1,4\r\n1,2,-1\r\n,,\r\n2,1,0.5\r\n2,2,3,\r\n",
       "2024 model\n\n\"i\";\"j\";\"a\"\n\"1\";\"1\";\"4\"\n1; 2; -1\n2;1;0.5\n2;2;3\n",
       "Zeile;Spalte;Wert\n1;1;4,000\n1;2;-1\n2;1;\"0,5\"\n2,0;2;0,3E+01\n",
+      "value,col,row\n-,-,-\n4,1,1\n-1,2,1\n0.5,1,2\n3,2,2\n",
+      "id,i,j,val,state\n1,1,1,4,ok\n2,1,2,-1,ok\n3,2,1,0.5,ok\n4,2,2,3,new\n",
+      "column index,row index,value\n1,1,4\n2,1,-1\n1,2,0.5\n2,2,3\n",
       "Column,Row,Value\n1,1,4\n2,1,-1\n1,2,0.5\n2,2,3\n",
       "7,1, 7,1, 4.0e+00\n7,1, 9,3, -1.0\n9,3, 7,1, 0.5\n9,3, 9,3, 3.0\n",
   };
   for (const char* text : forms) EXPECT_EQ(rows_in(text), (Rows{{4, -1}, {0.5, 3}})) << text;
+  EXPECT_EQ(rows_in("im re j i\n1 4 2 1\n-2 0 1 2\n0 1 1 1\n"), (Rows{{1, 4. + 1i}, {-2i, 0}}));
   EXPECT_EQ(rows_in("1 2 4 1\n2 1 0 -2\n1 1 1 0\n"), (Rows{{1, 4. + 1i}, {-2i, 0}}));
 }
 
@@ -58,6 +62,7 @@ TEST(Triplets, AreNotMistakenForOtherTables) {
   EXPECT_THAT(refusal("1;1;4.500\n2;2;3,5\n"), says("A:2", "both points and commas"));
   EXPECT_THAT(refusal("1;1;4\n2;2;-3,500\n"), says("A:2", "group thousands"));
   EXPECT_THAT(refusal("1,1,4\n2,2,3,5\n"), says("A:2", "has 4 numbers"));
+  EXPECT_THAT(refusal("i,j,v\nn/a,1,4\n1,1,2\n2,2,3\n"), says("A:2", "not a number"));
   EXPECT_THAT(refusal("1,1,4\n2,,3\n"), says("A:2", "missing"));
   EXPECT_THAT(refusal("1,1,4\n2,2,#N/A\n"), says("A:2", "spreadsheet"));
   EXPECT_THAT(refusal("1,1,4\n2,2,\n"), says("A:2", "has 2 numbers"));

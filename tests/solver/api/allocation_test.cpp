@@ -32,6 +32,13 @@ namespace {
 
 using emulator::Hardware;
 
+/// Where a member's initializer throws, GCC 11 leaks the aggregate's earlier members.
+#if defined(__clang__) || __GNUC__ >= 12
+constexpr bool destroys_partial_aggregates = true;
+#else
+constexpr bool destroys_partial_aggregates = false;
+#endif
+
 struct Setting {
   int workers;
   std::optional<int> block_size;
@@ -80,6 +87,7 @@ TEST_P(Allocations, EachFailsInTurn) {
     const std::int64_t before = live_blocks;
     failed = run_with_failure_after(successes);
     const std::int64_t after = live_blocks;
+    if (!destroys_partial_aggregates) continue;
     EXPECT_EQ(after, before) << "after " << successes << " allocations";
   }
   EXPECT_GT(successes, 50);
