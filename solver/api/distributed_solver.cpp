@@ -37,7 +37,7 @@ template <class Visit>
 void for_each_member(Statistics& s, Visit visit) {
   [&](auto&... members) { (visit(members), ...); }(s.order, s.entries, s.method, s.ordering, s.matched,
                                                    s.mixed_precision, s.threads, s.gpus, s.forecast, s.factor_entries,
-                                                   s.factor_flops, s.gpu_flop_share, s.delayed_pivots);
+                                                   s.factor_flops, s.gpu_flop_share, s.delayed_pivots, s.gpu_note);
 }
 
 }  // namespace
@@ -138,7 +138,7 @@ class DistributedSolver<T>::Implementation {
   void share_statistics() {
     team_.together([&] {
       if (solver_) statistics_ = solver_->statistics();
-      for_each_member(statistics_, [this](auto& member) { share(member); });
+      for_each_member(statistics_, [this](auto& member) { this->share(member); });
     });
   }
 
