@@ -26,6 +26,16 @@ endfunction()
 function(sluice_fix_search_path target)
   set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${ARGN})
+  # CMake leaves out the libraries inside the checkout, where conda and pixi may have put their environment.
+  get_target_property(fmt_library fmt::fmt LOCATION)
+  foreach(library ${fmt_library} ${hwloc_LINK_LIBRARIES} ${openblas_LINK_LIBRARIES} ${metis_LIBRARY} ${amd_LIBRARY}
+      ${LibArchive_LIBRARIES} ${MPI_C_LIBRARIES})
+    cmake_path(IS_PREFIX CMAKE_SOURCE_DIR ${library} inside)
+    if(inside)
+      cmake_path(GET library PARENT_PATH folder)
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${folder})
+    endif()
+  endforeach()
 endfunction()
 
 # Compiles the target's sources folder by folder. They are small and share their headers and templates, so that this

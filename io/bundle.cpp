@@ -47,7 +47,7 @@ class Bundle {
       const bool leads = name.may_be_matrix && (!matrix_ || is_likelier_matrix(name, members_[*matrix_].name));
       if (leads && matrix_ && !members_[*matrix_].name.may_be_right_hand_side) members_[*matrix_].file = {};
       if (leads) matrix_ = members_.size();
-      Member& member = repeats ? members_[*matrix_] = {name} : members_.emplace_back(name);
+      Member& member = repeats ? members_[*matrix_] = {name} : members_.emplace_back(Member{name});
       if (!leads && !repeats && !name.may_be_right_hand_side) continue;
       try {
         member.file = read_member({fmt::format("{}({})", archive_, name.path), source}, name.may_be_right_hand_side);
