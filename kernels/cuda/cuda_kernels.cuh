@@ -37,13 +37,15 @@ class CudaKernels final : public GpuKernels<T> {
   void speculate_symmetric_panel(View<T> panel, PlannedPairs planned, PlannedPairs planned_on_host,
                                  PivotRule<Real<T>> rule, Index* failed) override {
     clear(stream_, failed, 1);
-    speculate_symmetric_fronts(stream_, blas_, FrontGroup<N>::of_symmetric_panel(native(panel), planned_on_host, planned),
-                               rule, {1 / rule.threshold, failed, failed});
+    speculate_symmetric_fronts(stream_, blas_,
+                               FrontGroup<N>::of_symmetric_panel(native(panel), planned_on_host, planned), rule,
+                               {1 / rule.threshold, failed, failed});
   }
 
   void factor_symmetric_panel(View<T> panel, PlannedPairs planned, PivotRule<Real<T>> rule,
                               PivotRecord<Index> record) override {
-    pivot_symmetric_fronts(stream_, FrontGroup<N>::of_symmetric_panel(native(panel), planned, planned), rule, record.data);
+    pivot_symmetric_fronts(stream_, FrontGroup<N>::of_symmetric_panel(native(panel), planned, planned), rule,
+                           record.data);
   }
 
   void speculate_batch(const FrontBatch<T>& given, PivotRule<Real<T>> rule, Index* failed) override {
@@ -53,8 +55,8 @@ class CudaKernels final : public GpuKernels<T> {
     for_each_class(batch.host_fronts, [&](Index begin, Index end, int size_class) {
       const auto group = FrontGroup<N>::of_batch(batch, begin, end, symmetric);
       const Verdict<N> verdict{1 / rule.threshold, failed, failed + 1 + begin};
-      if (size_class < first_blocked_class) {
-        const Grid grid = small_front_grid(group, size_class);
+      if (size_class < first_blocked_class && small_front_bytes<N>(size_class) <= most_shared_bytes()) {
+        const Grid grid{group.count, warp_size << size_class, small_front_bytes<N>(size_class)};
         return symmetric ? launch(stream_, grid, small_symmetric_front_kernel<N>, batch, group.device, rule, verdict)
                          : launch(stream_, grid, small_front_kernel<N>, batch, group.device, verdict);
       }
@@ -95,13 +97,14 @@ class CudaKernels final : public GpuKernels<T> {
   void solve_triangle(Triangle triangle, View<const T> lu, View<T> b, T* mailbox) override {
     if (b.empty()) return;
     const FactorStrip<T> only{lu, 0};
-    if (mailbox != nullptr && b.cols <= few_vectors) return solve_front(triangle, Symmetry::general, {&only, 1}, b.rows, b, mailbox);
+    if (mailbox != nullptr && b.cols <= few_vectors)
+      return solve_front(triangle, Symmetry::general, {&only, 1}, b.rows, b, mailbox);
     if (mailbox == nullptr && triangle == Triangle::lower) return solve_lower(stream_, native(lu), native(b));
     blas_.solve_triangle(triangle, lu, b);
   }
 
-  void solve_front(Triangle triangle, Symmetry symmetry, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
-                   T* mailbox) override {
+  void solve_front(Triangle triangle, Symmetry symmetry, std::span<const FactorStrip<T>> strips, Index pivots,
+                   View<T> work, T* mailbox) override {
     in_short_lists<FactorStrip<N>>(strips, [&](const ShortList<FactorStrip<N>>& all, bool /*first*/) {
       solve_vectors<N>(stream_, triangle, symmetry, {all}, pivots, native(work), native(mailbox));
     });

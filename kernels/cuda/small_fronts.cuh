@@ -40,7 +40,8 @@ __device__ bool eliminate_in_shared(T* panel, int stride, int rows, int cols, co
 }
 
 template <class T>
-__device__ void assemble_in_shared(T* front, int stride, const FrontBatch<T>& batch, const BatchFront& info, Symmetry symmetry) {
+__device__ void assemble_in_shared(T* front, int stride, const FrontBatch<T>& batch, const BatchFront& info,
+                                   Symmetry symmetry) {
   for (int e = thread(); e < stride * (info.pivots + info.border); e += threads()) front[e] = {};
   __syncthreads();
   const Growth growth{info.pivots - info.delayed, info.delayed};
@@ -120,10 +121,11 @@ __global__ void small_front_kernel(FrontBatch<T> batch, Fronts<T> fronts, Verdic
   store_contribution(front, stride, pivots, target.contribution, false);
 }
 
+/// The shared memory that a front of this class takes.
 template <class T>
-Grid small_front_grid(const FrontGroup<T>& group, int size_class) {
+std::size_t small_front_bytes(int size_class) {
   const std::size_t order = 16 * (size_class + 1);
-  return {group.count, warp_size << size_class, order * (order + 1) * sizeof(T)};
+  return order * (order + 1) * sizeof(T);
 }
 
 }  // namespace sluice::kernels::cuda

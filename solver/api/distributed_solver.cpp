@@ -35,9 +35,9 @@ std::vector<Offset> widened(Indices indices) {
 /// Calls `visit` with each member, for its bytes to be sent or received.
 template <class Visit>
 void for_each_member(Statistics& s, Visit visit) {
-  [&](auto&... members) { (visit(members), ...); }(s.order, s.entries, s.method, s.ordering, s.matched,
-                                                   s.mixed_precision, s.threads, s.gpus, s.forecast, s.factor_entries,
-                                                   s.factor_flops, s.gpu_flop_share, s.delayed_pivots, s.symmetric);
+  [&](auto&... members) { (visit(members), ...); }(
+      s.order, s.entries, s.method, s.ordering, s.matched, s.mixed_precision, s.threads, s.gpus, s.forecast,
+      s.factor_entries, s.factor_flops, s.gpu_flop_share, s.delayed_pivots, s.gpu_note, s.symmetric);
 }
 
 }  // namespace
@@ -54,7 +54,8 @@ class DistributedSolver<T>::Implementation {
     });
   }
 
-  void analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values, Pattern::Symmetry symmetry) {
+  void analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values,
+               Pattern::Symmetry symmetry) {
     std::vector<Offset> all_starts = {0};
     std::vector<Offset> all_cols;
     std::vector<Extent> extents;
@@ -138,7 +139,7 @@ class DistributedSolver<T>::Implementation {
   void share_statistics() {
     team_.together([&] {
       if (solver_) statistics_ = solver_->statistics();
-      for_each_member(statistics_, [this](auto& member) { share(member); });
+      for_each_member(statistics_, [this](auto& member) { this->share(member); });
     });
   }
 
@@ -235,7 +236,8 @@ template <class T>
 DistributedSolver<T>::~DistributedSolver() = default;
 
 template <class T>
-void DistributedSolver<T>::analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values, Pattern::Symmetry symmetry) {
+void DistributedSolver<T>::analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values,
+                                   Pattern::Symmetry symmetry) {
   guarded([&] { implementation_->analyze(order, starts, cols, values, symmetry); });
 }
 

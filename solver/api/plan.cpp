@@ -1,5 +1,6 @@
 #include "api/plan.hpp"
 
+#include "api/gpu_choice.hpp"
 #include "api/settings.hpp"
 #include "column/column_lu.hpp"
 #include "column/method.hpp"
@@ -24,15 +25,6 @@ bool may_use_gpus(const runtime::Runtime& rt, const Options& options) {
 
 Machine machine_for(const runtime::Runtime& rt, const Options& options, Offset entries) {
   return {rt.workers(), may_use_gpus(rt, options), starts_gpus_early(rt, options, entries)};
-}
-
-/// Starts the GPUs if they pay, and returns how many are to be used.
-int gpus_for(runtime::Runtime& rt, const Workload& work, const Options& options, Machine machine) {
-  const int gpus = gpu_pays(work, options, machine) ? rt.gpus() : 0;
-  if (gpus == 0 && options.placement == Placement::gpu) {
-    throw Error(Failure::device, "placement on the GPU was asked for, but no GPU can be used");
-  }
-  return gpus;
 }
 
 /// Tests set this variable to reach every schedule with small matrices. See `Target::forced_order`.
@@ -81,8 +73,9 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   s.matched = !matching.row_of_col.empty();
   Machine machine = machine_for(rt, options, matrix.pattern.entries());
   caution.fronts = caution.fronts || forced_order(options) != none;
-  MethodPlan method = caution.fronts ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine, symmetry)}
-                                     : plan_method(rt, matrix, matching, blocks, options, machine, symmetry);
+  MethodPlan method = caution.fronts
+                          ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine, symmetry)}
+                          : plan_method(rt, matrix, matching, blocks, options, machine, symmetry);
   const bool reducible = std::exchange(blocks, {}).total > 1;
   s.method = method.by_columns ? "column" : "multifrontal";
   s.ordering = method.elimination.ordering;
@@ -100,10 +93,11 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
     plan.factors =
         make_column_lu<T>(rt, matrix.pattern, std::move(matching.scaling), std::move(method.elimination), reducible);
   } else {
-    s.gpus = gpus_for(rt, work, options, machine);
-    machine.gpu = s.gpus > 0;
-    if (machine.gpu) s.analysis_steps.push_back({"gpu start", clock.lap()});
     s.mixed_precision = has_single<T> && options.precision == Precision::mixed && !caution.full_precision;
+    const GpuChoice choice =
+        choose_gpus(rt, work, s.mixed_precision || !has_single<T>, options, machine, probe_for(rt));
+    std::tie(s.gpus, machine, s.gpu_note) = std::tie(choice.gpus, choice.machine, choice.note);
+    if (machine.gpu || !s.gpu_note.empty()) s.analysis_steps.push_back({"gpu start", clock.lap()});
     Scaling before_rounding;
     if (s.mixed_precision) before_rounding = std::exchange(matching.scaling, no_scaling(matrix.pattern.order()));
     Analysis analysis = build_fronts(rt, matrix.pattern, matching.scaling, std::move(method.elimination), options,
@@ -138,6 +132,7 @@ void add_segment(Statistics& whole, const Statistics& segment, double& most_flop
         std::tie(segment.method, segment.ordering, segment.forecast.factor_flops);
   }
   whole.gpus = std::max(whole.gpus, segment.gpus);
+  if (whole.gpu_note.empty()) whole.gpu_note = segment.gpu_note;
   whole.mixed_precision = whole.mixed_precision || segment.mixed_precision;
   whole.forecast.factor_entries += segment.forecast.factor_entries;
   whole.forecast.factor_flops += segment.forecast.factor_flops;
@@ -169,7 +164,9 @@ Plan<T> plan_by_segments(Devices<T>& devices, std::span<const T> values, std::ve
   return {std::move(factors), std::move(whole), std::move(scaling)};
 }
 
-bool fixes_order(const Options& options) { return options.ordering == Ordering::given || options.ordering == Ordering::natural; }
+bool fixes_order(const Options& options) {
+  return options.ordering == Ordering::given || options.ordering == Ordering::natural;
+}
 
 /// An order that the caller has fixed is kept whole, and so is a matrix that ranks are to share.
 bool may_cut(const distributed::Team* team, const Options& options) { return team == nullptr && !fixes_order(options); }
@@ -186,8 +183,8 @@ bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offse
 }
 
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry, const Options& options,
-                  Caution caution) {
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry,
+                  const Options& options, Caution caution) {
   runtime::Runtime& rt = devices.runtime();
   std::vector<TimedStep> steps;
   StepClock clock(steps);
@@ -203,9 +200,10 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   if (!insists && may_cut(team, options)) segments = cut_into_segments(matrix.pattern, matching, blocks);
   clock.charge("blocks");
 
-  Plan<T> plan = segments.empty()
-                     ? plan_as_one(devices, team, matrix, std::move(matching), std::move(blocks), symmetry, options, caution)
-                     : plan_by_segments(devices, matrix.values, std::move(segments), std::move(matching.scaling), options, caution);
+  Plan<T> plan = segments.empty() ? plan_as_one(devices, team, matrix, std::move(matching), std::move(blocks), symmetry,
+                                                options, caution)
+                                  : plan_by_segments(devices, matrix.values, std::move(segments),
+                                                     std::move(matching.scaling), options, caution);
   Statistics& s = plan.statistics;
   s.analysis_steps.insert(s.analysis_steps.begin(), steps.begin(), steps.end());
   const Offset system = system_bytes(matrix.pattern, sizeof(T));
@@ -220,13 +218,14 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
 }
 
 template <class T>
-std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmetry, const Options& options, int cells) {
+std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmetry,
+                                   const Options& options, int cells) {
   const Matching matching = match_and_scale(rt, matrix, false, options.index_base);
   const Machine machine = machine_for(rt, options, matrix.pattern.entries());
   return factor_density(analyze(rt, matrix, matching, options, machine, symmetry).tree, cells);
 }
 
-#define SLUICE_INSTANTIATE(T)                                                                          \
+#define SLUICE_INSTANTIATE(T)                                                                                    \
   template Plan<T> make_plan(Devices<T>&, distributed::Team*, SparseView<T>, Symmetry, const Options&, Caution); \
   template std::vector<float> planned_density(runtime::Runtime&, SparseView<T>, Symmetry, const Options&, int);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)

@@ -3,6 +3,7 @@
 // comes down, within each rank.
 #include "distributed/rank_factors.hpp"
 
+#include "core/gpu_probe.hpp"
 #include "distributed/collectives.hpp"
 #include "distributed/rank_system.hpp"
 #include "distributed/shared_front.hpp"
@@ -26,7 +27,7 @@ class RankFronts final : public RankFactors {
  public:
   RankFronts(runtime::Communicator& comm, Devices<T>& devices, const Command& command, Assignment own)
       : comm_(comm),
-        rank_{comm, devices, command.on_gpu && comm.runtime().gpus() > 0 ? 0 : none},
+        rank_{comm, devices, command.on_gpu && has_usable_gpus(comm.runtime()) ? 0 : none},
         all_{0, 1, command.ranks},
         names_(std::move(own.names)),
         values_(comm.runtime().create<T>(comm.take<Offset>(leader).front(), {.pinned = rank_.gpu != none})),
@@ -72,8 +73,8 @@ class RankFronts final : public RankFactors {
       if (report) report(progress.flops_done / std::max(progress.flops_total, 1.0));
       return true;
     };
-    counts_ = factors_.factor(values_,
-                              {command.threshold, reuse, command.index_base, poll, names_, command.most_added_flops, command.harmless});
+    counts_ = factors_.factor(values_, {command.threshold, reuse, command.index_base, poll, names_,
+                                        command.most_added_flops, command.harmless});
     comm_.post(std::vector{*counts_}, leader);
   }
 
@@ -95,10 +96,12 @@ class RankFronts final : public RankFactors {
     for (const Part& part : view.partition.parts) {
       const auto own = std::span(pivots).subspan(tree.fronts[part.begin].first_pivot, tree.fronts[part.begin].pivots);
       if (part.ranks() == 1 || own.empty()) continue;
-      std::ranges::copy(reduce_for_all(comm_, part.tiling.grid, std::vector(own.begin(), own.end()), std::plus<T>()), own.begin());
+      std::ranges::copy(reduce_for_all(comm_, part.tiling.grid, std::vector(own.begin(), own.end()), std::plus<T>()),
+                        own.begin());
     }
     PivotSigns found = signs_of<T>(pivots, tree.col_order);
-    for (Index* column : {&found.first_negative, &found.first_positive}) *column = *column == none ? none : names_[*column];
+    for (Index* column : {&found.first_negative, &found.first_positive})
+      *column = *column == none ? none : names_[*column];
     return found;
   }
 

@@ -41,7 +41,7 @@ bool is_null_vector(StoredMatrix<T>& matrix, const Array<T>& x, const Array<T>& 
     terms += kernels::modulus(x[i]) * sizes[i];
     rows_vanish = rows_vanish && kernels::modulus(product[i]) <= 32 * machine_epsilon<T> * sizes[i];
   }
-  return rows_vanish || (std::abs(sum) <= 2 * machine_epsilon<T> * terms && matrix.has(Symmetry::hermitian));
+  return rows_vanish || (std::abs(sum) < 2 * machine_epsilon<T> * terms && matrix.has(Symmetry::hermitian));
 }
 
 }  // namespace
