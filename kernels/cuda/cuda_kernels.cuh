@@ -7,6 +7,7 @@
 #include "cuda/residual.cuh"
 #include "cuda/small_solves.cuh"
 #include "cuda/symmetric_pivoting.cuh"
+#include "cuda/symmetric_squares.cuh"
 
 namespace sluice::kernels::cuda {
 

@@ -1,6 +1,7 @@
 // L D L' with a search for pivots, for the fronts on which speculation failed. Each window first tests its planned
 // pivots, with the whole GPU and without changing anything. Only a window in which they fail is searched, by one thread
-// block, so a few failed columns cost in proportion to their number. In the end the rejected ones are searched together.
+// block, so a few failed columns cost in proportion to their number. In the end the rejected ones are searched
+// together.
 #pragma once
 
 #include "cuda/symmetric_search.cuh"
@@ -17,7 +18,8 @@ __global__ void __launch_bounds__(transpose_threads)
   const Index number = block() % blocks_each;
   const Index side = pieces(square.rows, warp_size);
   if (number >= side * side || number % side > number / side) return;
-  fill_transposed(square, number, [&](Index i, Index j) { return i >= j ? square(i, j) : mirror_of(square(j, i), symmetry); });
+  fill_transposed(square, number,
+                  [&](Index i, Index j) { return i >= j ? square(i, j) : mirror_of(square(j, i), symmetry); });
   if (number > 0) return;
   const PivotRecord<Index> record = record_of(front, records);
   if (thread() == 0) record.eliminated() = 0;
@@ -42,25 +44,7 @@ __global__ void __launch_bounds__(side_threads)
   }
 }
 
-/// Each thread block factors the window's square for itself, and tests some of the rows below.
-template <class T>
-__global__ void __launch_bounds__(side_threads)
-    test_window_kernel(Fronts<T> fronts, Turn turn, PivotRule<Real<T>> rule, Index blocks_each) {
-  __shared__ SymmetricWindow<T> solver;
-  const Blocks<T> front = fronts[block() / blocks_each];
-  const Range own = turn.columns(front);
-  const Range rows = Range{own.end, front.panel.rows}.piece(block() % blocks_each, side_threads);
-  if (rows.size() <= 0 && block() % blocks_each > 0) return;
-  const SharedPanel<T> square = load_square(front, turn, rule);
-  bool fine = square.factor();
-  solver.load(square, own.size(), rule);
-  if (thread() < rows.size()) {
-    fine = solver.solve(&front.panel(rows.begin + thread(), own.begin), front.panel.stride, own.size(), [](int, T, T) {}) && fine;
-  }
-  if (!fine) record_of(front, turn.records).window_failed() = 1;
-}
-
-/// Factors the window's square as planned, or else searches the window.
+/// Records the window's planned pivots, or searches it if they have failed.
 template <class T>
 __global__ void __launch_bounds__(search_threads)
     take_window_kernel(Fronts<T> fronts, Turn turn, PivotRule<Real<T>> rule) {
@@ -70,11 +54,8 @@ __global__ void __launch_bounds__(search_threads)
   Index done = own.end;
   if (record.window_failed() != 0) {
     done = SymmetricSearch<T>{front.panel, record, rule, own.end}.run(own.begin);
-  } else {
-    const SharedPanel<T> square = load_square(front, turn, rule);
-    square.factor();
-    store_square(square, front.panel, own.begin);
-    if (thread() < own.size()) record.pairs()[own.begin + thread()] = square.opens_pair(thread()) ? 1 : 0;
+  } else if (thread() < own.size()) {
+    record.pairs()[own.begin + thread()] = front.planned.opens(turn.planned(front).begin + thread()) ? 1 : 0;
   }
   if (thread() == 0) record.eliminated() = done;
 }
@@ -132,25 +113,29 @@ template <class T>
 void pivot_symmetric_fronts(Stream stream, const FrontGroup<T>& group, PivotRule<Real<T>> rule, Index* records) {
   const int searchers = searchers_for(group);
   const Index squares = pieces(group.width(), warp_size) * pieces(group.width(), warp_size);
-  launch(stream, {Offset{group.count} * squares, transpose_threads}, start_search_kernel<T>, group.device, rule.symmetry, records, squares);
+  launch(stream, {Offset{group.count} * squares, transpose_threads}, start_search_kernel<T>, group.device,
+         rule.symmetry, records, squares);
 
   const Windows windows{group.host[0].planned.flags == nullptr ? window : window - 1};
   for (Turn turn{windows, 0, records}; turn.number * windows.step < group.width(); ++turn.number) {
     const FrontGroup<T> active = group.wider_than(turn.number * windows.step);
-    const Index each = active.most([](const Blocks<T>& front) { return pieces(front.panel.rows, side_threads); });
+    const Index tallest = active.most([](const Blocks<T>& front) { return front.panel.rows; });
+    const Index each = pieces(tallest, side_threads);
     const Grid by_rows{Offset{active.count} * each, side_threads};
     launch(stream, by_rows, advance_kernel<T>, active.device, turn, true, each);
     if (turn.number > 0) launch(stream, by_rows, advance_kernel<T>, active.device, turn, false, each);
-    launch(stream, by_rows, test_window_kernel<T>, active.device, turn, rule, each);
+    launch_window(stream, active, turn, WindowJob::test, rule, {}, tallest);
     launch(stream, {active.count, searchers}, take_window_kernel<T>, active.device, turn, rule);
-    launch(stream, by_rows, rows_kernel<T>, active.device, turn, rule, Verdict<T>{}, each);
+    launch_window(stream, active, turn, WindowJob::rows, rule, {}, tallest);
+    launch_window(stream, active, turn, WindowJob::square, rule, {}, 1);
     if (group.width() > windows.step) update_fronts(stream, active, SymmetricWindowUpdate{turn}, WholePanel{});
   }
   const FrontGroup<T> wide = group.wider_than(windows.step);
   launch(stream, {wide.count, searchers}, take_rest_kernel<T>, wide.device, rule, records);
 
   const Index each = group.most([](const Blocks<T>& front) { return squares_in(front.upper); });
-  launch(stream, {Offset{group.count} * each, transpose_threads}, found_upper_kernel<T>, group.device, rule.symmetry, records, each);
+  launch(stream, {Offset{group.count} * each, transpose_threads}, found_upper_kernel<T>, group.device, rule.symmetry,
+         records, each);
   update_fronts(stream, group, PivotedContributionUpdate{records, true}, ContributionUpdate{});
 }
 

@@ -1,10 +1,10 @@
-// L D L' with the planned pivots, for fronts in global memory. As in LU, each window of columns takes three launches:
-// its square, the rows below that, and an update. The rows of U = D L' go where LU has its own.
+// L D L' with the planned pivots, for fronts in global memory. Each window of columns takes two launches: one for the
+// rows below its square, and an update. The rows of U = D L' go where LU has its own.
 #pragma once
 
 #include "cuda/pivoting.cuh"
 #include "cuda/symmetric_products.cuh"
-#include "cuda/symmetric_squares.cuh"
+#include "cuda/symmetric_window.cuh"
 
 namespace sluice::kernels::cuda {
 
@@ -48,55 +48,51 @@ struct Turn {
   }
 };
 
-/// Loads a window's square into shared memory, ready to be factored.
-template <class T>
-__device__ SharedPanel<T> load_square(const Blocks<T>& front, const Turn& turn, PivotRule<Real<T>> rule) {
-  __shared__ T room[window * (window + 1)];
-  const Range own = turn.columns(front);
-  const View<T> square{room, own.size(), own.size(), window + 1};
-  for (int j = warp(); j < own.size(); j += warps()) {
-    if (lane() >= j && lane() < own.size()) square(lane(), j) = front.panel(own.begin + lane(), own.begin + j);
-  }
-  __syncthreads();
-  return {square, front.planned, turn.planned(front).begin, rule};
-}
+/// What a launch does with a window. Each of its thread blocks factors the window's square for itself, which spares a
+/// launch, so the square can be overwritten only afterwards. One kernel has all jobs, so that they round alike.
+enum class WindowJob {
+  test,   ///< Finds whether the planned pivots pass, and changes nothing.
+  rows,   ///< Solves for the rows of L below the square, and writes those of U.
+  square  ///< Stores the square. Each thread block of a front takes another window.
+};
 
 template <class T>
-__device__ void store_square(const SharedPanel<T>& square, const View<T>& panel, Index begin) {
-  for (int j = warp(); j < square.a.cols && lane() < square.a.cols; j += warps())
-    panel(begin + lane(), begin + j) = square(lane(), j);
-  if (thread() == 0 && begin > 0 && square.a.cols > 0) panel(begin - 1, begin) = T{};
-}
-
-template <class T>
-__global__ void __launch_bounds__(diagonal_threads)
-    square_kernel(Fronts<T> fronts, Turn turn, PivotRule<Real<T>> rule, Verdict<T> verdict) {
-  const Blocks<T> front = fronts[block()];
-  const SharedPanel<T> square = load_square(front, turn, rule);
-  if (!square.factor()) verdict.fail(block());
-  store_square(square, front.panel, turn.columns(front).begin);
-}
-
-/// Solves for the rows of L below the window, and writes those of U. A search has tested them already.
-template <class T>
-__global__ void __launch_bounds__(side_threads)
-    rows_kernel(Fronts<T> fronts, Turn turn, PivotRule<Real<T>> rule, Verdict<T> verdict, Index blocks_each) {
-  __shared__ SymmetricWindow<T> square;
+__global__ void __launch_bounds__(most_window_threads, sizeof(T) > 8 ? 1 : 2)
+    window_kernel(Fronts<T> fronts, Turn turn, WindowJob job, PivotRule<Real<T>> rule, Verdict<T> verdict,
+                  Index blocks_each) {
   const Index f = block() / blocks_each;
+  const Index number = block() % blocks_each;
   const Blocks<T> front = fronts[f];
+  if (job == WindowJob::square) turn.number += number;
   const Range own = turn.columns(front);
-  const Range rows = Range{own.end, front.panel.rows}.piece(block() % blocks_each, side_threads);
-  if (rows.size() <= 0 || (turn.records != nullptr && record_of(front, turn.records).window_failed() != 0)) return;
-  square.load(front.panel.block(own.begin, own.begin, own.size(), own.size()), own.size(), rule);
-  const Index mine = rows.begin + thread();
-  if (mine >= rows.end) return;
-  T* const row = &front.panel(mine, own.begin);
-  T* const upper = mine < front.columns() ? front.column(mine) + own.begin : nullptr;
-  const bool fine = square.solve(row, front.panel.stride, own.size(), [&](int k, T l, T w) {
-    row[k * front.panel.stride] = l;
-    if (upper != nullptr) upper[k] = mirror_of(w, rule.symmetry);
-  });
+  const Range rows = Range{own.end, front.panel.rows}.piece(number, rows_for(threads()));
+  const bool has_work = rows.size() > 0 || job == WindowJob::square || (job == WindowJob::test && number == 0);
+  const bool searched =
+      turn.records != nullptr && job != WindowJob::test && record_of(front, turn.records).window_failed() != 0;
+  if (searched || own.size() == 0 || !has_work) return;
+
+  const View<T> columns = front.panel.col_range(own.begin, own.end);
+  const unsigned pairs =
+      __ballot_sync(all_lanes, lane() + 1 < own.size() && front.planned.opens(turn.planned(front).begin + lane()));
+  WindowRow<T> row(columns.row_range(own.begin, own.end), columns.row_range(rows.begin, rows.end), pairs, rule);
+  const bool writes = job == (row.in_square() ? WindowJob::square : WindowJob::rows);
+  const Index mine = rows.begin + row.number_below();
+  const bool fine = row.factor(
+      writes, writes && !row.in_square() && mine < front.columns() ? front.column(mine) + own.begin : nullptr);
+  if (job == WindowJob::square && thread() == 0 && own.begin > 0) columns(own.begin - 1, 0) = T{};
+  if (!fine && job == WindowJob::test) record_of(front, turn.records).window_failed() = 1;
   if (!fine && turn.records == nullptr) verdict.fail(f);
+}
+
+/// `size` is the most windows of a front for the job `square`, and otherwise the most rows below the window.
+template <class T>
+void launch_window(Stream stream, const FrontGroup<T>& group, Turn turn, WindowJob job, PivotRule<Real<T>> rule,
+                   const Verdict<T>& verdict, Index size) {
+  const Index rows = job == WindowJob::square ? 0 : std::clamp(size, 1, rows_for(most_window_threads));
+  const int threads = pieces((window + rows) * row_threads, warp_size) * warp_size;
+  const Index blocks_each = job == WindowJob::square ? size : pieces(size, rows_for(threads));
+  launch(stream, {Offset{group.count} * blocks_each, threads}, window_kernel<T>, group.device, turn, job, rule, verdict,
+         blocks_each);
 }
 
 /// `RecursiveUpdate`, counted in windows and kept to the lower triangle.
@@ -122,11 +118,8 @@ void speculate_symmetric_fronts(Stream stream, Blas<Scalar>& blas, const FrontGr
   const Windows windows = widest_windows(group);
   for (Turn turn{windows, 0}; turn.number * windows.step < group.width(); ++turn.number) {
     const FrontGroup<T> active = group.wider_than(turn.number * windows.step);
-    launch(stream, {active.count, diagonal_threads}, square_kernel<T>, active.device, turn, rule, verdict);
-    const Index blocks_each =
-        active.most([&](const Blocks<T>& front) { return pieces(front.panel.rows - turn.planned(front).end, side_threads); });
-    launch(stream, {Offset{active.count} * blocks_each, side_threads}, rows_kernel<T>, active.device, turn, rule,
-           verdict, blocks_each);
+    const Index below = active.most([&](const Blocks<T>& front) { return front.panel.rows - turn.planned(front).end; });
+    launch_window(stream, active, turn, WindowJob::rows, rule, verdict, below);
     const SymmetricUpdate update{windows, turn.number + 1};
     const FrontGroup<T> wider = group.wider_than(update.done * windows.step);
     if (!suits_library(wider, update)) {
@@ -135,6 +128,7 @@ void speculate_symmetric_fronts(Stream stream, Blas<Scalar>& blas, const FrontGr
     }
     for (Index f = 0; f < wider.count; ++f) subtract_lower(stream, blas, update(wider.host[f], 0));
   }
+  launch_window(stream, group, {windows, 0}, WindowJob::square, rule, verdict, pieces(group.width(), windows.step));
   update_fronts(stream, group, ContributionUpdate{true}, ContributionUpdate{true});
 }
 

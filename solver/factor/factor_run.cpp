@@ -1,14 +1,6 @@
 #include "factor/factor_run.hpp"
 
 namespace sluice {
-namespace {
-
-/// The entries of open fronts that the GPUs may hold at one time, unless a single part needs more.
-Offset working_limit(const Target& target) {
-  return target.gpus * std::min<Offset>(target.gpu_entries / 3, Offset{3} << 30);
-}
-
-}  // namespace
 
 template <class T>
 FactorRun<T>::FactorRun(const FactorInputs<T>& inputs)
@@ -73,7 +65,7 @@ void FactorRun<T>::start_ready_parts() {
     if (ready_.empty()) return;
     const Index p = ready_.top();
     const Offset needed = this->partition.parts[p].working_entries;
-    if (working_entries_ > 0 && working_entries_ + needed > working_limit(this->target)) return;
+    if (working_entries_ > 0 && working_entries_ + needed > this->partition.working_limit) return;
     working_entries_ += needed;
     ready_.pop();
     lock.unlock();

@@ -14,6 +14,7 @@ class Partitioner {
         fronts_(all_.first(all_.size() - target.stand_ins - target.shared.size())),
         target_(target),
         sizes_(sizes_of(tree)),
+        symmetric_(tree.is_symmetric()),
         tiling_{{target.rank}, target.block_size, target.block_size} {
     result_.part_of.resize(all_.size());
     result_.crossing_of.resize(all_.size());
@@ -94,10 +95,17 @@ class Partitioner {
     }
   }
 
-  /// Subtrees whose levels fit in an eighth of the device are gathered in forests. Every front above them is large.
+  /// Subtrees whose levels are small beside the factors, and beside the device, are gathered in forests. Every front
+  /// above them is large.
   void cut_for_gpus() {
-    const Offset room = std::min<Offset>(target_.gpu_entries / 8, Offset{1} << 30);
-    const Index widest_whole = target_.forced_order != none ? target_.forced_order : 3072;
+    Offset factors = 0;
+    for (const Front& front : fronts_) factors += sizes_.entries(front.pivots, front.border);
+    const Offset modest =
+        std::max<Offset>(factors / target_.gpus / knob("X_ROOM", 16), Offset(knob("X_MIN", 16)) << 20);
+    const Offset tile_room = std::min<Offset>(target_.gpu_entries / 8, Offset{1} << 30);
+    const Offset room = std::min(tile_room, modest);
+    result_.working_limit = target_.gpus * std::min<Offset>(target_.gpu_entries / 3, knob("X_WORK", 4) * modest);
+    const Index widest_whole = target_.forced_order != none ? target_.forced_order : knob("X_WIDE", 3072);
 
     Array<Offset> level(fronts_.size(), 0);  // no level of the subtree has more entries
     Array<char> large(fronts_.size(), 0);
@@ -116,8 +124,9 @@ class Partitioner {
     for (Index f = 0; f < count(fronts_); ++f) in_forests += !is_top(f) && is_top(parent_of(f)) ? level[f] : 0;
     const Offset forest_limit = std::min(room, in_forests / target_.gpus + 1);
 
-    const auto fitting = static_cast<Index>(std::clamp<Offset>(room / largest / 64 * 64, 64, 2048));
-    if (target_.block_size == none) tiling_ = {tiling_.grid, std::min(fitting, 1024), fitting};
+    const auto fitting =
+        static_cast<Index>(std::clamp<Offset>(tile_room / largest / 64 * 64, 64, knob("X_BORDER", 2048)));
+    if (target_.block_size == none) tiling_ = {tiling_.grid, std::min<Index>(fitting, knob("X_PANEL", 1024)), fitting};
 
     // A forest gathers subtrees from both sides of large fronts, so these wait to follow it in the list of parts.
     std::vector<Index> waiting;
@@ -127,7 +136,7 @@ class Partitioner {
       for (const Index f : waiting) {
         result_.parts.push_back(
             {Part::Schedule::large, f, f, result_.parts.empty() ? 0 : result_.parts.back().gpu, tiling_});
-        result_.parts.back().working_entries = area_of(fronts_[f]);
+        result_.parts.back().working_entries = area_of(fronts_[f]) / (symmetric_ ? 2 : 1);
         add(count(result_.parts) - 1, f, f + 1);
       }
       waiting.clear();
@@ -187,6 +196,7 @@ class Partitioner {
   const std::span<const Front> fronts_;  ///< This rank's own.
   const Target& target_;
   const FormSizes& sizes_;
+  const bool symmetric_;
   Tiling tiling_;  ///< For its own large fronts.
   Partition result_;
 };

@@ -7,6 +7,11 @@
 
 namespace sluice {
 
+inline double knob(const char* n, double d) {
+  const char* v = std::getenv(n);
+  return v ? std::atof(v) : d;
+}  // XXX
+
 /// What a partition is made for.
 struct Target {
   int threads = 1;
@@ -58,6 +63,8 @@ struct Partition {
   Array<Index> part_of;      ///< For each front. A stand-in has its parent's.
   Array<Index> crossing_of;  ///< For each front; mostly `none`.
   Index own_fronts = 0;      ///< The first so many are this rank's alone.
+  Offset working_limit =
+      0;  ///< The entries of open fronts that the GPUs may hold at one time, unless one part needs more.
 };
 
 Partition partition_tree(const AssemblyTree& tree, const Target& target);
