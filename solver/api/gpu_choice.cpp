@@ -33,7 +33,7 @@ GpuChoice choose_gpus(runtime::Runtime& rt, const Workload& work, bool single, c
   // Where there is no way back, the first kernel finds what the probe would, and a small matrix loads no cuBLAS.
   const std::string problem = may_pay ? gpu_problem(rt, forced ? nullptr : probe) : "";
   if (!problem.empty()) {
-    if (forced || options.gpus) throw Error(Failure::device, "a GPU was asked for, but " + problem);
+    if (forced || options.gpus) throw Error(Failure::device, "the GPU that was asked for cannot be used: " + problem);
     choice.note = "the CPU factors, because the GPU cannot: " + problem;
     return choice;
   }
