@@ -86,6 +86,10 @@ std::span<const std::string_view> Cells::first_row() {
     if (!line) break;
     separator_ = separator_in(*line);
     split(*line);
+    if (separator_ == ' ' && !starts_with_numbers(cells_) && line->find(',') != npos) {  // a spoilt first cell
+      separator_ = ',';
+      split(*line);
+    }
     if (starts_with_numbers(cells_)) return with_decimal_points();
     if (cells_.size() == 1 && cells_[0].find_first_not_of("0123456789") == npos) break;  // a length, or a vector
     if (cells_.empty()) continue;

@@ -17,7 +17,7 @@ constinit ForkWatch* newest_watch = nullptr;
 }  // namespace
 
 // As the library is loaded: a local static would have a lock of its own, which a fork could catch held.
-const int ForkWatch::registered_ =
+const int ForkWatch::registered =
     pthread_atfork([] { watches_mutex.lock(); }, [] { watches_mutex.unlock(); }, tell_all);
 
 std::unique_lock<std::mutex> hold_off_forks() { return std::unique_lock(watches_mutex); }

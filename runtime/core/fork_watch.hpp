@@ -21,7 +21,7 @@ class ForkWatch {
 
  private:
   static void tell_all() noexcept;
-  static const int registered_;
+  static const int registered;
 
   Engine& engine_;
   ForkWatch* older_ = nullptr;

@@ -63,6 +63,7 @@ TEST(Triplets, AreNotMistakenForOtherTables) {
   EXPECT_THAT(refusal("1;1;4\n2;2;-3,500\n"), says("A:2", "group thousands"));
   EXPECT_THAT(refusal("1,1,4\n2,2,3,5\n"), says("A:2", "has 4 numbers"));
   EXPECT_THAT(refusal("i,j,v\nn/a,1,4\n1,1,2\n2,2,3\n"), says("A:2", "not a number"));
+  EXPECT_THAT(refusal("about 1,1,4\n1,1,2\n2,2,3\n"), says("A:1", "not a number"));
   EXPECT_THAT(refusal("1,1,4\n2,,3\n"), says("A:2", "missing"));
   EXPECT_THAT(refusal("1,1,4\n2,2,#N/A\n"), says("A:2", "spreadsheet"));
   EXPECT_THAT(refusal("1,1,4\n2,2,\n"), says("A:2", "has 2 numbers"));
