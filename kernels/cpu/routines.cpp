@@ -133,24 +133,25 @@ void mirror(ConstView<T> from, Symmetry symmetry, View<T> to) {
   }
 }
 
-#define INSTANTIATE(T)                                                                                              \
-  template std::vector<Routines<T>> supported_routines();                                                           \
-  template Index factor_panel(View<T>, Index, Real<T>, Index*, Index*);                                             \
-  template Index factor_front(FrontView<T>, Real<T>, Index*, Index*);                                               \
-  template bool factor_on_diagonal(T*, Real<T>, const FrontView<T>&);                                               \
-  template void swap_rows(View<T>, const Index*, Index);                                                            \
-  template void solve_triangle(Triangle, ConstView<T>, View<T>);                                                    \
-  template void solve_front(Triangle, ConstFrontView<T>, View<T>);                                                  \
-  template void sweep_fronts(Triangle, Symmetry, std::span<const SweptFront<T>>, Index, std::span<const Index>, View<T>, T*); \
-  template void subtract_product(ConstView<T>, ConstView<T>, View<T>);                                              \
-  template void negated_product(ConstView<T>, ConstView<T>, View<T>);                                               \
-  template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);                                   \
-  template void extend_add(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index);          \
-  template void extend_add(ConstView<T>, const Index*, const Index*, FrontView<T>); \
-  template void factor_symmetric_panel(View<T>, PlannedPairs, PivotRule<Real<T>>, PivotRecord<Index>, T*); \
-  template void make_upper(const BlockDiagonal<T>&, ConstView<T>, View<T>); \
-  template void lower_product(ConstView<T>, ConstView<T>, ConstView<T>, View<T>); \
-  template void extend_add_lower(const ConstView<T>&, const Index*, Symmetry, Index, const View<T>&); \
+#define INSTANTIATE(T)                                                                                          \
+  template std::vector<Routines<T>> supported_routines();                                                       \
+  template Index factor_panel(View<T>, Index, Real<T>, Index*, Index*);                                         \
+  template Index factor_front(FrontView<T>, Real<T>, Index*, Index*);                                           \
+  template bool factor_on_diagonal(T*, Real<T>, const FrontView<T>&);                                           \
+  template void swap_rows(View<T>, const Index*, Index);                                                        \
+  template void solve_triangle(Triangle, ConstView<T>, View<T>);                                                \
+  template void solve_front(Triangle, ConstFrontView<T>, View<T>);                                              \
+  template void sweep_fronts(Triangle, Symmetry, std::span<const SweptFront<T>>, Index, std::span<const Index>, \
+                             View<T>, T*);                                                                      \
+  template void subtract_product(ConstView<T>, ConstView<T>, View<T>);                                          \
+  template void negated_product(ConstView<T>, ConstView<T>, View<T>);                                           \
+  template void subtract_transposed_product(ConstView<T>, ConstView<T>, View<T>);                               \
+  template void extend_add(const ConstView<T>&, const Index*, const Index*, Index, const View<T>&, Index);      \
+  template void extend_add(ConstView<T>, const Index*, const Index*, FrontView<T>);                             \
+  template void factor_symmetric_panel(View<T>, PlannedPairs, PivotRule<Real<T>>, PivotRecord<Index>, T*);      \
+  template void make_upper(const BlockDiagonal<T>&, ConstView<T>, View<T>);                                     \
+  template void lower_product(ConstView<T>, ConstView<T>, ConstView<T>, View<T>);                               \
+  template void extend_add_lower(const ConstView<T>&, const Index*, Symmetry, Index, const View<T>&);           \
   template void mirror(ConstView<T>, Symmetry, View<T>);
 SLUICE_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -131,7 +131,8 @@ struct InverseMaps {
 
 /// A warp's work on column j of the piece.
 template <class T, bool Lower>
-__device__ void gather_column(const InverseMaps<T, Lower> (&maps)[2], Index j, Range rows, SplitColumn<T> to, bool overwrite, Symmetry symmetry) {
+__device__ void gather_column(const InverseMaps<T, Lower> (&maps)[2], Index j, Range rows, SplitColumn<T> to,
+                              bool overwrite, Symmetry symmetry) {
   constexpr int depth = 4;  // rows that a lane has in flight
   const SplitColumn<const T> from[2] = {maps[0].columns[j], maps[1].columns[j]};
   if (!overwrite && from[0].split < 0 && from[1].split < 0) return;
@@ -159,8 +160,8 @@ __device__ void gather_column(const InverseMaps<T, Lower> (&maps)[2], Index j, R
 
 /// Adds `source_of(0)` to `source_of(sources - 1)` to a piece of the target, or overwrites it with their sum.
 template <class T, bool Lower, class Target, class SourceOf>
-__device__ void gather(const Target& target, Range rows, Range cols, Index sources, SourceOf source_of,
-                       bool overwrite, Symmetry symmetry = Symmetry::general) {
+__device__ void gather(const Target& target, Range rows, Range cols, Index sources, SourceOf source_of, bool overwrite,
+                       Symmetry symmetry = Symmetry::general) {
   __shared__ InverseMaps<T, Lower> maps[2];
   for (Index next = 0; overwrite || next < sources; overwrite = false) {
     __syncthreads();
@@ -206,7 +207,8 @@ void assemble_fronts(Stream stream, const FrontBatch<T>& batch, const FrontGroup
   const Index order = group.most([](const Blocks<T>& front) { return front.columns(); });
   const Index strips = pieces(order, owned_columns);
   const Grid grid{Offset{group.count} * strips, order > 128 ? assembly_threads : 128, 0, pieces(order, owned_rows)};
-  launch(stream, grid, symmetry == Symmetry::general ? add_children_kernel<T, false> : add_children_kernel<T, true>, batch, group.device, strips, symmetry);
+  launch(stream, grid, symmetry == Symmetry::general ? add_children_kernel<T, false> : add_children_kernel<T, true>,
+         batch, group.device, strips, symmetry);
   const Index shares = group.width() / 128 + 1;
   launch(stream, {Offset{group.count} * shares, assembly_threads}, add_entries_kernel<T>, batch, group.device, shares);
 }
@@ -214,7 +216,8 @@ void assemble_fronts(Stream stream, const FrontBatch<T>& batch, const FrontGroup
 template <class T>
 __global__ void __launch_bounds__(assembly_threads, sizeof(T) > 8 ? 2 : 4)
     add_to_tile_kernel(TileView<T> tile, const __grid_constant__ ShortList<Addend<T>> addends, bool overwrite) {
-  const Range rows = Range{tile.first_row, tile.first_row + tile.top.rows + tile.bottom.rows}.piece(layer(), owned_rows);
+  const Range rows =
+      Range{tile.first_row, tile.first_row + tile.top.rows + tile.bottom.rows}.piece(layer(), owned_rows);
   const Range cols = Range{tile.first_col, tile.first_col + tile.top.cols}.piece(block(), owned_columns);
   gather<T, false>(
       tile, rows, cols, addends.size, [&](Index a) { return AddendSource<T>{addends.items[a]}; }, overwrite);

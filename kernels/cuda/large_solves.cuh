@@ -55,7 +55,8 @@ void solve_large_fronts(Stream stream, const SolvePass<T>& pass, const LargeFron
     launch(stream, block_each, load_large_kernel<T>, pass, large.begin);
     sweep(large.most_pivots, 0, mailbox);
     sweep(large.largest_border, large.most_pivots, nullptr);
-    if (pass.symmetry != Symmetry::general) launch(stream, block_each, divide_large_kernel<T>, pass, large.begin, factors);
+    if (pass.symmetry != Symmetry::general)
+      launch(stream, block_each, divide_large_kernel<T>, pass, large.begin, factors);
   } else {
     sweep(large.most_pivots, large.largest_border, mailbox);
     launch(stream, block_each, send_large_kernel<T>, pass, large.begin);

@@ -153,7 +153,8 @@ __device__ void update_patch(const Product<T>& p, Index number, Slices<T> (&slic
   const Index col = number / pieces(p.c.rows, patch) * patch;
   if (p.lower && row < col) return;
   Quarter<T> quarter;
-  const bool inside = row + quarter.row < p.c.rows && col + quarter.col < p.c.cols && (!p.lower || row + quarter.row >= col + quarter.col);
+  const bool inside = row + quarter.row < p.c.rows && col + quarter.col < p.c.cols &&
+                      (!p.lower || row + quarter.row >= col + quarter.col);
 
   SliceLoader<T> loader(p, row, col);
   loader.start_loading(slices[0]);

@@ -193,7 +193,8 @@ __global__ void __launch_bounds__(crew_threads, sizeof(T) > 8 ? 3 : 4)
   factor.prefetch_by(team);
   Forward ? solve_forward(site, factor, signals, work) : solve_backward(site, factor, signals, work);
   if (Forward || front.children > 0) signals.give(team, f);
-  if (Forward && pass.symmetry != Symmetry::general) site.divide(factor.data, site.work());  // the parent needs none of it
+  if (Forward && pass.symmetry != Symmetry::general)
+    site.divide(factor.data, site.work());  // the parent needs none of it
 }
 
 template <class T>

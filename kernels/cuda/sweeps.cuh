@@ -223,7 +223,8 @@ template <class T>
 __global__ void divide_kernel(const __grid_constant__ ManyStrips<T> factor, Symmetry symmetry, View<T> y) {
   const auto k = static_cast<Index>(grid_thread());
   const FactorStrip<T> strip = factor.holding(k);
-  const View<const T> square = strip.block.block(strip.first_col - strip.first_row, 0, strip.block.cols, strip.block.cols);
+  const View<const T> square =
+      strip.block.block(strip.first_col - strip.first_row, 0, strip.block.cols, strip.block.cols);
   divide_row<T>({square, symmetry}, k - strip.first_col, y.column(layer()) + strip.first_col);
 }
 
@@ -233,8 +234,8 @@ void divide_vectors(Stream stream, const ManyStrips<T>& factor, Symmetry symmetr
 }
 
 template <class T>
-void solve_vectors(Stream stream, Triangle triangle, Symmetry symmetry, const ManyStrips<T>& factor, Index pivots, View<T> work,
-                   T* mailbox) {
+void solve_vectors(Stream stream, Triangle triangle, Symmetry symmetry, const ManyStrips<T>& factor, Index pivots,
+                   View<T> work, T* mailbox) {
   const auto run = [&](T* box) {
     const Sweep<T> sweep = front_sweep(triangle, pivots, work.rows, work.data, box);
     launch(stream, sweep_grid<T>(sweep.out.chunks(), sweep.in.size(), work.cols), sweep_kernel<T>, factor, sweep,

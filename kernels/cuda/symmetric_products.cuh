@@ -53,7 +53,8 @@ void subtract_lower(Stream stream, Blas<Scalar>& blas, const Product<T>& p) {
   const Index own_rows = !large ? p.c.rows : p.c.rows >= 8 * p.c.cols ? 0 : p.c.cols;
   const LoneUpdate<T> own{{p.a.row_range(0, own_rows), p.b, p.c.row_range(0, own_rows), true}};
   update_fronts(stream, nothing, own, own);
-  const auto rest = respell<Product<Scalar>>(Product<T>{p.a.row_range(own_rows, p.a.rows), p.b, p.c.row_range(own_rows, p.c.rows)});
+  const auto rest =
+      respell<Product<Scalar>>(Product<T>{p.a.row_range(own_rows, p.a.rows), p.b, p.c.row_range(own_rows, p.c.rows)});
   if (!rest.c.empty()) blas.subtract_product(false, rest.a, rest.b, rest.c);
 }
 

@@ -20,6 +20,7 @@ template <class T>
 class WindowRow {
   static constexpr int rows_in_warp = warp_size / row_threads;
   static constexpr int held = window / row_threads;
+  using Column = T[2 * window];  ///< The second half spares `subtract` a test, and goes only into spent entries.
 
  public:
   /// Bit k of `pairs` is set if column k is the first of a pair.
@@ -35,7 +36,7 @@ class WindowRow {
   /// All threads of the block call it. If it `writes`, the row is replaced by its factors, and `upper` gets its column
   /// of U unless that is null. Returns whether this thread found no fault.
   __device__ bool factor(bool writes, T* upper) {
-    __shared__ T columns[window][window];  // of the square, mirrored, as they are when their turn comes
+    __shared__ Column columns[window];  // of the square, mirrored, as they are when their turn comes
     __shared__ T inverses[window];
     writes_ = writes;
     upper_ = upper;
@@ -48,31 +49,30 @@ class WindowRow {
 #pragma unroll 1
     for (int first = 0; first < size_; first += row_threads) {
       T own{};
-#pragma unroll 1
-      for (int k = first; k < min(first + row_threads, size_); ++k) {
+      const auto publish = [&](int k) {
         if (first + part_ == k) own = x[0];
         if (first + part_ == k && in_square()) columns[k][row_] = mirror_of(own, rule_.symmetry);
         if (first + part_ == k && row_ == k) inverses[k] = reciprocal(on_diagonal(own, rule_.symmetry));
         const T w = shuffle(x[0], lane() % rows_in_warp + (k - first) * rows_in_warp);
         __syncthreads();
-        if (opens_pair(k)) {
+        return w;
+      };
+      if (pairs_ == 0 && first + row_threads <= size_) {
+#pragma unroll
+        for (int step = 0; step < row_threads; ++step) {
+          const T w = publish(first + step);
+          subtract(x, first, w * inverses[first + step], columns[first + step]);
+        }
+      } else {
+#pragma unroll 1
+        for (int k = first; k < min(first + row_threads, size_); ++k) {
+          const T w = publish(k);
+          if (opens_pair(k - 1)) take_pair(x, first, k - 1, before, w, columns);
+          if (is_single(k)) subtract(x, first, w * inverses[k], columns[k]);
           before = w;
-        } else if (opens_pair(k - 1)) {
-          take_pair(x, first, k - 1, before, w, columns);
-        } else {
-          subtract(x, first, w * inverses[k], columns[k]);
         }
       }
-      if (const int k = first + part_; k < size_ && !opens_pair(k) && !opens_pair(k - 1)) {
-        const Real<T> pivot = magnitude(on_diagonal(columns[k][k], rule_.symmetry));
-        const T l = own * inverses[k];
-        const bool passes = magnitude(l) * rule_.threshold <= 1 || magnitude(l) <= rule_.limit_for(pivot);
-        finish(k,
-               row_ > k    ? l
-               : row_ == k ? on_diagonal(own, rule_.symmetry)
-                           : T{},
-               own, row_ > k ? passes : is_invertible(pivot));
-      }
+      if (const int k = first + part_; k < size_ && is_single(k)) finish_single(k, own, columns[k][k], inverses[k]);
 #pragma unroll
       for (int c = 1; c < held; ++c) x[c - 1] = x[c];
     }
@@ -81,17 +81,27 @@ class WindowRow {
 
  private:
   __device__ bool opens_pair(int k) const { return k >= 0 && (pairs_ >> k & 1) != 0; }
+  __device__ bool is_single(int k) const { return !opens_pair(k) && !opens_pair(k - 1); }
 
   /// x[0] is in the run of columns from `first` on. Entries that have had their turn may be spoilt.
   __device__ void subtract(T (&x)[held], int first, T l, const T* column) const {
 #pragma unroll
-    for (int c = 0; c < held; ++c) {
-      if (first + c * row_threads < size_) x[c] = minus_product(x[c], l, column[first + c * row_threads + part_]);
-    }
+    for (int c = 0; c < held / 2; ++c) x[c] = minus_product(x[c], l, column[first + c * row_threads + part_]);
+    if (2 * first >= window) return;
+#pragma unroll
+    for (int c = held / 2; c < held; ++c) x[c] = minus_product(x[c], l, column[first + c * row_threads + part_]);
+  }
+
+  __device__ void finish_single(int k, T w, T diagonal, T inverse) {
+    const T pivot = on_diagonal(diagonal, rule_.symmetry);
+    if (row_ <= k) return finish(k, row_ == k ? pivot : T{}, w, is_invertible(magnitude(pivot)));
+    const T l = w * inverse;
+    const Real<T> size = magnitude(l);
+    finish(k, l, w, size * rule_.threshold <= 1 || size * size * magnitude(pivot) <= rule_.harmless);
   }
 
   /// `w0` and `w1` are the row's entries in columns k and k + 1.
-  __device__ void take_pair(T (&x)[held], int first, int k, T w0, T w1, const T (&columns)[window][window]) {
+  __device__ void take_pair(T (&x)[held], int first, int k, T w0, T w1, const Column* columns) {
     const T above = columns[k][k + 1];
     const PairInverse<T> inverse(columns[k][k], mirror_of(above, rule_.symmetry), columns[k + 1][k + 1],
                                  rule_.symmetry);

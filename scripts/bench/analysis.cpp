@@ -14,6 +14,7 @@
 #include "core/import.hpp"
 #include "sluice/io/read.hpp"
 #include "sluice/matrices/generate.hpp"
+#include "sluice/runtime.hpp"
 #include "symbolic/step_clock.hpp"
 
 namespace {

@@ -58,7 +58,7 @@ class CheckedSolver {
   const CallerArrays<T> arrays_;
   distributed::Team* team_;
   std::optional<FactoredMatrix<T>> matrix_;
-  std::optional<CheckedSolve<T>> solve_;  ///< There once the analysis has succeeded.
+  std::optional<CheckedSolve<T>> solve_;       ///< There once the analysis has succeeded.
   std::unique_ptr<ArrayRecycling> recycling_;  ///< Until the column LU has taken over the pages of its analysis.
   Statistics statistics_;
   Accuracy accuracy_;

@@ -38,7 +38,8 @@ Form FactoredMatrix<T>::form() {
   if (options_.form != Form::automatic) return options_.form;
   if (order() == 0) return Form::lu;
   Factorization<T>& factors = system(false).factors;
-  if (factorer_->symmetry() != Symmetry::hermitian) return factorer_->symmetry() == Symmetry::general ? Form::lu : Form::ldl;
+  if (factorer_->symmetry() != Symmetry::hermitian)
+    return factorer_->symmetry() == Symmetry::general ? Form::lu : Form::ldl;
   return factors.signs().negative % order() == 0 ? Form::cholesky : Form::ldl;
 }
 

@@ -95,14 +95,28 @@ double Factorer<T>::harmless_update() const {
 template <class T>
 void Factorer<T>::require_definite(Index misfit) const {
   if (misfit == none) return;
-  throw Error(Failure::indefinite, fmt::format("the matrix is not definite: Cholesky's factorization breaks down in column {}",
-                                               Offset{misfit} + options_.index_base));
+  throw Error(Failure::indefinite,
+              fmt::format("the matrix is not definite: Cholesky's factorization breaks down in column {}",
+                          Offset{misfit} + options_.index_base));
+}
+
+/// The cores are idle while a GPU factors. Returns whether the values were symmetric, and the factors are good.
+template <class T>
+bool Factorer<T>::factor_beside_symmetry_test(bool reuse_pivots) {
+  TaskGroup beside(devices_.runtime());
+  matrix_.test_symmetry(symmetry(), beside);
+  const bool factored = unless_singular([&] { return factor_by_recipe(reuse_pivots, true); });
+  beside.wait();
+  return factored && matrix_.has(symmetry());
 }
 
 template <class T>
 void Factorer<T>::factor(bool reuse_pivots) {
-  const bool lost_symmetry = symmetry() != Symmetry::general && !matrix_.has(symmetry());
-  if (!plan_.factors || lost_symmetry || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
+  if (!plan_.factors || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
+  if (symmetry() != Symmetry::general) {
+    if (statistics().gpus > 0 && factor_beside_symmetry_test(reuse_pivots)) return;
+    if (!matrix_.has(symmetry())) plan(recipe_);
+  }
   if (unless_singular([&] { return factor_despite_delays(reuse_pivots), true; })) return;
 
   // Rounding, a scaling made for other values, or one that trusted the diagonal can lose a pivot that the matrix has.
@@ -153,7 +167,8 @@ bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
                                                     options_.index_base,
                                                     options_.progress,
                                                     {},
-                                                    bounded ? most_added_flops(first_flops_) : HUGE_VAL, harmless_update()});
+                                                    bounded ? most_added_flops(first_flops_) : HUGE_VAL,
+                                                    harmless_update()});
   } catch (const Overgrown&) {
     return false;
   } catch (const ColumnLuUnsuited&) {

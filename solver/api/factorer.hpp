@@ -55,6 +55,7 @@ class Factorer {
   /// See `kernels::PivotRule`.
   double harmless_update() const;
   void require_definite(Index misfit) const;
+  bool factor_beside_symmetry_test(bool reuse_pivots);
   void factor_despite_delays(bool reuse_pivots);
   bool factor_despite_growth();
 

@@ -17,7 +17,8 @@ constexpr double band_in_roundings = 4;
 template <class T>
 std::optional<Inertia> trusted_inertia(Factorer<T>& factorer) {
   const System<T> system = factorer.system(false);
-  if (factorer.symmetry() != Symmetry::hermitian || !refinement_contracts(system, factorer.scaling())) return std::nullopt;
+  if (factorer.symmetry() != Symmetry::hermitian || !refinement_contracts(system, factorer.scaling()))
+    return std::nullopt;
   const Offset negative = system.factors.signs().negative;
   return Inertia{system.order() - negative, negative, 0};
 }
@@ -88,9 +89,11 @@ class InertiaFinder {
       {
         const runtime::Acquired<T> values = shifted.new_values();
         std::ranges::copy(scaled.values, values.begin());
-        for_each_index(shifted.runtime, shifted.order(), [&](Index i) { values[scaled.pattern.find(i, i)] -= static_cast<Real<T>>(limit); });
+        for_each_index(shifted.runtime, shifted.order(),
+                       [&](Index i) { values[scaled.pattern.find(i, i)] -= static_cast<Real<T>>(limit); });
       }
-      if (const auto factorer = factor(shifted, strictest_threshold)) return factorer->system(false).factors.signs().negative;
+      if (const auto factorer = factor(shifted, strictest_threshold))
+        return factorer->system(false).factors.signs().negative;
     }
   }
 
@@ -107,7 +110,8 @@ Inertia find_inertia(Devices<T>& devices, distributed::Team* team, const Options
   matrix.require(Symmetry::hermitian, "an inertia", options.index_base);
   const InertiaFinder<T> finder(devices, team, options);
   std::optional<Inertia> found = present != nullptr ? trusted_inertia(*present) : std::nullopt;
-  if (!found && (present == nullptr || present->symmetry() != Symmetry::hermitian || present->statistics().mixed_precision)) {
+  if (!found &&
+      (present == nullptr || present->symmetry() != Symmetry::hermitian || present->statistics().mixed_precision)) {
     if (const auto other = finder.factor(matrix, options.pivot_threshold)) found = trusted_inertia(*other);
   }
   return found ? *found : finder.count_by_shifts(matrix);

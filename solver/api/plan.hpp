@@ -42,11 +42,12 @@ bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offse
 /// With a `team`, of which this rank is the leader, large fronts and subtrees are spread over its ranks.
 /// The factors use the matrix's `symmetry`, unless the options leave the form open and LU is the better one.
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry, const Options& options,
-                  Caution caution);
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry,
+                  const Options& options, Caution caution);
 
 /// See `Solver::factor_density`.
 template <class T>
-std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmetry, const Options& options, int cells);
+std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmetry,
+                                   const Options& options, int cells);
 
 }  // namespace sluice

@@ -105,7 +105,9 @@ template <class I>
 int analyze(sluice_solver* handle, int layout, int64_t order, int64_t entries, const I* outer, const I* inner,
             const void* values) {
   return attempt(handle, [&] {
-    require(layout >= SLUICE_CSR && layout % SLUICE_SYMMETRIC <= SLUICE_TRIPLETS && layout <= SLUICE_HERMITIAN + int{SLUICE_TRIPLETS}, "the layout is unknown");
+    require(layout >= SLUICE_CSR && layout % SLUICE_SYMMETRIC <= SLUICE_TRIPLETS &&
+                layout <= SLUICE_HERMITIAN + int{SLUICE_TRIPLETS},
+            "the layout is unknown");
     const auto symmetry = static_cast<sluice::Pattern::Symmetry>(layout / SLUICE_SYMMETRIC);
     layout %= SLUICE_SYMMETRIC;
     require(order >= 0 && entries >= 0, "the order and the number of entries cannot be negative");

@@ -53,7 +53,8 @@ void set_precision(Options& options, std::string_view choice) {
 }
 
 void set_form(Options& options, std::string_view choice) {
-  options.form = look_up<Form>("forms", choice, {{"auto", Form::automatic}, {"lu", Form::lu}, {"cholesky", Form::cholesky}, {"ldl", Form::ldl}});
+  options.form = look_up<Form>(
+      "forms", choice, {{"auto", Form::automatic}, {"lu", Form::lu}, {"cholesky", Form::cholesky}, {"ldl", Form::ldl}});
 }
 
 }  // namespace

@@ -13,7 +13,10 @@ double mebibytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 <<
 void add_outcome(Json& json, const Record& record) {
   const auto is = [&](Failure failure) { return record.failure->failure() == failure; };
   json["status"] = static_cast<int>(record.failure ? Status::unsolved : Status::solved);
-  json["outcome"] = !record.failure ? "solved" : is(Failure::singular) ? "singular" : is(Failure::indefinite) ? "indefinite" : "inaccurate";
+  json["outcome"] = !record.failure           ? "solved"
+                    : is(Failure::singular)   ? "singular"
+                    : is(Failure::indefinite) ? "indefinite"
+                                              : "inaccurate";
   json["message"] = record.failure ? Json(record.failure->what()) : Json();
   json["version"] = SLUICE_VERSION;
   json["matrix"] = record.name;

@@ -62,7 +62,8 @@ std::string spy_picture(const std::string& name, const io::Csr& matrix, int cell
                         const Statistics& statistics) {
   const std::string original = fmt::format("A: order {}, {} entries", grouped(matrix.rows), grouped(matrix.entries()));
   const std::string factors =
-      fmt::format("{}: {} entries, {} ordering", statistics.symmetric ? "L and its transpose" : "L + U", grouped(statistics.forecast.factor_entries), statistics.ordering);
+      fmt::format("{}: {} entries, {} ordering", statistics.symmetric ? "L and its transpose" : "L + U",
+                  grouped(statistics.forecast.factor_entries), statistics.ordering);
   return fmt::format(
       "<svg xmlns='http://www.w3.org/2000/svg' width='{0}' height='{1}' viewBox='0 0 {0} {1}' font-family='sans-serif' "
       "font-size='14'>\n<rect width='{0}' height='{1}' fill='white'/>\n"

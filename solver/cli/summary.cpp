@@ -112,8 +112,8 @@ std::string method_of(const Statistics& statistics, std::optional<Form> form) {
 
 std::string summary_of(const Record& record) {
   const bool factored = record.times.first_solve.has_value();
-  return system_lines(record) + (factored ? factor_lines(record) : "") + inertia_line(record.inertia) + time_lines(record.times) +
-         accuracy_lines(record);
+  return system_lines(record) + (factored ? factor_lines(record) : "") + inertia_line(record.inertia) +
+         time_lines(record.times) + accuracy_lines(record);
 }
 
 }  // namespace sluice::cli

@@ -98,7 +98,8 @@ Import::Import(runtime::Runtime& rt, const Pattern& given, int index_base)
   Transposed rows = checked_rows(rt, given, index_base);
   pattern_ = std::move(rows.pattern);
   sources_ = std::move(rows.sources);
-  if (given.symmetry != Pattern::Symmetry::general) add_mirror_images(rt, given.symmetry == Pattern::Symmetry::hermitian);
+  if (given.symmetry != Pattern::Symmetry::general)
+    add_mirror_images(rt, given.symmetry == Pattern::Symmetry::hermitian);
   if (!strictly_ascend(rt, pattern_)) {
     sort_rows(rt);
     merge_duplicates(rt);

@@ -33,7 +33,7 @@ class Import {
   SparseRows pattern_;
   Offset given_entries_;
   int index_base_;
-  int conjugated_side_ = 0;  ///< The sign of row minus column in the half of a Hermitian matrix that was not given.
+  int conjugated_side_ = 0;      ///< The sign of row minus column in the half of a Hermitian matrix that was not given.
   Array<Offset> sources_;        ///< The caller's positions, by row and column. Empty for sorted CSR.
   Array<Offset> source_starts_;  ///< Where each entry's sources start. Empty without duplicates.
 };

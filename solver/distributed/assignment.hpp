@@ -20,8 +20,8 @@ struct Assignment {
   template <class Visit>
   void for_each_array(Visit visit) {
     [&](auto&... arrays) { (visit(arrays), ...); }(tree.row_order, tree.col_order, tree.fronts, tree.child_starts,
-                                                   tree.children, tree.row_maps, tree.col_maps, tree.entries, tree.pairs, stand_ins,
-                                                   shared, scaling.rows, scaling.cols, names);
+                                                   tree.children, tree.row_maps, tree.col_maps, tree.entries,
+                                                   tree.pairs, stand_ins, shared, scaling.rows, scaling.cols, names);
   }
 };
 

@@ -198,8 +198,7 @@ class Distributed final : public Factorization<T> {
 template <class T>
 std::unique_ptr<Factorization<T>> distribute(Team* team, Devices<T>& devices, const SparseRows& pattern,
                                              AssemblyTree tree, Scaling scaling, const Target& target) {
-  Cluster cluster{
-      1, {target.threads, target.gpus > 0}, is_complex<T>, target.block_size, 0, target.forced_order};
+  Cluster cluster{1, {target.threads, target.gpus > 0}, is_complex<T>, target.block_size, 0, target.forced_order};
   if (team != nullptr) {
     cluster.ranks = team->comm().size();
     cluster.grid_rows = team->settings().grid_rows;

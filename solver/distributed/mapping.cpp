@@ -67,7 +67,8 @@ class Mapper {
     Subtrees subtrees = subtrees_of(roots);
     for (Index left = fronts_worth_sharing(subtrees, ranks); left > 0; --left) {
       result_.shared.push_back(
-          shared_front(tree_, split_heaviest(subtrees), tree_.is_symmetric() ? Grid{first, 1, ranks} : grid_for(first, ranks, cluster_), cluster_));
+          shared_front(tree_, split_heaviest(subtrees),
+                       tree_.is_symmetric() ? Grid{first, 1, ranks} : grid_for(first, ranks, cluster_), cluster_));
     }
     Halves halves;
     deal(subtrees, ranks, &halves);

@@ -20,7 +20,7 @@ struct Command {
     solve,        ///< The rank's rows of b; those of x.
     refine,       ///< The same, and after x from the leader itself: the `ResidualNorms`, and the number of steps.
     determinant,  ///< Nothing; the rank's factor of it.
-    signs,  ///< Nothing; the `PivotSigns` of the rank's own columns.
+    signs,        ///< Nothing; the `PivotSigns` of the rank's own columns.
     start_gpus,
     census,  ///< Nothing; `RankFigures`.
     dismiss,

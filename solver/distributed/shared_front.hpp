@@ -39,6 +39,7 @@ Addends<T> exchange_addends(const Rank<T>& rank, const LargeFront<T>& front, con
 
 /// See `SolveShared`.
 template <class T>
-void solve_shared(const Rank<T>& rank, const LargeFront<T>& front, kernels::Triangle triangle, Symmetry symmetry, const Block<T>& work);
+void solve_shared(const Rank<T>& rank, const LargeFront<T>& front, kernels::Triangle triangle, Symmetry symmetry,
+                  const Block<T>& work);
 
 }  // namespace sluice::distributed

@@ -104,8 +104,7 @@ class SharedSolve {
   /// Subtracts the patch times the rows that are solved from those that are still sums.
   void apply(const Patch& patch) {
     if (patch.first_row == patch.end_row || patch.first_col == patch.end_col) return;
-    const Block<T> a =
-        patch.tile->rows(patch.first_row, patch.end_row).col_range(patch.first_col, patch.end_col);
+    const Block<T> a = patch.tile->rows(patch.first_row, patch.end_row).col_range(patch.first_col, patch.end_col);
     const auto rows = std::span(front_.rows()).subspan(patch.first_row, a.rows);
     const auto cols = std::span(front_.cols()).subspan(patch.tile->first_col + patch.first_col, a.cols);
     const bool transposed = is_transposed(triangle_);
@@ -130,7 +129,8 @@ class SharedSolve {
 
   void solve_diagonal(Index s, const Data<T>& total, const Block<T>& solution) {
     const Block<T> square = square_of(s);
-    const Data<T> mailbox = rank_.devices.create(rank_.gpu == none ? 0 : kernels::mailbox_size(Offset{solution.rows} * solution.cols));
+    const Data<T> mailbox =
+        rank_.devices.create(rank_.gpu == none ? 0 : kernels::mailbox_size(Offset{solution.rows} * solution.cols));
     rank_.submit({.name = "solve diagonal",
                   .data = {read(square.data), read(total), write(solution.data), scratch(mailbox)},
                   .priority = 1},
@@ -151,7 +151,8 @@ class SharedSolve {
 }  // namespace
 
 template <class T>
-void solve_shared(const Rank<T>& rank, const LargeFront<T>& front, Triangle triangle, Symmetry symmetry, const Block<T>& work) {
+void solve_shared(const Rank<T>& rank, const LargeFront<T>& front, Triangle triangle, Symmetry symmetry,
+                  const Block<T>& work) {
   rank.comm.await(work.data);  // unlike `acquire`, this keeps the messages moving
   const runtime::Acquired<T> held = runtime::acquire(work.data, runtime::Mode::read_write);
   SharedSolve<T> solve(rank, front, triangle, packed(held.data() + work.offset, work.rows, work.cols));

@@ -22,7 +22,7 @@ struct FactorRequest {
   const std::function<bool(const Progress&)>& progress;  ///< May be empty.
   std::span<const Index> names{};      ///< The caller's number for each column, if the matrix is cut from the caller's.
   double most_added_flops = HUGE_VAL;  ///< By delayed pivots. Beyond it, fronts throw `Overgrown`.
-  double harmless = 0;  ///< See `kernels::PivotRule`.
+  double harmless = 0;                 ///< See `kernels::PivotRule`.
 
   Index name_of(Index column) const { return names.empty() ? column : names[column]; }
   /// The error for a column that elimination leaves without a pivot.

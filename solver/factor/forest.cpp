@@ -146,18 +146,19 @@ class ForestSteps {
     forest_.positions[f - part_.begin] = count(batch.members);
     batch.members.push_back(f);
     batch.flops += run_.form.flops(front.pivots + delayed, front.border);
-    batch.fronts.push_back({.factors = take(factor_entries, run_.form.packed_entries(front.pivots + delayed, front.border)),
-                            .scratch = take(batch.scratch_entries, run_.form.batch_scratch_entries(front.pivots + delayed, front.border)),
-                            .contribution = take(batch.contribution_entries, square(front.border)),
-                            .record = 0,
-                            .first_entry = front.first_entry,
-                            .entries = count(tree_.entries_of(f)),
-                            .pivots = front.pivots + delayed,
-                            .delayed = delayed,
-                            .border = front.border,
-                            .first_child = count(batch.children),
-                            .children = count(tree_.children_of(f)),
- .first_pivot = front.first_pivot});
+    batch.fronts.push_back(
+        {.factors = take(factor_entries, run_.form.packed_entries(front.pivots + delayed, front.border)),
+         .scratch = take(batch.scratch_entries, run_.form.batch_scratch_entries(front.pivots + delayed, front.border)),
+         .contribution = take(batch.contribution_entries, square(front.border)),
+         .record = 0,
+         .first_entry = front.first_entry,
+         .entries = count(tree_.entries_of(f)),
+         .pivots = front.pivots + delayed,
+         .delayed = delayed,
+         .border = front.border,
+         .first_child = count(batch.children),
+         .children = count(tree_.children_of(f)),
+         .first_pivot = front.first_pivot});
     for (Index first_delayed = front.pivots; const Index c : tree_.children_of(f)) {
       const BatchFront& child = forest_.batches[b - 1].fronts[forest_.positions[c - part_.begin]];
       const Index passed = run_.log.delayed_by(c);
@@ -188,16 +189,20 @@ class ForestSteps {
                                           c[run.values],
                                           c[structure.entries],
                                           c[structure.row_maps],
-                                          c[structure.col_maps], c[room], structure.pairs ? structure.tree.pairs.data() : nullptr, c[structure.pairs]};
+                                          c[structure.col_maps],
+                                          c[room],
+                                          structure.pairs ? structure.tree.pairs.data() : nullptr,
+                                          c[structure.pairs]};
       GpuKernels<T>& kernels = run.devices.gpu_kernels(c);
-      failures ? kernels.factor_batch(on_gpu, run.rule, c[outcome]) : kernels.speculate_batch(on_gpu, run.rule, c[outcome]);
+      failures ? kernels.factor_batch(on_gpu, run.rule, c[outcome])
+               : kernels.speculate_batch(on_gpu, run.rule, c[outcome]);
     };
-    run_.alone().compute(
-        run_.task_of(p_, part_.gpu), failures ? "pivot batch" : "speculate batch",
-        {read(handle), read(batch.children_handle), runtime::Access{batch.factors, mode},
-         runtime::Access{contributions_, mode}, read(child_factors), read(child_contributions_), read(run_.values),
-         read(structure.entries), read(structure.row_maps), read(structure.col_maps), read(structure.pairs), scratch(room), write(outcome)},
-        failures ? 0 : batch.flops, body);
+    run_.alone().compute(run_.task_of(p_, part_.gpu), failures ? "pivot batch" : "speculate batch",
+                         {read(handle), read(batch.children_handle), runtime::Access{batch.factors, mode},
+                          runtime::Access{contributions_, mode}, read(child_factors), read(child_contributions_),
+                          read(run_.values), read(structure.entries), read(structure.row_maps),
+                          read(structure.col_maps), read(structure.pairs), scratch(room), write(outcome)},
+                         failures ? 0 : batch.flops, body);
   }
 
   FactorRun<T>& run_;

@@ -107,7 +107,8 @@ class FrontForm : public FormSizes {
   /// Gives a tile of `width` columns its blocks.
   virtual void store_tile(const Devices<T>&, const LargeFront<T>&, Index width, Tile<T>& tile) const = 0;
   /// These two do what their namesakes in `GpuKernels` and `TileKernels` do.
-  virtual void speculate_panel(GpuKernels<T>&, View<T> panel, PlannedPairs, PlannedPairs on_host, const PivotRule<T>&, Index* failed) const = 0;
+  virtual void speculate_panel(GpuKernels<T>&, View<T> panel, PlannedPairs, PlannedPairs on_host, const PivotRule<T>&,
+                               Index* failed) const = 0;
   virtual void factor_panel(TileKernels<T>&, View<T> panel, Index candidates, PlannedPairs, const PivotRule<T>&,
                             kernels::PivotRecord<Index>) const = 0;
   /// Whether the outcome of either is the planned pivots, in their order.

@@ -38,8 +38,8 @@ FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& reque
   // A pivot that only just passed must not be thrown out by a small change of the values.
   const PivotRule<T> rule{static_cast<Real<T>>(start != planned_ ? threshold / 2 : threshold),
                           static_cast<Real<T>>(request.harmless), start->tree.symmetry};
-  FactorRun<T> run({devices_, form_, target_, *start, partition_, request, values, rule, planned_flops, *log_,
-                    factors_, tally_});
+  FactorRun<T> run(
+      {devices_, form_, target_, *start, partition_, request, values, rule, planned_flops, *log_, factors_, tally_});
   run.factor_own_parts();
   if (factor_shared_) factor_shared_(run);
 

@@ -52,8 +52,7 @@ class Fronts {
   FactorCounts count_all() const;
   /// With room to spare, the tiles are kept through a refactorization, which raises its peak a little.
   bool is_resident() const {
-    return knob("X_RES", 1) != 0 && target_.gpus == 1 &&
-           footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 2;
+    return target_.gpus == 1 && footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 2;
   }
 
   Devices<T>& devices_;

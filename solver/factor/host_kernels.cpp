@@ -31,7 +31,8 @@ class HostKernels final : public TileKernels<T> {
     }
     for (const kernels::Addend<T>& addend : addends) {
       cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.top, tile.first_row);
-      cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.bottom, tile.first_row + tile.top.rows);
+      cpu::extend_add(addend.block, addend.row_map, addend.col_map, tile.first_col, tile.bottom,
+                      tile.first_row + tile.top.rows);
     }
   }
 

@@ -31,7 +31,8 @@ void make_tiles(const FactorRun<T>& run, Index p, LargeFront<T>& front) {
 /// Lists a piece of a symmetric contribution. The rows at its top that the parent takes in another order become a block
 /// of their own, which is mirrored: each of its entries is then there for both triangles, and the lower one counts.
 template <class T>
-void add_symmetric(FactorRun<T>& run, Index p, Owners<T>& owners, const Block<T>& block, Offset map, Addends<T>& addends) {
+void add_symmetric(FactorRun<T>& run, Index p, Owners<T>& owners, const Block<T>& block, Offset map,
+                   Addends<T>& addends) {
   const Index rows = kernels::disordered_rows(addends.maps.data() + map, block.rows, block.cols);
   const Index cols = std::min(rows, block.cols);
   if (cols < block.rows) addends.list.push_back({block.row_range(cols, block.rows), map + cols, map});
@@ -70,7 +71,8 @@ Addends<T> take_contributions(FactorRun<T>& run, Index p, Owners<T>& owners) {
         continue;
       }
       for (Index j = 0; j < block.cols; j += strip) {
-        add_symmetric(run, p, owners, block.block(j, j, block.rows - j, std::min(strip, block.cols - j)), rows + first_row + j, addends);
+        add_symmetric(run, p, owners, block.block(j, j, block.rows - j, std::min(strip, block.cols - j)),
+                      rows + first_row + j, addends);
       }
     }
   }
@@ -129,7 +131,7 @@ struct TileSum {
     for (const auto& addend : addends)
       views.push_back({addend.block.in(c), c[maps] + addend.row_map, c[maps] + addend.col_map});
     kernels.assemble({tile.top.in(c), tile.bottom.in(c), tile.first_col, tile.first_row},
-                  {c[entries] + first_entry, entry_count, c[values], growth}, views);
+                     {c[entries] + first_entry, entry_count, c[values], growth}, views);
   }
 };
 
@@ -142,8 +144,9 @@ LargeFront<T> assemble_large_front(FactorRun<T>& run, Index p, Owners<T>& owners
   const AssemblyTree& tree = run.structure.tree;
   const Front& planned = tree.fronts[part.begin];
   const kernels::Growth growth = run.admit(part.begin);
-  LargeFront<T> front{Layout(part.tiling, growth.own + growth.delayed, planned.border, tree.is_symmetric(), tree.pairs_of(part.begin)), grid.row_of(run.target.rank),
-                      grid.col_of(run.target.rank)};
+  LargeFront<T> front{
+      Layout(part.tiling, growth.own + growth.delayed, planned.border, tree.is_symmetric(), tree.pairs_of(part.begin)),
+      grid.row_of(run.target.rank), grid.col_of(run.target.rank)};
   make_tiles(run, p, front);
 
   Addends<T> addends = owners.exchange(front, take_contributions(run, p, owners));

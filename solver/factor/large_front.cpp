@@ -29,10 +29,11 @@ class LargeFrontSteps {
   Data<Index> speculate(Index s, const Block<T>& panel, const Block<T>& backup) const {
     Data<Index> failed = run_.devices.template create<Index>(1);
     compute_panel("speculate panel", s, panel, {read_write(panel.data), write(backup.data), write(failed)},
-                  [=, &devices = run_.devices, &form = run_.form, rule = run_.rule, pairs = pairs_of(s)](TaskContext& c,
-                                                                                              TileKernels<T>& kernels) {
+                  [=, &devices = run_.devices, &form = run_.form, rule = run_.rule, pairs = pairs_of(s)](
+                      TaskContext& c, TileKernels<T>& kernels) {
                     kernels.copy(panel.in(c), backup.in(c), nullptr);
-                    form.speculate_panel(devices.gpu_kernels(c), panel.in(c), pairs.in(c), pairs.on_host, rule, c[failed]);
+                    form.speculate_panel(devices.gpu_kernels(c), panel.in(c), pairs.in(c), pairs.on_host, rule,
+                                         c[failed]);
                   });
     return failed;
   }
@@ -56,11 +57,12 @@ class LargeFrontSteps {
   /// Pivots among this rank's fully summed rows, after restoring the panel from `backup` if there is one.
   void search(Index s, const Block<T>& panel, const Block<T>& backup, const Data<Index>& record) const {
     const Index candidates = layout_.rows().summed[front_.row] - front_.done_rows();
-    compute_panel("panel", s, panel, {read_write(panel.data), read(backup.data), write(record)},
-                  [=, &form = run_.form, rule = run_.rule, pairs = pairs_of(s)](TaskContext& c, TileKernels<T>& kernels) {
-                    if (!backup.empty()) kernels.copy(backup.in(c), panel.in(c), nullptr);
-                    form.factor_panel(kernels, panel.in(c), candidates, pairs.in(c), rule, {c[record], panel.cols});
-                  });
+    compute_panel(
+        "panel", s, panel, {read_write(panel.data), read(backup.data), write(record)},
+        [=, &form = run_.form, rule = run_.rule, pairs = pairs_of(s)](TaskContext& c, TileKernels<T>& kernels) {
+          if (!backup.empty()) kernels.copy(backup.in(c), panel.in(c), nullptr);
+          form.factor_panel(kernels, panel.in(c), candidates, pairs.in(c), rule, {c[record], panel.cols});
+        });
   }
 
   /// Notes the outcome of panel s, and has the form bring its pivots to every tile, from the panel's own on.
@@ -74,7 +76,8 @@ class LargeFrontSteps {
     const bool moved = !run_.form.kept_plan(outcome, pairs_of(s).on_host);
     left_plan_ = left_plan_ || moved;
 
-    const FactoredPanel<T> panel{front_, s, columns.col_range(0, outcome.eliminated()), moved ? record : Data<Index>(), outcome};
+    const FactoredPanel<T> panel{front_, s, columns.col_range(0, outcome.eliminated()), moved ? record : Data<Index>(),
+                                 outcome};
     for (Index k = 0; k < count(front_.tiles); ++k) {
       const Tile<T>& tile = front_.tiles[(first + k) % count(front_.tiles)];
       run_.form.update(owners_, panel, tile, update_task(s, tile));

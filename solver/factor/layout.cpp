@@ -36,7 +36,8 @@ Layout::Layout(const Tiling& tiling, Index pivots, Index border, bool symmetric,
     deal_block(rows_, block, size, summed);
     deal_block(cols_, block, size, summed);
     if (summed)
-      panels_.push_back({rows_.places[first].line, cols_.places[first].line, cols_.places[first].index, size, 0, 0, 0, first});
+      panels_.push_back(
+          {rows_.places[first].line, cols_.places[first].line, cols_.places[first].index, size, 0, 0, 0, first});
   }
 }
 

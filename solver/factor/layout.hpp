@@ -40,11 +40,11 @@ struct Panel {
   int col;  ///< The line that holds it.
   Index first_col;
   Index width;
-  Index first_row = 0;    ///< Of its pivots. This and `first_col` count in their lines.
-  Index first_pivot = 0;  ///< How many pivots the panels before it found.
-  Index found = 0;        ///< Its other columns are delayed.
+  Index first_row = 0;       ///< Of its pivots. This and `first_col` count in their lines.
+  Index first_pivot = 0;     ///< How many pivots the panels before it found.
+  Index found = 0;           ///< Its other columns are delayed.
   Index first_position = 0;  ///< Of its own columns in the front.
-  Index carried = 0;      ///< Of its columns, the first so many were rejected by the panel before it.
+  Index carried = 0;         ///< Of its columns, the first so many were rejected by the panel before it.
 };
 
 class Layout {
@@ -67,8 +67,8 @@ class Layout {
   /// Notes what pivoting made of panel s. The panels come in order.
   void note(Index s, kernels::PivotRecord<const Index> record);
 
-  /// In a symmetric front a rejected row and column must stay together, after all pivots. So those of panel s, which has
-  /// just been noted, become the first of the next panel, and are tried again there.
+  /// In a symmetric front a rejected row and column must stay together, after all pivots. So those of panel s, which
+  /// has just been noted, become the first of the next panel, and are tried again there.
   void carry_rejected(Index s);
 
   /// After the last panel: renumbers the positions as the settled tree will, with the pivots first, then the delayed

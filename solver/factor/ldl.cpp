@@ -40,7 +40,9 @@ class Ldl final : public FrontForm<T> {
     return found * below * layout.cols().open(col) + (col == panel.col ? found * found * (found / 3 + below) : 0);
   }
 
-  Offset small_scratch_entries(Index pivots, Index border) const override { return small_ldl_scratch<T>(pivots, border); }
+  Offset small_scratch_entries(Index pivots, Index border) const override {
+    return small_ldl_scratch<T>(pivots, border);
+  }
 
   SmallOutcome<T> factor_small(const SmallFront<T>& small, const PivotRule<T>& rule) const override {
     constexpr Index usual = 64;
@@ -87,19 +89,22 @@ class Ldl final : public FrontForm<T> {
     const Panel& panel = factored.front.layout.panels()[factored.number];
     if (tile.number < factored.number && factored.record && !tile.top.empty()) {
       const Block<T> rows = tile.rows(panel.first_row, panel.first_row + panel.width);
-      const Data<Index> swaps = adopt(owners.devices.runtime(), swaps_for({factored.outcome.column_order(), std::size_t(panel.width)}));
-      owners.compute(std::move(task), "reorder", {read_write(rows.data), read(swaps)}, 0,
-                     [=](TaskContext& c, TileKernels<T>& kernels) { kernels.swap_rows(rows.in(c), c[swaps], rows.rows); });
+      const Data<Index> swaps =
+          adopt(owners.devices.runtime(), swaps_for({factored.outcome.column_order(), std::size_t(panel.width)}));
+      owners.compute(
+          std::move(task), "reorder", {read_write(rows.data), read(swaps)}, 0,
+          [=](TaskContext& c, TileKernels<T>& kernels) { kernels.swap_rows(rows.in(c), c[swaps], rows.rows); });
     } else if (tile.number > factored.number && panel.found > 0) {
       const Block<T> target = tile.top.empty() ? tile.bottom : tile.top;
       const Block<T> square = factored.columns.row_range(0, panel.found);
       const Block<T> lower = factored.columns.row_range(tile.first_row - panel.first_row, factored.columns.rows);
       const Block<T> upper = aligned_block(owners.devices, panel.found, target.cols);
-      owners.compute(std::move(task), "update", {read(lower.data), scratch(upper.data), read_write(target.data)},
-                     (2.0 * target.rows - target.cols) * panel.found * target.cols,
-                     [=, symmetry = symmetry_](TaskContext& c, TileKernels<T>& kernels) {
-                       kernels.subtract_symmetric_product({square.in(c), symmetry}, lower.in(c), upper.in(c), target.in(c));
-                     });
+      owners.compute(
+          std::move(task), "update", {read(lower.data), scratch(upper.data), read_write(target.data)},
+          (2.0 * target.rows - target.cols) * panel.found * target.cols,
+          [=, symmetry = symmetry_](TaskContext& c, TileKernels<T>& kernels) {
+            kernels.subtract_symmetric_product({square.in(c), symmetry}, lower.in(c), upper.in(c), target.in(c));
+          });
     }
   }
 

@@ -20,8 +20,8 @@ void assemble(const SmallFront<T>& small, Symmetry symmetry, Index first, const 
 
 /// block = minuend - L D L', for the first `found` columns of the panel.
 template <class T>
-void make_contribution(const View<T>& panel, Index found, Symmetry symmetry, const View<T>& minuend, const View<T>& block,
-                       T* scratch) {
+void make_contribution(const View<T>& panel, Index found, Symmetry symmetry, const View<T>& minuend,
+                       const View<T>& block, T* scratch) {
   for (Index j = 0; j < block.cols; j += strip_width) {
     const View<T> strip = block.block(j, j, block.rows - j, std::min(strip_width, block.cols - j));
     const View<T> l = panel.block(panel.cols + j, 0, strip.rows, found);
@@ -58,10 +58,11 @@ Offset small_ldl_scratch(Index pivots, Index border) {
          std::max(Offset{order} * cpu::symmetric_scratch_columns, Offset{pivots} * std::min(border, strip_width));
 }
 
-/// A front that fits the cache is assembled there in one pass. In a larger one the contribution block is assembled after
-/// the product has been written to it, which saves filling it with zeros.
+/// A front that fits the cache is assembled there in one pass. In a larger one the contribution block is assembled
+/// after the product has been written to it, which saves filling it with zeros.
 template <class T>
-std::vector<T> factor_small_ldl(const SmallFront<T>& small, const PivotRule<T>& rule, kernels::PivotRecord<Index> record) {
+std::vector<T> factor_small_ldl(const SmallFront<T>& small, const PivotRule<T>& rule,
+                                kernels::PivotRecord<Index> record) {
   const Index pivots = small.pivots();
   const Index order = pivots + small.border;
   const bool cached = order <= largest_cached<T>;
@@ -75,13 +76,14 @@ std::vector<T> factor_small_ldl(const SmallFront<T>& small, const PivotRule<T>& 
   const View<T> panel = front.block(0, 0, order, pivots);
   cpu::factor_symmetric_panel(panel, small.planned, rule, record, scratch);
   const Index found = record.eliminated();
-  make_contribution(panel, found, rule.symmetry, cached ? front.block(pivots, pivots, block.rows, block.cols) : View<T>{}, block, scratch);
+  make_contribution(panel, found, rule.symmetry,
+                    cached ? front.block(pivots, pivots, block.rows, block.cols) : View<T>{}, block, scratch);
   if (!cached) assemble(small, rule.symmetry, pivots, block);
   for (Index j = 0; cached && j < found; ++j) std::copy_n(panel.column(j), order, stored.column(j));
   return found < pivots ? join(panel, found, block) : std::vector<T>();
 }
 
-#define SLUICE_INSTANTIATE(T)                          \
+#define SLUICE_INSTANTIATE(T)                         \
   template Offset small_ldl_scratch<T>(Index, Index); \
   template std::vector<T> factor_small_ldl(const SmallFront<T>&, const PivotRule<T>&, kernels::PivotRecord<Index>);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)

@@ -11,6 +11,7 @@ Offset small_ldl_scratch(Index pivots, Index border);
 
 /// Leaves the outcome in `record`. If it delays pivots, it returns the contribution block, which has grown by them.
 template <class T>
-std::vector<T> factor_small_ldl(const SmallFront<T>& small, const PivotRule<T>& rule, kernels::PivotRecord<Index> record);
+std::vector<T> factor_small_ldl(const SmallFront<T>& small, const PivotRule<T>& rule,
+                                kernels::PivotRecord<Index> record);
 
 }  // namespace sluice

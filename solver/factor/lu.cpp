@@ -70,7 +70,7 @@ std::vector<T> set_aside(const FrontView<T>& front, Index eliminated) {
 template <class T>
 struct TileUpdate {
   Data<Index> record;
-  Index width;  ///< Of the panel.
+  Index width;        ///< Of the panel.
   Block<T> diagonal;  ///< The panel's square of pivots. It is empty on a rank without their rows.
   Block<T> rows;      ///< The tile's, from the pivot rows on.
   Block<T> lower;     ///< L below the pivots.
@@ -132,7 +132,9 @@ class Lu final : public FrontForm<T> {
     return sum;
   }
 
-  Offset small_scratch_entries(Index /*pivots*/, Index /*border*/) const override { return cpu::padded_order<T>(largest_cached<T>) * largest_cached<T>; }
+  Offset small_scratch_entries(Index /*pivots*/, Index /*border*/) const override {
+    return cpu::padded_order<T>(largest_cached<T>) * largest_cached<T>;
+  }
 
   SmallOutcome<T> factor_small(const SmallFront<T>& small, const PivotRule<T>& rule) const override {
     const Index pivots = small.pivots();
@@ -154,7 +156,8 @@ class Lu final : public FrontForm<T> {
     std::vector<Index> rows(record.width);
     std::iota(rows.begin(), rows.end(), 0);
     for (Index i = 0; i < record.eliminated(); ++i) std::swap(rows[i], rows[record.row_swaps()[i]]);
-    return Pivoting{record.eliminated(), std::move(rows), {record.column_order(), record.column_order() + record.width}};
+    return Pivoting{
+        record.eliminated(), std::move(rows), {record.column_order(), record.column_order() + record.width}};
   }
   std::vector<Piece<T>> packed_pieces(const Data<T>& data, Offset offset, Index width, Index border) const override {
     const Index order = width + border;
@@ -168,11 +171,12 @@ class Lu final : public FrontForm<T> {
     tile.top = aligned_block(devices, top, width);
     tile.bottom = aligned_block(devices, rows - top, width);
   }
-  void speculate_panel(GpuKernels<T>& kernels, View<T> panel, PlannedPairs /*planned*/, PlannedPairs /*on_host*/, const PivotRule<T>& rule, Index* failed) const override {
+  void speculate_panel(GpuKernels<T>& kernels, View<T> panel, PlannedPairs /*planned*/, PlannedPairs /*on_host*/,
+                       const PivotRule<T>& rule, Index* failed) const override {
     kernels.speculate_panel(panel, rule.threshold, failed);
   }
-  void factor_panel(TileKernels<T>& kernels, View<T> panel, Index candidates, PlannedPairs /*planned*/, const PivotRule<T>& rule,
-                    PivotRecord<Index> record) const override {
+  void factor_panel(TileKernels<T>& kernels, View<T> panel, Index candidates, PlannedPairs /*planned*/,
+                    const PivotRule<T>& rule, PivotRecord<Index> record) const override {
     kernels.factor_panel(panel, candidates, rule.threshold, record);
   }
   bool kept_plan(PivotRecord<const Index> record, PlannedPairs /*planned*/) const override {
@@ -191,7 +195,8 @@ class Lu final : public FrontForm<T> {
     const Index pivot_rows = front.row == panel.row ? panel.found : 0;
     const Block<T> open = tile.top.col_range(tile.eliminated, tile.top.cols);
     const bool travels = front.layout.grid().rows > 1;
-    const TileUpdate<T> step{factored.record, panel.width,
+    const TileUpdate<T> step{factored.record,
+                             panel.width,
                              factored.columns.row_range(0, pivot_rows),
                              tile.top.row_range(front.done_rows() - pivot_rows, tile.top.rows),
                              factored.columns.row_range(pivot_rows, factored.columns.rows),

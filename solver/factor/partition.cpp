@@ -95,17 +95,22 @@ class Partitioner {
     }
   }
 
+  /// The entries of a forest's level that keep the open fronts small beside the factors. Smaller forests would save
+  /// little more, and each takes its own launches for every level.
+  Offset modest_level() const {
+    Offset factors = 0;
+    for (const Front& front : fronts_) factors += sizes_.entries(front.pivots, front.border);
+    return std::max(factors / target_.gpus / 16, Offset{64} << 20);
+  }
+
   /// Subtrees whose levels are small beside the factors, and beside the device, are gathered in forests. Every front
   /// above them is large.
   void cut_for_gpus() {
-    Offset factors = 0;
-    for (const Front& front : fronts_) factors += sizes_.entries(front.pivots, front.border);
-    const Offset modest =
-        std::max<Offset>(factors / target_.gpus / knob("X_ROOM", 16), Offset(knob("X_MIN", 16)) << 20);
     const Offset tile_room = std::min<Offset>(target_.gpu_entries / 8, Offset{1} << 30);
+    const Offset modest = modest_level();
     const Offset room = std::min(tile_room, modest);
-    result_.working_limit = target_.gpus * std::min<Offset>(target_.gpu_entries / 3, knob("X_WORK", 4) * modest);
-    const Index widest_whole = target_.forced_order != none ? target_.forced_order : knob("X_WIDE", 3072);
+    result_.working_limit = target_.gpus * std::min(target_.gpu_entries / 3, 4 * modest);
+    const Index widest_whole = target_.forced_order != none ? target_.forced_order : 3072;
 
     Array<Offset> level(fronts_.size(), 0);  // no level of the subtree has more entries
     Array<char> large(fronts_.size(), 0);
@@ -124,9 +129,8 @@ class Partitioner {
     for (Index f = 0; f < count(fronts_); ++f) in_forests += !is_top(f) && is_top(parent_of(f)) ? level[f] : 0;
     const Offset forest_limit = std::min(room, in_forests / target_.gpus + 1);
 
-    const auto fitting =
-        static_cast<Index>(std::clamp<Offset>(tile_room / largest / 64 * 64, 64, knob("X_BORDER", 2048)));
-    if (target_.block_size == none) tiling_ = {tiling_.grid, std::min<Index>(fitting, knob("X_PANEL", 1024)), fitting};
+    const auto fitting = static_cast<Index>(std::clamp<Offset>(tile_room / largest / 64 * 64, 64, 2048));
+    if (target_.block_size == none) tiling_ = {tiling_.grid, std::min(fitting, 1024), fitting};
 
     // A forest gathers subtrees from both sides of large fronts, so these wait to follow it in the list of parts.
     std::vector<Index> waiting;

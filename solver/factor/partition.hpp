@@ -7,11 +7,6 @@
 
 namespace sluice {
 
-inline double knob(const char* n, double d) {
-  const char* v = std::getenv(n);
-  return v ? std::atof(v) : d;
-}  // XXX
-
 /// What a partition is made for.
 struct Target {
   int threads = 1;

@@ -50,13 +50,15 @@ void settle_front(const AssemblyTree& tree, const PivotLog& log, Index f, std::v
   Entry* next = settled.entries.data() + tree.fronts[f].first_entry;
   for (const Entry& entry : tree.entries_of(f)) {
     const Entry moved{entry.source, entry.mirrored, entry.exponent, rows(growth(entry.row)), cols(growth(entry.col))};
-    *next++ = tree.is_symmetric() && moved.row < moved.col ? moved.flipped(tree.symmetry == Symmetry::hermitian) : moved;
+    *next++ =
+        tree.is_symmetric() && moved.row < moved.col ? moved.flipped(tree.symmetry == Symmetry::hermitian) : moved;
   }
   log.list_maps(f, maps);
   for (const Index* position = maps.data(); const Index c : tree.children_of(f)) {
     const Front& child = settled.fronts[c];
     for (Index i = 0; i < child.border; ++i) settled.row_maps[child.first_map + i] = rows(*position++);
-    for (Index j = 0; j < child.border && !tree.is_symmetric(); ++j) settled.col_maps[child.first_map + j] = cols(position[j]);
+    for (Index j = 0; j < child.border && !tree.is_symmetric(); ++j)
+      settled.col_maps[child.first_map + j] = cols(position[j]);
     position += child.border;
   }
 }

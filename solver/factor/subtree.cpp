@@ -41,10 +41,10 @@ class SubtreeTask {
     const std::size_t scratch_entries = run_.form.small_scratch_entries(summed, border);
     if (scratch_.size() < scratch_entries) scratch_ = {rt_, std::max(scratch_entries, 2 * scratch_.size())};
     list_addends(f, growth);
-    SmallOutcome<T> outcome =
-        run_.form.factor_small({growth, border, tree_.pairs_of(f), tree_.entries_of(f), tree_.entries.data() + tree_.entries.size(),
-                                values_, addends_, factors, block_of(f), scratch_.data()},
-                               run_.rule);
+    SmallOutcome<T> outcome = run_.form.factor_small(
+        {growth, border, tree_.pairs_of(f), tree_.entries_of(f), tree_.entries.data() + tree_.entries.size(), values_,
+         addends_, factors, block_of(f), scratch_.data()},
+        run_.rule);
     if (growth.delayed > 0 || !part_.inputs.empty()) release_children(f);
 
     const Index pivots = outcome.pivoting ? outcome.pivoting->eliminated : summed;

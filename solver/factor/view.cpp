@@ -8,7 +8,8 @@ namespace {
 template <class T>
 void copy_diagonal(const SubtreeFactors<T>& subtree, Index above, T* next) {
   for (const kernels::cpu::SweptFront<T>& front : subtree.fronts) {
-    for (Index i = above; i < front.pivots; ++i) next[i] = front.panel[i * (Offset{front.pivots} + front.border + 1) - above];
+    for (Index i = above; i < front.pivots; ++i)
+      next[i] = front.panel[i * (Offset{front.pivots} + front.border + 1) - above];
     next += front.pivots;
   }
 }
@@ -33,7 +34,8 @@ template <class T>
 Task copy_diagonal(const FactorView<T>& view, const Tile<T>& tile, Index first, Index above, const Data<T>& diagonal) {
   Block<T> from = tile.rows(tile.rows_above, tile.rows_above + 1).col_range(above, tile.eliminated);
   ++from.stride;
-  return copy_task<T>(view.devices, from, {diagonal, first + above, 1, 1, from.cols}, runtime::Mode::read_write, tile.gpu);
+  return copy_task<T>(view.devices, from, {diagonal, first + above, 1, 1, from.cols}, runtime::Mode::read_write,
+                      tile.gpu);
 }
 
 }  // namespace
@@ -44,7 +46,8 @@ Structure::Structure(runtime::Runtime& rt, AssemblyTree given)
       row_maps(lend(rt, tree.row_maps)),
       col_maps(tree.col_maps.empty() ? row_maps : lend(rt, tree.col_maps)),
       row_order(lend(rt, tree.row_order)),
-      col_order(lend(rt, tree.col_order)), pairs(lend(rt, tree.pairs)) {
+      col_order(lend(rt, tree.col_order)),
+      pairs(lend(rt, tree.pairs)) {
   assert(is_consistent(tree));
 }
 

@@ -58,7 +58,8 @@ class Pairing {
  public:
   Pairing(const ScaledLevels& matrix, const Array<int>& diagonal, const Array<Index>& matched_rows, bool symmetric)
       : matrix_(matrix),
-        diagonal_(diagonal), symmetric_(symmetric),
+        diagonal_(diagonal),
+        symmetric_(symmetric),
         pivots_{Array<Index>(diagonal.size()), Array<Index>(diagonal.size()), {}} {
     std::iota(pivots_.row_of_col.begin(), pivots_.row_of_col.end(), 0);
     std::iota(pivots_.leaders.begin(), pivots_.leaders.end(), 0);
@@ -101,7 +102,8 @@ class Pairing {
     return all_paired;
   }
 
-  /// A cycle that cannot be split keeps its matching, at the price of symmetry. If that is too high, a pivot stays weak.
+  /// A cycle that cannot be split keeps its matching, at the price of symmetry. If that is too high, a pivot stays
+  /// weak.
   void split_cycle() {
     const auto strongest = static_cast<Index>(
         std::max_element(cycle_.begin(), cycle_.end(), [&](Index a, Index b) { return diagonal_[a] < diagonal_[b]; }) -
@@ -131,7 +133,8 @@ class Pairing {
 
 Pivots choose_pivots(runtime::Runtime& rt, const ScaledLevels& matrix, const SparseRows& columns,
                      const Array<Index>& matched_rows, bool symmetric) {
-  if (matched_rows.empty() || !(symmetric || is_nearly_symmetric(rt, matrix.pattern, columns))) return {matched_rows, {}, {}};
+  if (matched_rows.empty() || !(symmetric || is_nearly_symmetric(rt, matrix.pattern, columns)))
+    return {matched_rows, {}, {}};
   const Array<int> diagonal = tabulate<int>(rt, columns.order(), [&](Index j) { return matrix.at(j, j); });
   if (first_where(rt, columns.order(), [&](Index j) { return diagonal[j] < weak_level; }) == none) return {};
   if (auto network = find_network(rt, matrix, diagonal); !network.empty()) return {{}, {}, std::move(network)};

@@ -9,7 +9,8 @@ namespace sluice {
 namespace {
 
 Scaling mean_of(runtime::Runtime& rt, const Scaling& scaling) {
-  const auto mean = tabulate<std::int16_t>(rt, count(scaling.rows), [&](Index i) { return (scaling.rows[i] + scaling.cols[i] + 1) >> 1; });
+  const auto mean = tabulate<std::int16_t>(rt, count(scaling.rows),
+                                           [&](Index i) { return (scaling.rows[i] + scaling.cols[i] + 1) >> 1; });
   return {mean, mean};
 }
 

@@ -16,8 +16,9 @@ struct DiagonalSigns {
 template <class T>
 DiagonalSigns diagonal_signs(runtime::Runtime& rt, SparseView<T> matrix, const Scaling& scaling);
 
-/// The mean of the exponents of rows and columns. In a symmetric matrix it keeps the entries as small as `scaling` does,
-/// and those of the best matching as large. Unless the matrix may be definite, long rows sink as in `sink_long_rows`.
+/// The mean of the exponents of rows and columns. In a symmetric matrix it keeps the entries as small as `scaling`
+/// does, and those of the best matching as large. Unless the matrix may be definite, long rows sink as in
+/// `sink_long_rows`.
 template <class T>
 Scaling symmetric_scaling(runtime::Runtime& rt, SparseView<T> matrix, const Scaling& scaling);
 

@@ -66,7 +66,8 @@ class ForestSolver final : public PartSolver<T> {
   }
 
   Task on_large(const Pass<T>& pass, Index b) const {
-    const Data<T> mailbox = view_.devices.create(kernels::mailbox_size(schedule_.levels[b].mailbox_rows() * work_.columns));
+    const Data<T> mailbox =
+        view_.devices.create(kernels::mailbox_size(schedule_.levels[b].mailbox_rows() * work_.columns));
     Task one = task_for("solve large fronts", pass);
     one.data.insert(one.data.end(), {read(factors_of(b)), scratch(mailbox)});
     return view_.devices.with_gpu_body(std::move(one), [=, this](TaskContext& c, GpuKernels<T>& kernels) {
@@ -80,8 +81,8 @@ class ForestSolver final : public PartSolver<T> {
   }
 
   kernels::SolvePass<T> on_device(const Pass<T>& pass, const TaskContext& c) const {
-    return {pass.triangle, this->tree_.symmetry, c[fronts_],    c[children_],       c[pass.maps],
-            c[own_work()], work_.columns, pass.vectors.in(c), pass.numbering(c)};
+    return {pass.triangle, this->tree_.symmetry, c[fronts_],         c[children_],     c[pass.maps],
+            c[own_work()], work_.columns,        pass.vectors.in(c), pass.numbering(c)};
   }
 
   const ForestSchedule schedule_;

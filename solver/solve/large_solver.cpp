@@ -16,10 +16,11 @@ struct Strip {
   Index first_row = 0;  ///< A symmetric front has none above the diagonal.
 };
 
-/// One triangle's work with the columns `a` of a front, which hold the pivots from row `first` on. `work` has their rows.
+/// One triangle's work with the columns `a` of a front, which hold the pivots from row `first` on. `work` has their
+/// rows.
 template <class T>
-void solve_pivot_strip(TileKernels<T>& kernels, Triangle triangle, Symmetry symmetry, View<const T> a, Index first, View<T> work,
-                       T* mailbox) {
+void solve_pivot_strip(TileKernels<T>& kernels, Triangle triangle, Symmetry symmetry, View<const T> a, Index first,
+                       View<T> work, T* mailbox) {
   const Index end = first + a.cols;
   const bool lower = is_lower(triangle);
   const bool transposed = is_transposed(triangle);
@@ -145,7 +146,8 @@ class LargeSolver final : public PartSolver<T> {
     std::vector<Strip<T>> all;
     for (const Tile<T>& tile : factors().tiles) {
       const Index* cols = factors().cols().data() + tile.first_col;
-      if (tile.eliminated > 0) all.push_back({tile.top.col_range(0, tile.eliminated), cols[0], tile.gpu, tile.first_row});
+      if (tile.eliminated > 0)
+        all.push_back({tile.top.col_range(0, tile.eliminated), cols[0], tile.gpu, tile.first_row});
       if (tile.open_cols() == 0 || tile.top.empty() || tree_.is_symmetric()) continue;
       all.push_back(
           {tile.top.block(0, tile.eliminated, front_.pivots, tile.open_cols()), cols[tile.eliminated], tile.gpu});
@@ -177,13 +179,15 @@ class LargeSolver final : public PartSolver<T> {
 
   Task on_strip(Triangle triangle, const Strip<T>& strip) const {
     const bool has_pivots = strip.first_col < front_.pivots;
-    const Data<T> mailbox =
-        view_.devices.create(has_pivots && strip.gpu != none ? kernels::mailbox_size(Offset{strip.block.cols} * this->work_.columns) : 0);
+    const Data<T> mailbox = view_.devices.create(
+        has_pivots && strip.gpu != none ? kernels::mailbox_size(Offset{strip.block.cols} * this->work_.columns) : 0);
     Task one = task(has_pivots ? "solve strip" : "apply strip",
                     {read(strip.block.data), read_write(own_work()), scratch(mailbox)});
     one.place = place_of(strip.gpu);
     return view_.devices.with_body(std::move(one), [=, this](TaskContext& c, TileKernels<T>& kernels) {
-      has_pivots ? solve_pivot_strip<T>(kernels, triangle, tree_.symmetry, strip.block.in(c), strip.first_col - strip.first_row, work(c).row_range(strip.first_row, front_.order()), c[mailbox])
+      has_pivots ? solve_pivot_strip<T>(kernels, triangle, tree_.symmetry, strip.block.in(c),
+                                        strip.first_col - strip.first_row,
+                                        work(c).row_range(strip.first_row, front_.order()), c[mailbox])
                  : solve_border_strip<T>(kernels, triangle, strip.block.in(c), strip.first_col, work(c));
     });
   }

@@ -24,7 +24,8 @@ StoredMatrix<T>::StoredMatrix(runtime::Runtime& rt, const SparseRows& rows)
       pattern(rows),
       starts(lend(rt, rows.starts)),
       cols(lend(rt, rows.cols)),
-      values(rt.create<T>(rows.entries())), symmetry_test_(rt, rows) {}
+      values(rt.create<T>(rows.entries())),
+      symmetry_test_(rt, rows) {}
 
 template <class T>
 StoredMatrix<T>::~StoredMatrix() = default;
@@ -38,9 +39,16 @@ runtime::Acquired<T> StoredMatrix<T>::new_values() {
 
 template <class T>
 Offset StoredMatrix<T>::misfit(Symmetry symmetry) {
-  std::optional<Offset>& known = misfits_[is_complex<T> && symmetry == Symmetry::hermitian ? 1 : 0];
+  std::optional<Offset>& known = known_misfit(symmetry);
   if (!known) known = symmetry_test_.find_misfit<T>(runtime::acquire(values).span(), symmetry);
   return *known;
+}
+
+template <class T>
+void StoredMatrix<T>::test_symmetry(Symmetry symmetry, runtime::TaskGroup& group) {
+  group.submit({.name = "test symmetry", .data = {read(values)}, .cpu = [this, symmetry](TaskContext& c) {
+                  known_misfit(symmetry) = symmetry_test_.find_misfit<T>({c[values], values.size()}, symmetry);
+                }});
 }
 
 template <class T>
@@ -56,7 +64,9 @@ void StoredMatrix<T>::require(Symmetry symmetry, const char* purpose, int index_
   };
   const Index i = row_of_entry(pattern.starts, k);
   const Index j = pattern.cols[k];
-  const char* kind = !is_complex<T> ? "symmetric" : symmetry == Symmetry::hermitian ? "Hermitian" : "symmetric or Hermitian";
+  const char* kind = !is_complex<T>                    ? "symmetric"
+                     : symmetry == Symmetry::hermitian ? "Hermitian"
+                                                       : "symmetric or Hermitian";
   throw Error(Failure::bad_input, fmt::format("{} needs a {} matrix, but {}{}", purpose, kind, describe(i, j),
                                               i == j ? "" : " and " + describe(j, i)));
 }

@@ -31,7 +31,9 @@ class StoredMatrix {
 
   /// Whether the present values have this symmetry; see `SymmetryTest`.
   bool has(Symmetry symmetry) { return misfit(symmetry) == none; }
-  /// Throws `Failure::bad_input` if not. The message says what it is needed for, and names an entry.
+  /// Finds that out in a task, so that `has` knows it once the group has ended.
+  void test_symmetry(Symmetry symmetry, runtime::TaskGroup& group);
+  /// Throws `Failure::bad_input` unless they have it. The message says what it is needed for, and names an entry.
   void require(Symmetry symmetry, const char* purpose, int index_base);
 
   /// r = b - M x.
@@ -51,6 +53,9 @@ class StoredMatrix {
   struct Transpose;
 
   Offset misfit(Symmetry symmetry);
+  std::optional<Offset>& known_misfit(Symmetry symmetry) {
+    return misfits_[is_complex<T> && symmetry == Symmetry::hermitian ? 1 : 0];
+  }
 
   SymmetryTest symmetry_test_;
   std::optional<Offset> misfits_[2];  ///< Of the present values, as a symmetric and as a Hermitian matrix.

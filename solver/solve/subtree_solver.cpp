@@ -128,7 +128,8 @@ class SubtreeSolver final : public PartSolver<T> {
 
   void sweep(const Pass<T>& pass, View<T> w) const {
     const runtime::Buffer<T> scratch(view_.devices.runtime(), Offset{factors().largest_order} * w.cols);
-    cpu::sweep_fronts<T>(pass.triangle, tree_.symmetry, factors().fronts, pivots_, borders_for(pass).rows, w, scratch.data());
+    cpu::sweep_fronts<T>(pass.triangle, tree_.symmetry, factors().fronts, pivots_, borders_for(pass).rows, w,
+                         scratch.data());
   }
 
   Index first_pivot_;

@@ -88,7 +88,8 @@ Pass<T> TriangularSolver<T>::pass_for(Substitution step, const Data<T>& vectors)
   const Structure& structure = view_.structure;
   const Index n = count(view_.exponents.rows);
   const Block<T> block{vectors, 0, n, n, work_.columns};
-  if (is_lower(step.triangle)) return {step.triangle, structure.row_maps, structure.row_order, view_.exponents.rows, block, step.conjugated};
+  if (is_lower(step.triangle))
+    return {step.triangle, structure.row_maps, structure.row_order, view_.exponents.rows, block, step.conjugated};
   return {step.triangle, structure.col_maps, structure.col_order, view_.exponents.cols, block, step.conjugated};
 }
 

@@ -1,8 +1,9 @@
 // The triangular solves with multifrontal factors.
 //
 // They mirror the factorization. Each front has a work vector with a row for each of its rows. Going forward, a front
-// takes its pivot rows from b, adds its children's borders and eliminates; in L D L' it then divides by D. Going backward, it solves for its pivots
-// and hands each child its border. No two tasks write one place, so the sums always come in the same order.
+// takes its pivot rows from b, adds its children's borders and eliminates; in L D L' it then divides by D. Going
+// backward, it solves for its pivots and hands each child its border. No two tasks write one place, so the sums always
+// come in the same order.
 #pragma once
 
 #include <array>
@@ -30,7 +31,9 @@ struct Pass {
   Block<T> vectors;  ///< b going forward, x going backward.
   bool conjugated = false;
 
-  kernels::Numbering numbering(const TaskContext& context) const { return {context[order], context[exponents], conjugated}; }
+  kernels::Numbering numbering(const TaskContext& context) const {
+    return {context[order], context[exponents], conjugated};
+  }
 };
 
 /// The work vectors of all fronts: a handle for each part.

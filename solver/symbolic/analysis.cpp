@@ -16,9 +16,11 @@ bool is_fixed(Ordering ordering) { return ordering == Ordering::given || orderin
 
 /// Makes each pair of a symmetric matrix one vertex. So it stays together in the order, and in one front.
 Groups merge_pairs(runtime::Runtime& rt, Graph& graph, Pivots& pivots) {
-  Groups pairs(rt, tabulate<Index>(rt, graph.vertices(), [&](Index v) { return pivots.row_of_col[v] == v ? v : pivots.leaders[v]; }));
+  Groups pairs(rt, tabulate<Index>(rt, graph.vertices(),
+                                   [&](Index v) { return pivots.row_of_col[v] == v ? v : pivots.leaders[v]; }));
   graph = contract(rt, graph, pairs);
-  pivots.leaders = tabulate<Index>(rt, pairs.size(), [&](Index g) { return pairs.group_of[pivots.leaders[pairs.members_of(g)[0]]]; });
+  pivots.leaders = tabulate<Index>(rt, pairs.size(),
+                                   [&](Index g) { return pairs.group_of[pivots.leaders[pairs.members_of(g)[0]]]; });
   if (first_where(rt, pairs.size(), [&](Index g) { return pivots.leaders[g] != g; }) == none) pivots.leaders = {};
   return pairs;
 }
@@ -69,7 +71,8 @@ Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex,
 void mark_pairs(runtime::Runtime& rt, AssemblyTree& tree) {
   if (tree.row_order == tree.col_order) return;
   const Index n = count(tree.col_order);
-  tree.pairs = tabulate<std::uint8_t>(rt, n, [&](Index k) { return k + 1 < n && tree.row_order[k] == tree.col_order[k + 1]; });
+  tree.pairs =
+      tabulate<std::uint8_t>(rt, n, [&](Index k) { return k + 1 < n && tree.row_order[k] == tree.col_order[k + 1]; });
   tree.row_order = tree.col_order;
 }
 
@@ -93,8 +96,9 @@ Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const M
   return plan(rt, levels, is_complex<T>, matching.row_of_col, options, machine, symmetry);
 }
 
-#define SLUICE_INSTANTIATE(T) \
-  template Elimination plan_elimination(runtime::Runtime&, SparseView<T>, const Matching&, const Options&, Machine, Symmetry);
+#define SLUICE_INSTANTIATE(T)                                                                                       \
+  template Elimination plan_elimination(runtime::Runtime&, SparseView<T>, const Matching&, const Options&, Machine, \
+                                        Symmetry);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,

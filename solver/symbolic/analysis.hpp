@@ -46,8 +46,8 @@ Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Sca
 template <class T>
 Analysis analyze(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Options& options,
                  Machine machine, Symmetry symmetry = Symmetry::general) {
-  return build_fronts(rt, matrix.pattern, matching.scaling, plan_elimination(rt, matrix, matching, options, machine, symmetry),
-                      options, machine);
+  return build_fronts(rt, matrix.pattern, matching.scaling,
+                      plan_elimination(rt, matrix, matching, options, machine, symmetry), options, machine);
 }
 
 }  // namespace sluice

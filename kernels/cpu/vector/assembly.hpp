@@ -83,7 +83,7 @@ class RowMoves {
 /// `extend_add`. With `Lower`, it may leave out what lies above the diagonal of the source.
 template <bool Lower, class T>
 SLUICE_INLINE void add_mapped(const ConstView<T>& source, const Index* row_map, const Index* col_map, Index first_col,
-                const View<T>& target, Index first_row) {
+                              const View<T>& target, Index first_row) {
   if (target.empty()) return;
   const View<const T> from = {source.data, source.rows, source.cols, source.stride};
   const View<T> to = {target.data, target.rows, target.cols, target.stride};

@@ -148,7 +148,8 @@ Tiles<T> pack_transposed(View<const T> a, T* buffer) {
 
 /// Multiplies block by block. `tiles_of(i, k, height, depth)` gives the block of `a` that starts at (i, k).
 template <class T, class TilesOf>
-SLUICE_INLINE void multiply_blocks(View<const T> b, Minuend<T> minuend, View<T> c, bool lower, Index most_depth, TilesOf tiles_of) {
+SLUICE_INLINE void multiply_blocks(View<const T> b, Minuend<T> minuend, View<T> c, bool lower, Index most_depth,
+                                   TilesOf tiles_of) {
   const Index slices = (b.rows + most_depth - 1) / most_depth;
   const Index step = (b.rows + slices - 1) / slices;
   const Index most_height = block_bytes / static_cast<Index>(sizeof(T)) / tile_rows<T> / step * tile_rows<T>;
@@ -158,14 +159,15 @@ SLUICE_INLINE void multiply_blocks(View<const T> b, Minuend<T> minuend, View<T> 
       const Index height = std::min(most_height, c.rows - i);
       multiply_strips<tile_cols<T>>(tiles_of(i, k, height, depth), b.row_range(k, k + depth),
                                     (k == 0 ? minuend : Minuend<T>{c.data, c.stride}).from(i, 0),
-                                    c.block(i, 0, height, lower ? std::min(c.cols, i + height) : c.cols), 0, lower ? i : no_diagonal);
+                                    c.block(i, 0, height, lower ? std::min(c.cols, i + height) : c.cols), 0,
+                                    lower ? i : no_diagonal);
     }
   }
 }
 
 template <class T>
-[[gnu::noinline]] void multiply_packed(bool transposed, View<const T> a, View<const T> b, Minuend<T> minuend,
-                                       View<T> c, bool lower = false) {
+[[gnu::noinline]] void multiply_packed(bool transposed, View<const T> a, View<const T> b, Minuend<T> minuend, View<T> c,
+                                       bool lower = false) {
   alignas(64) Real<T> storage[block_bytes / sizeof(Real<T>)];
   T* buffer = reinterpret_cast<T*>(storage);
   multiply_blocks(b, minuend, c, lower, block_depth<T>, [&](Index i, Index k, Index height, Index depth) {
@@ -181,7 +183,8 @@ inline bool blas_is_quicker(Index rows, Index cols, Index depth) {
 
 /// c = minuend - a * b, for an inner size of at least 1. With `lower`, what lies above the diagonal may be left out.
 template <class T>
-SLUICE_INLINE void multiply(const View<const T>& a, const View<const T>& b, Minuend<T> minuend, const View<T>& c, bool lower = false) {
+SLUICE_INLINE void multiply(const View<const T>& a, const View<const T>& b, Minuend<T> minuend, const View<T>& c,
+                            bool lower = false) {
   constexpr Offset first_level_bytes = 24 << 10;
   if (blas_is_quicker(c.rows, c.cols, a.cols)) {
     for (Index j = 0; j < c.cols && minuend.data != nullptr && minuend.data != c.data; ++j) {

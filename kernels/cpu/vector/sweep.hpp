@@ -59,8 +59,8 @@ SLUICE_INLINE void prefetch_front(const SweptFront<T>& front) {
 }
 
 template <Triangle Which, class T>
-void sweep_with(Symmetry symmetry, const SweptFront<T>* fronts, Offset count, Index first, const Index* rows, const View<T>& w,
-                T* scratch) {
+void sweep_with(Symmetry symmetry, const SweptFront<T>* fronts, Offset count, Index first, const Index* rows,
+                const View<T>& w, T* scratch) {
   constexpr Offset step = is_forward(Which) ? 1 : -1;
   constexpr Offset ahead = 2;
   for (const SweptFront<T>* front = is_forward(Which) ? fronts : fronts + count - 1; count > 0;

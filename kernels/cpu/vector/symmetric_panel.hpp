@@ -137,7 +137,8 @@ class SymmetricPanel {
       for (Index j = t + 1; j < end; ++j) a_(t, j) = at(t, j);
     }
     for_each_vector<T>(a_.rows - k - Width, [&](Index i, auto access) { scale(&a_(k + Width + i, k), access); });
-    for (Index j = k + Width; j < end; ++j) subtract_columns<Width>(a_.block(j, k, a_.rows - j, Width), &a_(k, j), &a_(j, j));
+    for (Index j = k + Width; j < end; ++j)
+      subtract_columns<Width>(a_.block(j, k, a_.rows - j, Width), &a_(k, j), &a_(j, j));
   }
 
   void eliminate_single(Index k, Index end) {

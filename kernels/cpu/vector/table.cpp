@@ -33,7 +33,7 @@ Routines<T> routines() {
           .extend_add_lower = extend_add_lower<T>};
 }
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)             \
   template Routines<T> routines(); \
   template void lower_product(ConstView<T>, ConstView<T>, ConstView<T>, View<T>);
 SLUICE_FOR_EACH_SCALAR(INSTANTIATE)

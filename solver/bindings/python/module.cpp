@@ -137,7 +137,9 @@ void define(nb::module_& module) {
           [](Self self, bool by_rows, In starts, In inner, In values, int symmetry) {
             const std::int64_t order = static_cast<std::int64_t>(starts.size()) - 1;
             const auto layout = by_rows ? Pattern::csr : Pattern::csc;
-            self->analyze(layout(order, indices_of(starts), indices_of(inner)).triangle_of(static_cast<Pattern::Symmetry>(symmetry)), self.scalars(values));
+            self->analyze(layout(order, indices_of(starts), indices_of(inner))
+                              .triangle_of(static_cast<Pattern::Symmetry>(symmetry)),
+                          self.scalars(values));
           },
           without_gil)
       .def(

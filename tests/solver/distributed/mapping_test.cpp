@@ -44,7 +44,8 @@ TEST(Mapping, AnyNumberOfRanksGetsEvenWorkInNestedGroups) {
     std::vector<double> seconds(ranks);
     for (Index f = 0; f < count(tree.fronts); ++f) {
       const Grid grid = grids[f].value();
-      for (const int rank : grid.ranks()) seconds.at(rank) += front_seconds(tree, tree.fronts[f], cluster) / grid.size();
+      for (const int rank : grid.ranks())
+        seconds.at(rank) += front_seconds(tree, tree.fronts[f], cluster) / grid.size();
     }
     EXPECT_LE(*std::ranges::max_element(seconds), 1.25 * std::accumulate(seconds.begin(), seconds.end(), 0.0) / ranks);
   }

@@ -36,13 +36,14 @@ class GpuKernels : public TileKernels<T> {
   /// The same with a search for pivots, which leaves a `PivotRecord` for each front.
   virtual void factor_batch(const FrontBatch<T>& batch, PivotRule<Real<T>> rule, Index* records) = 0;
 
-  /// One triangle's solve with all strips of a front, for a few work vectors. With symmetric factors, going forward also
-  /// divides by D. `mailbox` is scratch, of `mailbox_size` for their pivot rows.
-  virtual void solve_front(Triangle triangle, Symmetry symmetry, std::span<const FactorStrip<T>> strips, Index pivots, View<T> work,
-                           T* mailbox) = 0;
+  /// One triangle's solve with all strips of a front, for a few work vectors. With symmetric factors, going forward
+  /// also divides by D. `mailbox` is scratch, of `mailbox_size` for their pivot rows.
+  virtual void solve_front(Triangle triangle, Symmetry symmetry, std::span<const FactorStrip<T>> strips, Index pivots,
+                           View<T> work, T* mailbox) = 0;
 
   /// Going forward, these two do `load_vectors` and then solve, for each front. Going backward, they solve and then do
-  /// `send_vectors`. `factors` has those of each level, and `flags` is scratch for a number a front and column, and one more.
+  /// `send_vectors`. `factors` has those of each level, and `flags` is scratch for a number a front and column, and one
+  /// more.
   virtual void solve_small(const SolvePass<T>& pass, const SmallFronts& small, const Index* crew_starts,
                            std::span<const T* const> factors, Index* flags) = 0;
   virtual void solve_large(const SolvePass<T>& pass, const LargeFronts& large, const T* factors, T* mailbox) = 0;

@@ -19,7 +19,8 @@ struct Growth {
   SLUICE_ANYWHERE Index operator()(Index position) const { return position < own ? position : position + delayed; }
 };
 
-/// The columns of a front from `first_col` on. Its rows, from `first_row` on, are those of `top` followed by those of `bottom`.
+/// The columns of a front from `first_col` on. Its rows, from `first_row` on, are those of `top` followed by those of
+/// `bottom`.
 template <class T>
 struct TileView {
   View<T> top;

@@ -10,9 +10,11 @@ module sluice
 
   enum, bind(c)
     enumerator :: sluice_ok = 0, sluice_bad_input = 1, sluice_singular = 2, sluice_inaccurate = 3
-    enumerator :: sluice_out_of_memory = 4, sluice_system_failure = 5, sluice_cancelled = 6
+    enumerator :: sluice_out_of_memory = 4, sluice_system_failure = 5, sluice_cancelled = 6, sluice_indefinite = 7
     enumerator :: sluice_float = 0, sluice_double = 1, sluice_complex_float = 2, sluice_complex_double = 3
     enumerator :: sluice_csr = 0, sluice_csc = 1, sluice_triplets = 2
+    enumerator :: sluice_symmetric = 16, sluice_hermitian = 32
+    enumerator :: sluice_lu = 1, sluice_cholesky = 2, sluice_ldl = 3
     enumerator :: sluice_plain = 0, sluice_transpose = 1, sluice_adjoint = 2
   end enum
 
@@ -109,6 +111,18 @@ module sluice
       type(c_ptr), value :: solver
       type(*), intent(in) :: b(*), x(*)
       real(c_double), intent(out) :: bound
+    end function
+
+    integer(c_int) function sluice_get_form(solver, form) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), intent(out) :: form
+    end function
+
+    integer(c_int) function sluice_inertia(solver, counts) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), intent(out) :: counts(3)
     end function
 
     integer(c_int) function sluice_determinant(solver, phase, log_magnitude) bind(c)

@@ -126,7 +126,8 @@ class LU:
 
     def _factor(self, by_rows: bool, starts: NDArray[Any], inner: NDArray[Any], values: NDArray[Any]) -> None:
         has_pivots, self._factored = self._factored, False
-        if self._pattern is None or not all(map(np.array_equal, (by_rows, starts, inner), self._pattern)):
+        pattern: tuple[Any, ...] = (by_rows, starts, inner)
+        if self._pattern is None or not all(map(np.array_equal, pattern, self._pattern)):
             has_pivots, self._pattern = False, None
             starts, inner = starts.copy(), inner.copy()
             self._solver.analyze(by_rows, starts, inner, values, self._symmetry)
