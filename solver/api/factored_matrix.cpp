@@ -113,7 +113,11 @@ void FactoredMatrix<T>::confirm_factors() {
     return is_mixed() ? refinement_contracts(plain, factorer_->scaling())
                       : probe_factors(plain, factorer_->scaling()).is_stable;
   };
-  while (!can_speak() && (apply(Remedy::strict) || apply(Remedy::reordered))) continue;
+  while (!can_speak()) {
+    if (options_.form != Form::automatic && factorer_->symmetry() != Symmetry::general)
+      matrix_.require(factorer_->symmetry(), "a symmetric form", options_.index_base);
+    if (!apply(Remedy::strict) && !apply(Remedy::reordered)) break;
+  }
   findings_.confirmed = true;
 }
 

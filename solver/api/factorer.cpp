@@ -75,9 +75,9 @@ template <class T>
 Symmetry Factorer<T>::symmetry_for(Form form) {
   if (form == Form::lu) return Symmetry::general;
   if (form == Form::cholesky) matrix_.require(Symmetry::hermitian, "Cholesky's factorization", options_.index_base);
-  if (matrix_.has(Symmetry::hermitian)) return Symmetry::hermitian;
-  if (form == Form::ldl) matrix_.require(Symmetry::symmetric, "LDL'", options_.index_base);
-  return matrix_.has(Symmetry::symmetric) ? Symmetry::symmetric : Symmetry::general;
+  const Symmetry likely = matrix_.has(Symmetry::hermitian) ? Symmetry::hermitian : Symmetry::symmetric;
+  if (form == Form::ldl) matrix_.require(likely, "LDL'", options_.index_base);
+  return matrix_.has(likely) ? likely : Symmetry::general;
 }
 
 /// No pivot of a definite matrix takes more from a diagonal entry than that holds, and scaling leaves those entries

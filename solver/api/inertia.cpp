@@ -23,31 +23,22 @@ std::optional<Inertia> trusted_inertia(Factorer<T>& factorer) {
   return Inertia{system.order() - negative, negative, 0};
 }
 
-/// The scaled matrix, with an entry in each place of its diagonal.
+/// The scaled matrix. Its mirror images are equal, because scaling may magnify the rounding errors between them.
 template <class T>
-struct Shiftable {
-  SparseRows pattern;
-  Array<T> values;
-  double norm = 0;
+struct Shiftable : Mirrored<T> {
+  using Mirrored<T>::pattern;
+  using Mirrored<T>::values;
+  double norm = 0;  ///< The largest sum of magnitudes in a row.
 
-  Shiftable(SparseView<T> matrix, const Scaling& scaling) {
-    for (Index i = 0; i < matrix.pattern.order(); ++i) {
+  Shiftable(runtime::Runtime& rt, SparseView<T> matrix) : Mirrored<T>(matrix) {
+    const Array<std::int16_t> exponents = this->scaling(rt).rows;
+    for (Index i = 0; i < pattern.order(); ++i) {
       double sum = 0;
-      const auto add = [&](Index j) {
-        // Mirror images are made equal, because scaling may magnify the rounding errors between them.
-        const Offset k = matrix.pattern.find(std::max(i, j), std::min(i, j));
-        const T value = k == none ? T{} : kernels::scaled(matrix.values[k], scaling.rows[i] + scaling.rows[j]);
-        pattern.cols.push_back(j);
-        values.push_back(i == j ? T(std::real(value)) : kernels::conjugate_if(i < j, value));
-        sum += kernels::magnitude(value);
-      };
-      bool has_diagonal = false;
-      for (const Index j : matrix.pattern.row(i)) {
-        if (j >= i && !std::exchange(has_diagonal, true)) add(i);
-        if (j != i && matrix.pattern.find(j, i) != none) add(j);
+      for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+        const Index j = pattern.cols[k];
+        values[k] = kernels::scaled(i == j ? T(std::real(values[k])) : values[k], exponents[i] + exponents[j]);
+        sum += kernels::magnitude(values[k]);
       }
-      if (!has_diagonal) add(i);
-      pattern.starts.push_back(std::ssize(values));
       norm = std::max(norm, sum);
     }
   }
@@ -60,9 +51,10 @@ class InertiaFinder {
       : devices_(devices), team_(team), options_(options) {}
 
   /// Factors for this alone. Nothing if they find the matrix singular.
-  std::unique_ptr<Factorer<T>> factor(StoredMatrix<T>& matrix, double threshold) const {
+  std::unique_ptr<Factorer<T>> factor(StoredMatrix<T>& matrix, double threshold,
+                                      std::span<const double> row_sizes = {}) const {
     std::unique_ptr<Factorer<T>> factorer;
-    const Recipe recipe{threshold, options_.ordering, {.full_precision = true}, Form::ldl};
+    const Recipe recipe{threshold, options_.ordering, {.full_precision = true, .row_sizes = row_sizes}, Form::ldl};
     const bool regular = unless_singular([&] {
       factorer = std::make_unique<Factorer<T>>(devices_, team_, options_, matrix, recipe);
       return factorer->factor(false), true;
@@ -71,9 +63,7 @@ class InertiaFinder {
   }
 
   Inertia count_by_shifts(StoredMatrix<T>& matrix) const {
-    const auto values = runtime::acquire(matrix.values);
-    const SparseView<T> view{matrix.pattern, values.span()};
-    const Shiftable<T> scaled(view, scaling_despite_singularity(matrix.runtime, view));
+    const Shiftable<T> scaled(matrix.runtime, {matrix.pattern, runtime::acquire(matrix.values).span()});
     const double band = band_in_roundings * machine_epsilon<T> * std::max(scaled.norm, 1.0);
     const Offset negative = count_below(scaled, -band);
     const Offset positive = matrix.order() - std::max(count_below(scaled, band), negative);
@@ -84,6 +74,7 @@ class InertiaFinder {
   /// How many eigenvalues lie below the limit. If one happens to be the limit, that moves outward.
   Offset count_below(const Shiftable<T>& scaled, double limit) const {
     constexpr double strictest_threshold = 0.25;
+    const Array<double> ones(scaled.pattern.order(), 1);  // under another scaling, errors could outgrow the shift
     StoredMatrix<T> shifted(devices_.runtime(), scaled.pattern);
     for (;; limit *= 2) {
       {
@@ -92,7 +83,7 @@ class InertiaFinder {
         for_each_index(shifted.runtime, shifted.order(),
                        [&](Index i) { values[scaled.pattern.find(i, i)] -= static_cast<Real<T>>(limit); });
       }
-      if (const auto factorer = factor(shifted, strictest_threshold))
+      if (const auto factorer = factor(shifted, strictest_threshold, ones))
         return factorer->system(false).factors.signs().negative;
     }
   }

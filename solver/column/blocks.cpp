@@ -82,6 +82,25 @@ Blocks blocks_worth_finding(const SparseRows& pattern, const Array<Index>& row_o
   return may_have_coupling(pattern, row_of_col) ? triangular_blocks(pattern, row_of_col) : Blocks{{}, 1};
 }
 
+bool is_bipartite(const SparseRows& pattern) {
+  std::vector<signed char> sides(pattern.order(), 0);
+  std::vector<Index> waiting;
+  for (Index first = 0; first < pattern.order(); ++first) {
+    if (sides[first] != 0) continue;
+    sides[first] = 1;
+    waiting.assign(1, first);
+    for (std::size_t head = 0; head < waiting.size(); ++head) {
+      const Index i = waiting[head];
+      for (const Index j : pattern.row(i)) {
+        if (sides[j] == sides[i]) return false;
+        if (sides[j] == 0) waiting.push_back(j);
+        sides[j] = static_cast<signed char>(-sides[i]);
+      }
+    }
+  }
+  return true;
+}
+
 Array<Index> block_sizes(const Blocks& blocks) {
   Array<Index> sizes(blocks.total, 0);
   for (const Index block : blocks.of_col) ++sizes[block];

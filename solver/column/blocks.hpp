@@ -22,6 +22,9 @@ Blocks triangular_blocks(const SparseRows& pattern, const Array<Index>& row_of_c
 /// spares most matrices the search, which is serial.
 Blocks blocks_worth_finding(const SparseRows& pattern, const Array<Index>& row_of_col);
 
+/// Whether a symmetric pattern is [0 C; C' 0] in some order.
+bool is_bipartite(const SparseRows& pattern);
+
 Array<Index> block_sizes(const Blocks& blocks);
 
 /// The block of each row.

@@ -52,39 +52,55 @@ void SymmetryTest::find_mirrors() {
   });
 }
 
+template <class T, class Scale>
+Offset SymmetryTest::first_misfit(std::span<const T> values, Symmetry symmetry, Scale scale_of) {
+  if (mirrors_.empty()) find_mirrors();
+  Offset first = pattern_.entries();
+  for_row_runs(rt_, pattern_.starts, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
+        if (mirrors_[k] == compared_above) continue;
+        const Index j = pattern_.cols[k];
+        const T other = mirrors_[k] == none ? T{} : mirror_of(values[pattern_.starts[j] + mirrors_[k]], symmetry);
+        if (!agree(values[k], other, [&] { return scale_of(i, j); })) return static_cast<void>(lower_to(first, k));
+      }
+    }
+  });
+  return first == pattern_.entries() ? none : first;
+}
+
+template <class T>
+bool SymmetryTest::agrees_entry_by_entry(std::span<const T> values, Symmetry symmetry) {
+  return first_misfit(values, symmetry, [](Index, Index) { return 0.0; }) == none;
+}
+
 template <class T>
 Offset SymmetryTest::find_misfit(std::span<const T> values, Symmetry symmetry) {
   const SparseView<T> matrix{pattern_, values};
-  const auto mirrored = [&](Offset k) { return k == none ? T{} : mirror_of(values[k], symmetry); };
-  const auto first_misfit = [&](auto scale_of) {
-    Offset first = pattern_.entries();
-    for_row_runs(rt_, pattern_.starts, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
-          if (mirrors_[k] == compared_above) continue;
-          const Index j = pattern_.cols[k];
-          const T other = mirrored(mirrors_[k] == none ? none : pattern_.starts[j] + mirrors_[k]);
-          if (!agree(values[k], other, [&] { return scale_of(i, j); })) return static_cast<void>(lower_to(first, k));
-        }
-      }
-    });
-    return first == pattern_.entries() ? none : first;
-  };
-
   for (Offset k = 0; mirrors_.empty() && k < pattern_.entries(); k += pattern_.entries() / 61 + 1) {
     const Index i = row_of_entry(pattern_.starts, k);
     const Index j = pattern_.cols[k];
+    const Offset mirror = pattern_.find(j, i);
     const auto scale = [&] { return std::min(largest_in_row(matrix, i), largest_in_row(matrix, j)); };
-    if (!agree(values[k], mirrored(pattern_.find(j, i)), scale)) return k;
+    if (!agree(values[k], mirror == none ? T{} : mirror_of(values[mirror], symmetry), scale)) return k;
   }
-  if (mirrors_.empty()) find_mirrors();
-  if (first_misfit([](Index, Index) { return 0.0; }) == none) return none;
+  if (agrees_entry_by_entry(values, symmetry)) return none;
   Array<double> largest(pattern_.order());
   for_each_row(rt_, pattern_.starts, [&](Index i) { largest[i] = largest_in_row(matrix, i); });
-  return first_misfit([&](Index i, Index j) { return std::min(largest[i], largest[j]); });
+  return first_misfit(values, symmetry, [&](Index i, Index j) { return std::min(largest[i], largest[j]); });
 }
 
-#define SLUICE_INSTANTIATE(T) template Offset SymmetryTest::find_misfit(std::span<const T>, Symmetry);
+template <class T>
+Offset SymmetryTest::find_scaled_misfit(std::span<const T> values, Symmetry symmetry, const Scaling& scaling) {
+  constexpr double leeway = 16;  // since a matching may scale an entry up further than its neighbours
+  return first_misfit(values, symmetry,
+                      [&](Index i, Index j) { return std::ldexp(leeway, -scaling.rows[i] - scaling.rows[j]); });
+}
+
+#define SLUICE_INSTANTIATE(T)                                                      \
+  template Offset SymmetryTest::find_misfit(std::span<const T>, Symmetry);         \
+  template bool SymmetryTest::agrees_entry_by_entry(std::span<const T>, Symmetry); \
+  template Offset SymmetryTest::find_scaled_misfit(std::span<const T>, Symmetry, const Scaling&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

@@ -1,6 +1,7 @@
 // Whether a matrix is symmetric or Hermitian, up to the rounding errors of its assembly.
 #pragma once
 
+#include "core/scaling.hpp"
 #include "core/sparse.hpp"
 #include "sluice/kernels/symmetric.hpp"
 #include "sluice/runtime/runtime.hpp"
@@ -18,8 +19,18 @@ class SymmetryTest {
   /// An entry that does not agree with its mirror image, or `none`.
   template <class T>
   Offset find_misfit(std::span<const T> values, Symmetry symmetry);
+  /// Whether each entry agrees with its mirror image by its own size, whatever else stands in their rows.
+  template <class T>
+  bool agrees_entry_by_entry(std::span<const T> values, Symmetry symmetry);
+  /// As `find_misfit`, under a symmetric scaling that brings the largest entries near 1. Without one, a column of huge
+  /// entries can hide any difference in the rows that it crosses.
+  template <class T>
+  Offset find_scaled_misfit(std::span<const T> values, Symmetry symmetry, const Scaling& scaling);
 
  private:
+  /// `scale_of(i, j)` is the size whose rounding errors are allowed in entry (i, j).
+  template <class T, class Scale>
+  Offset first_misfit(std::span<const T> values, Symmetry symmetry, Scale scale_of);
   void find_mirrors();
 
   runtime::Runtime& rt_;

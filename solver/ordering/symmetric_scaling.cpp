@@ -1,8 +1,8 @@
 #include "ordering/symmetric_scaling.hpp"
 
 #include "core/scans.hpp"
+#include "ordering/assignment/assignment.hpp"
 #include "ordering/matching.hpp"
-#include "sluice/error.hpp"
 #include "sluice/kernels/entry.hpp"
 
 namespace sluice {
@@ -14,24 +14,12 @@ Scaling mean_of(runtime::Runtime& rt, const Scaling& scaling) {
   return {mean, mean};
 }
 
-/// Ruiz's iteration: each step takes the square root of what is left to scale.
+/// The rows that a largest matching leaves out.
 template <class T>
-Scaling equilibration(runtime::Runtime& rt, SparseView<T> matrix) {
-  constexpr int steps = 12;  // enough for the whole range of exponents
-  const SparseRows& pattern = matrix.pattern;
-  Array<std::int16_t> exponents(pattern.order(), 0);
-  for (int step = 0; step < steps; ++step) {
-    exponents = tabulate<std::int16_t>(rt, pattern.order(), [&](Index i) {
-      std::optional<int> largest;
-      for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
-        if (matrix.values[k] == T{}) continue;
-        const int size = std::ilogb(kernels::magnitude(matrix.values[k])) + exponents[i] + exponents[pattern.cols[k]];
-        largest = std::max(largest.value_or(size), size);
-      }
-      return std::clamp(exponents[i] - largest.value_or(0) / 2, -Scaling::largest_exponent, Scaling::largest_exponent);
-    });
-  }
-  return {exponents, exponents};
+Array<Index> unmatched_rows(runtime::Runtime& rt, SparseView<T> matrix) {
+  const Array<Level> levels =
+      tabulate<Level>(rt, matrix.pattern.entries(), [&](Offset k) { return level_of(matrix.values[k]); });
+  return best_assignment(rt, {matrix.pattern, levels}).free_rows;
 }
 
 }  // namespace
@@ -66,19 +54,50 @@ Scaling symmetric_scaling(runtime::Runtime& rt, SparseView<T> matrix, const Scal
 }
 
 template <class T>
-Scaling scaling_despite_singularity(runtime::Runtime& rt, SparseView<T> matrix) {
-  try {
-    return mean_of(rt, match_and_scale(rt, matrix, false, 0).scaling);
-  } catch (const Error& error) {
-    if (error.failure() != Failure::singular) throw;
-    return equilibration(rt, matrix);
+Mirrored<T>::Mirrored(SparseView<T> matrix) {
+  for (Index i = 0; i < matrix.pattern.order(); ++i) {
+    const auto add = [&](Index j) {
+      const Offset k = matrix.pattern.find(std::max(i, j), std::min(i, j));
+      pattern.cols.push_back(j);
+      values.push_back(k == none ? T{} : kernels::conjugate_if(i < j, matrix.values[k]));
+    };
+    bool has_diagonal = false;
+    for (const Index j : matrix.pattern.row(i)) {
+      if (j >= i && !std::exchange(has_diagonal, true)) add(i);
+      if (j != i && matrix.pattern.find(j, i) != none) add(j);
+    }
+    if (!has_diagonal) add(i);
+    pattern.starts.push_back(std::ssize(values));
   }
+}
+
+/// In a symmetric matrix, the matched rows and the same columns have a complete matching of their own, and the other
+/// rows have entries in those columns alone (Duff and Pralet).
+template <class T>
+Scaling Mirrored<T>::scaling(runtime::Runtime& rt) const {
+  const Array<Index> unmatched = unmatched_rows<T>(rt, {pattern, values});
+  Array<T> regular = values;
+  for (const Index i : unmatched) {
+    for (const Index j : pattern.row(i)) regular[pattern.find(i, j)] = regular[pattern.find(j, i)] = T(i == j ? 1 : 0);
+  }
+  Array<std::int16_t> exponents = mean_of(rt, match_and_scale<T>(rt, {pattern, regular}, false, 0).scaling).rows;
+  for (const Index i : unmatched) {
+    std::optional<int> largest;
+    for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+      if (values[k] == T{}) continue;
+      const int size = std::ilogb(kernels::magnitude(values[k])) + exponents[pattern.cols[k]];
+      largest = std::max(largest.value_or(size), size);
+    }
+    exponents[i] = static_cast<std::int16_t>(
+        std::clamp(-largest.value_or(0), -Scaling::largest_exponent, Scaling::largest_exponent));
+  }
+  return {exponents, exponents};
 }
 
 #define SLUICE_INSTANTIATE(T)                                                              \
   template DiagonalSigns diagonal_signs(runtime::Runtime&, SparseView<T>, const Scaling&); \
   template Scaling symmetric_scaling(runtime::Runtime&, SparseView<T>, const Scaling&);    \
-  template Scaling scaling_despite_singularity(runtime::Runtime&, SparseView<T>);
+  template struct Mirrored<T>;
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

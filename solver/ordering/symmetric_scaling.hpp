@@ -22,8 +22,17 @@ DiagonalSigns diagonal_signs(runtime::Runtime& rt, SparseView<T> matrix, const S
 template <class T>
 Scaling symmetric_scaling(runtime::Runtime& rt, SparseView<T> matrix, const Scaling& scaling);
 
-/// That of the matching, or if there is none, one that brings the largest entry of each row near 1.
+/// A copy of a nearly symmetric matrix whose upper triangle is the conjugate of its lower one, with an entry in each
+/// place of its diagonal. An entry without a mirror image is left out.
 template <class T>
-Scaling scaling_despite_singularity(runtime::Runtime& rt, SparseView<T> matrix);
+struct Mirrored {
+  SparseRows pattern;
+  Array<T> values;
+
+  explicit Mirrored(SparseView<T> matrix);
+
+  /// That of a matching, also if the matrix is structurally singular: the largest entry of each row comes near 1.
+  Scaling scaling(runtime::Runtime& rt) const;
+};
 
 }  // namespace sluice

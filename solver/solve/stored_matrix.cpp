@@ -5,6 +5,7 @@
 #include "core/loops.hpp"
 #include "factor/devices.hpp"
 #include "factor/host_residual.hpp"
+#include "ordering/symmetric_scaling.hpp"
 #include "sluice/error.hpp"
 
 namespace sluice {
@@ -53,9 +54,13 @@ void StoredMatrix<T>::test_symmetry(Symmetry symmetry, runtime::TaskGroup& group
 
 template <class T>
 void StoredMatrix<T>::require(Symmetry symmetry, const char* purpose, int index_base) {
-  const Offset k = misfit(symmetry);
-  if (k == none) return;
+  Offset k = misfit(symmetry);
   const auto numbers = runtime::acquire(values);
+  if (k == none && !symmetry_test_.agrees_entry_by_entry<T>(numbers.span(), symmetry)) {
+    const Scaling scaling = Mirrored<T>({pattern, numbers.span()}).scaling(runtime);
+    k = symmetry_test_.find_scaled_misfit<T>(numbers.span(), symmetry, scaling);
+  }
+  if (k == none) return;
   const auto describe = [&](Index i, Index j) {
     const Offset place = pattern.find(i, j);
     const T value = place == none ? T{} : numbers[place];

@@ -33,7 +33,8 @@ class StoredMatrix {
   bool has(Symmetry symmetry) { return misfit(symmetry) == none; }
   /// Finds that out in a task, so that `has` knows it once the group has ended.
   void test_symmetry(Symmetry symmetry, runtime::TaskGroup& group);
-  /// Throws `Failure::bad_input` unless they have it. The message says what it is needed for, and names an entry.
+  /// Throws `Failure::bad_input` unless they have it, also after scaling. The message says what it is needed for, and
+  /// names an entry.
   void require(Symmetry symmetry, const char* purpose, int index_base);
 
   /// r = b - M x.

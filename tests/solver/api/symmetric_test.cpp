@@ -144,6 +144,29 @@ TEST_P(Symmetric, AFormThatDoesNotFitNamesTheCause) {
               HasSubstr("Hermitian"));
 }
 
+TEST_P(Symmetric, AHugeColumnHidesNoAsymmetry) {
+  const auto bordered = [](double mirror) { return dense({{1, 5, 1e15}, {mirror, 1, 2e15}, {1e15, 2e15, 0}}); };
+  const Matrix a = bordered(-3);
+  const auto names_the_entry = HasSubstr("row 1, column 2 holds 5 and row 2, column 1 holds -3");
+  EXPECT_THAT(refusal(Failure::bad_input, [&] { factored(a, in_form(Form::ldl)); }), names_the_entry);
+  EXPECT_THAT(refusal(Failure::bad_input, [&] { factored(a, in_form(Form::automatic))->inertia(); }), names_the_entry);
+  EXPECT_NEAR(factored(a, {})->determinant().log_magnitude, std::log(1e30), 1e-12);
+  const auto solver = factored(bordered(5), in_form(Form::ldl));
+  EXPECT_THAT(refusal(Failure::bad_input, [&] { solver->refactor(a), solver->determinant(); }), names_the_entry);
+}
+
+TEST_P(Symmetric, TheHalvesOfABipartiteMatrixAreFactoredApart) {
+  const Matrix half = floating_grid(8, 1);
+  Matrix a{.order = 2 * half.order};
+  for (std::size_t e = 0; e < half.values.size(); ++e) {
+    a.add(half.rows[e], half.order + half.cols[e], half.values[e]);
+    a.add(half.order + half.cols[e], half.rows[e], half.values[e]);
+  }
+  const auto solver = factored(a, {});
+  EXPECT_EQ(solver->form(), Form::lu);
+  EXPECT_EQ(solver->inertia(), (Inertia{half.order, half.order, 0}));
+}
+
 TEST_P(Symmetric, OneTriangleStandsForBoth) {
   for (const bool hermitian : {false, true}) {
     const Matrix whole = Random(2, Scalar::complex64).matrix(SymmetricFamily::saddle_point, 30, hermitian);
@@ -167,6 +190,8 @@ TEST_P(Symmetric, TheInertiaOfASingularMatrixCountsItsZeros) {
     EXPECT_EQ(inertia_of(dense({{1, 1}, {1, 1}}), form), (Inertia{1, 0, 1}));
     EXPECT_EQ(inertia_of(dense({{0, 0}, {0, 0}}), form), (Inertia{0, 0, 2}));
     EXPECT_EQ(inertia_of(dense({{1e-200, 0}, {0, -1e200}}), form), (Inertia{1, 1, 0}));
+    EXPECT_EQ(inertia_of(dense({{1e-20, 0, 1, 0}, {0, 1e-20, 1, 0}, {1, 1, 0, 0}, {0, 0, 0, 0}}), form),
+              (Inertia{2, 1, 1}));
     EXPECT_EQ(inertia_of(floating_grid(7), form), (Inertia{48, 0, 1}));
     EXPECT_EQ(inertia_of(floating_grid(7), form, Scalar::real32), (Inertia{48, 0, 1}));
     EXPECT_EQ(inertia_of(floating_grid(7, -1e-11), form), (Inertia{48, 1, 0}));
@@ -178,6 +203,23 @@ TEST_P(Symmetric, TheInertiaOfASingularMatrixCountsItsZeros) {
       for (int c = 0; c < 3; ++c) kkt.add(25 + c, j, row[c]), kkt.add(j, 25 + c, row[c]);
     }
     EXPECT_EQ(inertia_of(kkt, form), (Inertia{25, 2, 1}));
+  }
+}
+
+TEST_P(Symmetric, BadScalingGivesNoZeroASign) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Matrix kkt = dense({{1, -1, 4, 1, 3, 2},
+                        {-1, 1, 0, 2, 6, 4},
+                        {4, 0, 1, 0, 0, 0},  // one constraint, three times
+                        {1, 2, 0, 0, 0, 0},
+                        {3, 6, 0, 0, 0, 0},
+                        {2, 4, 0, 0, 0, 0}});
+    Random random(seed, Scalar::real64);
+    std::array<int, 6> exponents{};
+    for (int& exponent : exponents) exponent = random.below(17) - 8;
+    for (std::size_t e = 0; e < kkt.values.size(); ++e)
+      kkt.values[e] *= std::ldexp(1, exponents[kkt.rows[e]] + exponents[kkt.cols[e]]);
+    EXPECT_EQ(inertia_of(kkt, Form::ldl), (Inertia{2, 2, 2})) << seed;
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "any_solver.hpp"
 #include "api/factored_matrix.hpp"
+#include "sluice/kernels/blas.hpp"
 
 namespace sluice::trial {
 namespace {
@@ -50,6 +51,7 @@ std::vector<Decaying> decaying_systems() {
 
 #ifdef __SSE2__
 TEST(Underflowing, AFactorizationMeetsNoSubnormalOperand) {
+  const kernels::cpu::SingleThreadedBlas as_in_a_public_call;
   for (const Decaying& each : decaying_systems()) {
     const auto rt = make_runtime(Hardware::cpu, {.workers = 1});  // The flags are this thread's.
     Devices<float> devices(*rt, kernels::make_cuda_kernels<float>);

@@ -122,7 +122,7 @@ class LU:
                 if not self._keeps_singular:
                     raise
                 self._singularity = str(error)
-                _warn(f"{error}; it has an inertia, but no solves", 2)
+                _warn(f"{error}; it has no solves, but a real symmetric or Hermitian one has an inertia", 2)
 
     def _factor(self, by_rows: bool, starts: NDArray[Any], inner: NDArray[Any], values: NDArray[Any]) -> None:
         has_pivots, self._factored = self._factored, False
