@@ -2,6 +2,7 @@
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 # From version 12 on, <fmt/core.h> has fmt::format only on request. <fmt/format.h> would slow the build with older ones.
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)
@@ -13,7 +14,6 @@ if(SLUICE_BUILD_CLI)
   find_package(nlohmann_json REQUIRED)
   find_package(CLI11 REQUIRED)
   find_package(LibArchive REQUIRED)
-  find_package(ZLIB REQUIRED)
   pkg_check_modules(matio matio)
 endif()
 if(SLUICE_BUILD_TESTS)

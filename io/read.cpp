@@ -110,6 +110,20 @@ Vectors parse_vectors(std::string_view bytes, const std::string& name, Shape wan
   return to_vectors(Reader{serial_for, true}.read(Stream::over(bytes, name)), wanted);
 }
 
+std::vector<double> read_list(const std::string& path) {
+  const MatrixFile file = Reader{serial_for, true}.read(Stream::open(path));
+  const Triplets& matrix = file.matrix;
+  if (matrix.complex) throw ReadError(file.name, "a list has real numbers");
+  if (file.format == plain_columns) {
+    std::vector<double> list(file.possible_size.begin(), file.possible_size.end());
+    list.insert(list.end(), matrix.values.begin(), matrix.values.end());
+    return list;
+  }
+  if (std::min(matrix.rows, matrix.cols) > 1) throw ReadError(file.size_place, "a list is one row or one column");
+  if (std::int64_t{matrix.rows} * matrix.cols > matrix.entries() + 1) throw ReadError(file.size_place, "it has gaps");
+  return to_dense(matrix).values;
+}
+
 Vectors to_vectors(const Contents& contents, Shape wanted) {
   const Index length = wanted.length;
   Remarks remarks = static_cast<const Remarks&>(contents);

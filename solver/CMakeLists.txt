@@ -1,5 +1,5 @@
 sluice_library(solver)
-target_link_libraries(sluice_solver PRIVATE sluice::runtime sluice::kernels fmt::fmt)
+target_link_libraries(sluice_solver PRIVATE sluice::runtime sluice::kernels fmt::fmt ZLIB::ZLIB)
 
 # For tests and benchmarks, which also include the private headers.
 add_library(sluice_solver_internals INTERFACE)
@@ -13,8 +13,11 @@ add_subdirectory(column)
 add_subdirectory(factor)
 add_subdirectory(solve)
 add_subdirectory(segments)
+add_subdirectory(supernodes)
+add_subdirectory(stored)
 add_subdirectory(distributed)
 add_subdirectory(api)
+add_subdirectory(uses)
 add_subdirectory(bindings)
 
 sluice_compile_by_folder(sluice_solver)

@@ -14,6 +14,8 @@ class CheckedSolve {
 
   /// See `Solver::solve`. `accuracy` is filled in whether or not the tolerance is reached.
   void solve(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy);
+  /// Lets refinement stop at the tolerance.
+  void aim_at_tolerance() { ladder_.aim_at_tolerance(); }
 
  private:
   void require_finite(const Data<T>& b) const;

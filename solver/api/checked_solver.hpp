@@ -29,7 +29,7 @@ class CheckedSolver {
   const Accuracy& accuracy() const { return accuracy_; }
   const Statistics& statistics() const { return statistics_; }
 
- private:
+ protected:
   using ArrayRecycling = runtime::ArrayRecycling;
 
   /// Also puts the call's arrays under the runtime's memory limit, and lets `Options::interrupted` end it.

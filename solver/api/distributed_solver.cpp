@@ -3,12 +3,13 @@
 
 #include <numeric>
 
-#include "api/checked_solver.hpp"
 #include "api/guarded.hpp"
 #include "api/settings.hpp"
 #include "distributed/rows.hpp"
 #include "distributed/team.hpp"
 #include "sluice/distributed.hpp"
+#include "stored/files.hpp"
+#include "uses/extended_solver.hpp"
 
 namespace sluice {
 namespace {
@@ -50,7 +51,7 @@ class DistributedSolver<T>::Implementation {
     team_.together([&] {
       require_that(!options.arrays_on_gpu, "a solver on several ranks takes its arrays from the host");
       if (comm_.rank() == leader)
-        solver_ = std::make_unique<CheckedSolver<T>>(team_.runtime(), options, kernels::make_cuda_kernels<T>, &team_);
+        solver_ = std::make_unique<ExtendedSolver<T>>(team_.runtime(), options, kernels::make_cuda_kernels<T>, &team_);
     });
   }
 
@@ -97,14 +98,13 @@ class DistributedSolver<T>::Implementation {
     std::vector<T> all = gather_vectors(b, x.size());
     std::exception_ptr inaccurate;
     try {
-      lead([&] { solver_->solve(all, all, operation); });
+      lead([&] { solver_->solve(all, all, {operation}); });
     } catch (const Error& error) {
       if (error.failure() != Failure::inaccurate) throw;
       inaccurate = std::current_exception();
     }
     team_.together([&] {
-      for_each_block(all, [&](int rank, View<T> block) { comm_.post(distributed::rows_of(block), rank); });
-      std::ranges::copy(comm_.take<T>(leader), x.begin());
+      scatter_vectors(all, x);
       if (solver_) accuracy_ = solver_->accuracy();
       share(accuracy_);
     });
@@ -112,9 +112,25 @@ class DistributedSolver<T>::Implementation {
     return accuracy_;
   }
 
+  void apply(std::span<const T> b, std::span<T> x, Operation operation) {
+    std::vector<T> all = gather_vectors(b, x.size());
+    lead([&] { solver_->apply(all, all, {operation}); });
+    team_.together([&] { scatter_vectors(all, x); });
+  }
+
+  void save(const std::string& path) {
+    lead([&] { stored::write_file(path, [&](const ByteSink& sink) { solver_->save(sink); }); });
+  }
+
+  std::vector<T> schur(Indices keep) {
+    std::vector<T> matrix;
+    lead([&] { matrix = solver_->schur(keep); });
+    return matrix;
+  }
+
   /// The leader's answer, on all ranks.
-  template <class Answer>
-  Answer ask(Answer (CheckedSolver<T>::*question)()) {
+  template <class Answer, class Owner>
+  Answer ask(Answer (Owner::*question)()) {
     Answer answer{};
     lead([&] { answer = (*solver_.*question)(); });
     team_.together([&] { share(answer); });
@@ -203,6 +219,11 @@ class DistributedSolver<T>::Implementation {
     return all;
   }
 
+  void scatter_vectors(std::vector<T>& all, std::span<T> x) {
+    for_each_block(all, [&](int rank, View<T> block) { comm_.post(distributed::rows_of(block), rank); });
+    std::ranges::copy(comm_.take<T>(leader), x.begin());
+  }
+
   /// On the leader: each rank's rows of the whole vectors.
   template <class Visit>
   void for_each_block(std::vector<T>& all, Visit visit) const {
@@ -216,7 +237,7 @@ class DistributedSolver<T>::Implementation {
   const std::unique_ptr<runtime::Transport> transport_;
   distributed::Team team_;
   runtime::Communicator& comm_;
-  std::unique_ptr<CheckedSolver<T>> solver_;  ///< On the leader, like `extents_`.
+  std::unique_ptr<ExtendedSolver<T>> solver_;  ///< On the leader, like `extents_`.
   std::vector<Extent> extents_;
   std::optional<Extent> own_;
   Statistics statistics_;
@@ -257,23 +278,38 @@ Accuracy DistributedSolver<T>::solve(std::span<const T> b, std::span<T> x, Opera
 }
 
 template <class T>
+void DistributedSolver<T>::apply(std::span<const T> b, std::span<T> x, Operation operation) {
+  guarded([&] { implementation_->apply(b, x, operation); });
+}
+
+template <class T>
+void DistributedSolver<T>::save(const std::string& path) {
+  guarded([&] { implementation_->save(path); });
+}
+
+template <class T>
+std::vector<T> DistributedSolver<T>::schur(Indices keep) {
+  return guarded([&] { return implementation_->schur(keep); });
+}
+
+template <class T>
 double DistributedSolver<T>::condition_estimate() {
-  return guarded([&] { return implementation_->ask(&CheckedSolver<T>::condition_estimate); });
+  return guarded([&] { return implementation_->ask(&ExtendedSolver<T>::condition_estimate); });
 }
 
 template <class T>
 Determinant<T> DistributedSolver<T>::determinant() {
-  return guarded([&] { return implementation_->ask(&CheckedSolver<T>::determinant); });
+  return guarded([&] { return implementation_->ask(&ExtendedSolver<T>::determinant); });
 }
 
 template <class T>
 Form DistributedSolver<T>::form() {
-  return guarded([&] { return implementation_->ask(&CheckedSolver<T>::form); });
+  return guarded([&] { return implementation_->ask(&ExtendedSolver<T>::form); });
 }
 
 template <class T>
 Inertia DistributedSolver<T>::inertia() {
-  return guarded([&] { return implementation_->ask(&CheckedSolver<T>::inertia); });
+  return guarded([&] { return implementation_->ask(&ExtendedSolver<T>::inertia); });
 }
 
 template <class T>

@@ -2,6 +2,7 @@
 
 #include "api/inertia.hpp"
 #include "ordering/matching.hpp"
+#include "uses/stored_plan.hpp"
 
 namespace sluice {
 
@@ -17,18 +18,42 @@ FactoredMatrix<T>::FactoredMatrix(Devices<T>& devices, distributed::Team* team, 
 }
 
 template <class T>
-void FactoredMatrix<T>::analyze() {
+void FactoredMatrix<T>::analyze(const Caution& caution) {
   if (order() == 0) return;
+  factorer_ = std::make_unique<Factorer<T>>(
+      devices_, team_, options_, matrix_, Recipe{options_.pivot_threshold, options_.ordering, caution, options_.form});
+}
+
+template <class T>
+void FactoredMatrix<T>::adopt(SharedSupernodes<T> factors) {
+  has_factors_ = true;
+  if (order() == 0) return;
+  factors->couple(matrix_.runtime, {matrix_.pattern, runtime::acquire(matrix_.values).span()});
   factorer_ = std::make_unique<Factorer<T>>(devices_, team_, options_, matrix_,
-                                            Recipe{options_.pivot_threshold, options_.ordering, {}, options_.form});
+                                            Recipe{options_.pivot_threshold, options_.ordering, {}, options_.form},
+                                            stored_plan(matrix_.runtime, std::move(factors), matrix_.pattern));
+}
+
+template <class T>
+bool FactoredMatrix<T>::follow(const Pattern& pattern) {
+  Subpattern part(matrix_.runtime, pattern, matrix_.pattern, options_.index_base);
+  if (!part.fits()) return false;
+  subpattern_ = std::move(part);
+  return true;
+}
+
+template <class T>
+void FactoredMatrix<T>::take_values(std::span<const T> values) {
+  has_values_ = has_factors_ = false;
+  findings_ = {};
+  subpattern_ ? subpattern_->gather(matrix_.runtime, values, matrix_.new_values().span())
+              : import_.gather(matrix_.runtime, values, matrix_.new_values().span());
+  has_values_ = true;
 }
 
 template <class T>
 void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
-  has_values_ = has_factors_ = false;
-  findings_ = {};
-  import_.gather(matrix_.runtime, values, matrix_.new_values().span());
-  has_values_ = true;
+  take_values(values);
   if (factorer_) factorer_->factor(reuse_pivots);
   has_factors_ = true;
 }

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "api/factorer.hpp"
-#include "core/import.hpp"
+#include "core/subpattern.hpp"
 #include "solve/probes.hpp"
 
 namespace sluice {
@@ -33,7 +33,19 @@ class FactoredMatrix {
   bool has_factors() const { return has_factors_; }
   StoredMatrix<T>& matrix(bool transposed) { return transposed ? matrix_.transposed() : matrix_; }
 
-  void analyze();
+  void analyze(const Caution& caution = {});
+  /// Takes factors that were made elsewhere, in place of an analysis and a factorization.
+  void adopt(SharedSupernodes<T> factors);
+  /// Lets later values follow this pattern, and returns true, if all its entries are among the matrix's.
+  bool follow(const Pattern& pattern);
+  /// Takes new values, and leaves them without factors.
+  void take_values(std::span<const T> values);
+  /// Null without an analysis.
+  Factorer<T>* factorer() { return factorer_.get(); }
+  void give_up_factors() {
+    has_factors_ = false;
+    if (factorer_) factorer_->drop_factors();
+  }
   /// Takes new values. If it throws, there are no factors until it next succeeds.
   void factor(std::span<const T> values, bool reuse_pivots);
 
@@ -87,6 +99,7 @@ class FactoredMatrix {
   distributed::Team* team_;
   const Options& options_;
   Import import_;
+  std::optional<Subpattern> subpattern_;  ///< What the values follow, unless that is the first pattern.
   StoredMatrix<T> matrix_;
   std::unique_ptr<Factorer<T>> factorer_;  ///< Null for the order 0.
   bool has_values_ = true;

@@ -112,7 +112,7 @@ bool Factorer<T>::factor_beside_symmetry_test(bool reuse_pivots) {
 
 template <class T>
 void Factorer<T>::factor(bool reuse_pivots) {
-  if (!plan_.factors || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
+  if (!plan_.factors || plan_.is_loaded || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
   if (symmetry() != Symmetry::general) {
     if (statistics().gpus > 0 && factor_beside_symmetry_test(reuse_pivots)) return;
     if (!matrix_.has(symmetry())) plan(recipe_);
@@ -160,6 +160,7 @@ bool Factorer<T>::factor_despite_growth() {
 template <class T>
 bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
   check_memory();
+  plan_.supernodes.reset();
   FactorCounts counts;
   try {
     counts = plan_.factors->factor(matrix_.values, {recipe_.threshold,

@@ -28,6 +28,10 @@ class Factorer {
   /// Analyzes the matrix, whose order must be above 0. Keeps references to all but the recipe.
   Factorer(Devices<T>& devices, distributed::Team* team, const Options& options, StoredMatrix<T>& matrix,
            const Recipe& recipe);
+  /// Starts from factors that were loaded. New values, or better factors, get an analysis by the recipe.
+  Factorer(Devices<T>& devices, distributed::Team* team, const Options& options, StoredMatrix<T>& matrix,
+           const Recipe& recipe, Plan<T> loaded)
+      : devices_(devices), team_(team), options_(options), matrix_(matrix), recipe_(recipe), plan_(std::move(loaded)) {}
 
   const Recipe& recipe() const { return recipe_; }
   const Statistics& statistics() const { return plan_.statistics; }
@@ -44,7 +48,17 @@ class Factorer {
   bool factor_by_recipe(bool reuse_pivots, bool bounded);
 
   /// Frees the factors. They are made again if they are needed.
-  void drop_factors() { plan_.factors.reset(); }
+  void drop_factors() {
+    plan_.supernodes.reset();
+    plan_.factors.reset();
+  }
+  /// The factors on the host, which last until they are next changed. With `keep`, later calls find them ready.
+  SharedSupernodes<T> supernodes(bool keep) {
+    if (plan_.supernodes) return plan_.supernodes;
+    SharedSupernodes<T> found = system(false).factors.supernodes(Wanted::all);
+    found->couple(matrix_.runtime, {matrix_.pattern, runtime::acquire(matrix_.values).span()});
+    return keep ? plan_.supernodes = found : found;
+  }
   /// Of the matrix or of its transpose.
   System<T> system(bool transposed);
 

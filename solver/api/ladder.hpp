@@ -26,6 +26,8 @@ class Ladder {
   /// Leaves the best solutions in x, adds the steps to `accuracy`, and returns a verdict for each column.
   std::span<const Verdict> climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy);
 
+  void aim_at_tolerance() { target_ = tolerance_; }
+
   /// The `Failure::out_of_memory` that ended a rung of the last climb, if any.
   const std::optional<Error>& shortage() const { return shortage_; }
   bool lacks_room_for_full_precision() const { return shortage_ && matrix_.is_mixed(); }
@@ -82,7 +84,7 @@ class Ladder {
   FactoredMatrix<T>& matrix_;
   const CallerArrays<T>& arrays_;
   const double tolerance_;
-  const double target_;
+  double target_;
   RefinementVectors<T> vectors_;
   std::vector<Verdict> verdicts_;
   std::optional<Error> shortage_;

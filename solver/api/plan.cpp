@@ -15,6 +15,7 @@
 #include "sluice/error.hpp"
 #include "symbolic/density.hpp"
 #include "symbolic/step_clock.hpp"
+#include "uses/border.hpp"
 
 namespace sluice {
 namespace {
@@ -76,6 +77,8 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   MethodPlan method = caution.fronts
                           ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine, symmetry)}
                           : plan_method(rt, matrix, matching, blocks, options, machine, symmetry);
+  if (caution.border != nullptr) keep_last(rt, caution.border->pattern, caution.border->kept, method.elimination);
+  const SparseRows& pattern = caution.border != nullptr ? caution.border->pattern : matrix.pattern;
   const bool reducible = std::exchange(blocks, {}).total > 1;
   s.method = method.by_columns ? "column" : "multifrontal";
   s.ordering = method.elimination.ordering;
@@ -86,6 +89,7 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   if (s.symmetric) matching.scaling = symmetric_scaling(rt, matrix, matching.scaling);
   plan.scaling = matching.scaling;
   if (!s.symmetric && caution.row_sizes.empty()) sink_long_rows(rt, matrix, matching.scaling);
+  if (caution.border != nullptr) sink_border<T>(*caution.border, s.symmetric, matching.scaling);
   clock.lap();
 
   Offset for_pivoting = 0;  // which a weak diagonal is likely to need
@@ -100,18 +104,19 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
     if (machine.gpu || !s.gpu_note.empty()) s.analysis_steps.push_back({"gpu start", clock.lap()});
     Scaling before_rounding;
     if (s.mixed_precision) before_rounding = std::exchange(matching.scaling, no_scaling(matrix.pattern.order()));
-    Analysis analysis = build_fronts(rt, matrix.pattern, matching.scaling, std::move(method.elimination), options,
-                                     machine, caution.shuffle);
+    Analysis analysis =
+        build_fronts(rt, pattern, matching.scaling, std::move(method.elimination), options, machine, caution.shuffle);
     std::ranges::move(analysis.steps, std::back_inserter(s.analysis_steps));
     clock.lap();
     work = workload_of(analysis.tree, is_complex<T>);
     if (s.matched) for_pivoting = tree_bytes(analysis.tree);
     const auto fronts_on = [&]<class U>(Devices<U>& chosen) {
-      return distributed::distribute(team, chosen, matrix.pattern, std::move(analysis.tree),
-                                     std::move(matching.scaling), target_for(rt, options, s.gpus, sizeof(U)));
+      return distributed::distribute(team, chosen, pattern, std::move(analysis.tree), std::move(matching.scaling),
+                                     target_for(rt, options, s.gpus, sizeof(U)));
     };
     if (!s.mixed_precision) {
       plan.factors = fronts_on(devices);
+      if (caution.border != nullptr) plan.factors = make_bordered(*caution.border, std::move(plan.factors));
     } else if constexpr (has_single<T>) {
       plan.factors =
           make_mixed<T>(rt, matrix.pattern, std::move(before_rounding), fronts_on(devices.single()), machine.gpu);
@@ -198,10 +203,12 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   const bool insists = options.form == Form::cholesky || options.form == Form::ldl;
   if (symmetry != Symmetry::general && !insists && prefers_lu(team, options, matrix.pattern, matching))
     symmetry = Symmetry::general;
+  if (caution.border != nullptr && symmetry != Symmetry::general) symmetry = caution.border->symmetry;
   caution.fronts = caution.fronts || insists;
   Blocks blocks = insists ? Blocks{} : blocks_worth_finding(matrix.pattern, matching.row_of_col);
   std::vector<Segment> segments;
-  if (!insists && may_cut(team, options)) segments = cut_into_segments(matrix.pattern, matching, blocks);
+  if (!insists && !caution.whole && may_cut(team, options))
+    segments = cut_into_segments(matrix.pattern, matching, blocks);
   clock.charge("blocks");
 
   Plan<T> plan = segments.empty() ? plan_as_one(devices, team, matrix, std::move(matching), std::move(blocks), symmetry,

@@ -12,6 +12,8 @@ namespace distributed {
 class Team;
 }
 
+struct Border;
+
 /// What earlier factorizations have taught about a matrix.
 struct Caution {
   bool matching = false;        ///< Match and scale even if the diagonal looks strong.
@@ -23,6 +25,9 @@ struct Caution {
   /// Unless it is empty, each row is scaled by the inverse of its number, in place of the scaling that suits the
   /// matrix.
   std::span<const double> row_sizes{};
+  bool whole = false;  ///< Do not cut the matrix into segments.
+  /// Unless it is null, the matrix is the interior of this one. That needs `fronts`, `whole` and `full_precision`.
+  const Border* border = nullptr;
 };
 
 template <class T>
@@ -31,6 +36,8 @@ struct Plan {
   Statistics statistics;  ///< Those of the analysis.
   Scaling scaling{};
   Symmetry symmetry = Symmetry::general;  ///< What the factors assume of the matrix.
+  SharedSupernodes<T> supernodes{};       ///< The present factors on the host, if they have been kept.
+  bool is_loaded = false;                 ///< The factors come from a file, and there is no plan for other values.
 
   /// Where its vectors live.
   int gpu() const { return statistics.gpus > 0 ? 0 : none; }

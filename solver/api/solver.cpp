@@ -1,16 +1,17 @@
 // The public class, which hides every other header from its users.
-#include "api/checked_solver.hpp"
 #include "api/guarded.hpp"
 #include "api/settings.hpp"
 #include "distributed/team.hpp"
 #include "sluice/rank_pool.hpp"
+#include "stored/files.hpp"
+#include "uses/extended_solver.hpp"
 
 namespace sluice {
 
 template <class T>
-class Solver<T>::Implementation : public CheckedSolver<T> {
+class Solver<T>::Implementation : public ExtendedSolver<T> {
  public:
-  using CheckedSolver<T>::CheckedSolver;
+  using ExtendedSolver<T>::ExtendedSolver;
 };
 
 template <class T>
@@ -59,7 +60,87 @@ void Solver<T>::refactor(std::span<const T> values) {
 
 template <class T>
 Accuracy Solver<T>::solve(std::span<const T> b, std::span<T> x, Operation operation) {
-  return implementation_->solve(b, x, operation);
+  return implementation_->solve(b, x, {operation});
+}
+
+template <class T>
+bool Solver<T>::refactor(const Pattern& pattern, std::span<const T> values) {
+  return implementation_->refactor(pattern, values);
+}
+
+template <class T>
+Accuracy Solver<T>::solve(std::span<const T> b, std::span<T> x, const SolveOptions& options) {
+  return implementation_->solve(b, x, options);
+}
+
+template <class T>
+void Solver<T>::apply(std::span<const T> b, std::span<T> x, Operation operation) {
+  implementation_->apply(b, x, {operation});
+}
+
+template <class T>
+void Solver<T>::apply(std::span<const T> b, std::span<T> x, const SolveOptions& options) {
+  implementation_->apply(b, x, options);
+}
+
+template <class T>
+Accuracy Solver<T>::solve_rows(const SparseColumns<T>& b, Indices rows, std::span<T> x, const SolveOptions& options) {
+  return implementation_->solve_rows(b, rows, x, options);
+}
+
+template <class T>
+Triangles<T> Solver<T>::triangles() {
+  return implementation_->triangles();
+}
+
+template <class T>
+Triangles<T> Solver<T>::cholesky() {
+  return implementation_->cholesky();
+}
+
+template <class T>
+void Solver<T>::solve_half(std::span<const T> b, std::span<T> x, Operation operation) {
+  implementation_->solve_half(b, x, operation);
+}
+
+template <class T>
+CscMatrix<T> Solver<T>::selected_inverse() {
+  return implementation_->selected_inverse();
+}
+
+template <class T>
+std::int64_t Solver<T>::rank() {
+  return implementation_->rank();
+}
+
+template <class T>
+std::vector<T> Solver<T>::null_space(Operation operation) {
+  return implementation_->null_space(operation);
+}
+
+template <class T>
+void Solver<T>::save(const std::string& path) {
+  guarded([&] { stored::write_file(path, [&](const ByteSink& sink) { implementation_->save(sink); }); });
+}
+
+template <class T>
+void Solver<T>::save(const ByteSink& sink) {
+  implementation_->save(sink);
+}
+
+template <class T>
+void Solver<T>::load(const std::string& path) {
+  guarded([&] { implementation_->load(stored::file_source(path)); });
+}
+
+template <class T>
+void Solver<T>::load(std::span<const std::byte> bytes) {
+  guarded([&] { implementation_->load(stored::memory_source(bytes)); });
+}
+
+template <class T>
+bool Solver<T>::has_matrix(const Pattern& pattern, std::span<const T> values) {
+  return implementation_->has_matrix(pattern, values);
 }
 
 template <class T>

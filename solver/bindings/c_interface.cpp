@@ -1,109 +1,41 @@
-#include <algorithm>
-#include <array>
-#include <cstdio>
-#include <limits>
+#include "c_handle.hpp"
 
-#include "sluice/sluice.h"
-#include "untyped_solver.hpp"
-
+using namespace sluice::bindings;
 using sluice::Error;
 using sluice::Failure;
 using sluice::Options;
-using sluice::bindings::Scalar;
-using sluice::bindings::UntypedSolver;
-
-struct sluice_solver {  // NOLINT(readability-identifier-naming)
-  Scalar scalar = Scalar::real64;
-  Options options;
-  std::unique_ptr<UntypedSolver> solver;  ///< Made from the options by the first analysis.
-  std::size_t order = 0, entries = 0;
-  std::array<char, 1024> message = {};  ///< Of fixed size, so that reporting a failure cannot fail.
-};
 
 namespace {
-
-void require(bool holds, const char* rule) {
-  if (!holds) throw Error(Failure::bad_input, rule);
-}
-
-template <class T>
-T* given(T* pointer, std::size_t size = 1) {
-  require(pointer != nullptr || size == 0, "a pointer is null");
-  return pointer;
-}
-
-int status_of(Failure failure) {
-  switch (failure) {
-    case Failure::bad_input: return SLUICE_BAD_INPUT;
-    case Failure::singular: return SLUICE_SINGULAR;
-    case Failure::inaccurate: return SLUICE_INACCURATE;
-    case Failure::out_of_memory: return SLUICE_OUT_OF_MEMORY;
-    case Failure::cancelled: return SLUICE_CANCELLED;
-    case Failure::indefinite: return SLUICE_INDEFINITE;
-    case Failure::device: break;
-  }
-  return SLUICE_SYSTEM_FAILURE;
-}
-
-/// Runs `work`, and turns whatever it throws into a status and a message.
-template <class Work>
-int attempt(sluice_solver* handle, Work work) {
-  if (handle == nullptr) return SLUICE_BAD_INPUT;
-  const auto answer = [&](int status, const char* message) {
-    std::snprintf(handle->message.data(), handle->message.size(), "%s", message);
-    return status;
-  };
-  try {
-    work();
-    return answer(SLUICE_OK, "");
-  } catch (const Error& error) {
-    return answer(status_of(error.failure()), error.what());
-  } catch (const std::bad_alloc&) {
-    return answer(SLUICE_OUT_OF_MEMORY, "the host is out of memory");
-  } catch (const std::exception& error) {
-    return answer(SLUICE_SYSTEM_FAILURE, error.what());
-  } catch (...) {
-    return answer(SLUICE_SYSTEM_FAILURE, "the progress callback threw an exception");
-  }
-}
 
 template <class Change>
 int change_options(sluice_solver* handle, Change change) {
   return attempt(handle, [&] {
     change(handle->options);
     handle->solver.reset();
+    handle->schur.reset();
   });
 }
 
-UntypedSolver& analyzed(const sluice_solver* handle) {
-  require(handle->solver != nullptr, "no matrix has been analyzed since the options were set: call sluice_analyze");
-  return *handle->solver;
+/// A pattern that is refused leaves the solver with its last one, and the handle with that one's sizes.
+void refactor_pattern(sluice_solver* handle, const sluice::Pattern& pattern, const void* values) {
+  UntypedSolver& solver = analyzed(handle);
+  const auto note_sizes = [&] {
+    handle->order = pattern.order;
+    handle->entries = pattern.inner.size();
+  };
+  try {
+    solver.refactor(pattern, {values, pattern.inner.size()});
+  } catch (const Error& error) {
+    if (error.failure() != Failure::bad_input) note_sizes();
+    throw;
+  }
+  note_sizes();
 }
 
-sluice::Operation operation_of(int operation) {
-  require(operation >= SLUICE_PLAIN && operation <= SLUICE_ADJOINT, "the operation is unknown");
-  return static_cast<sluice::Operation>(operation);
-}
-
-template <class Void>
-sluice::bindings::Scalars<Void> vectors(const sluice_solver* handle, int64_t columns, Void* numbers) {
-  require(columns >= 0 && columns <= std::numeric_limits<int>::max(), "the number of columns is out of range");
-  const std::size_t size = handle->order * columns;
-  return {given(numbers, size), size};
-}
-
-/// The caller's indices, or a copy of them in `shifted` if they count from 1.
-template <class I>
-sluice::Indices from_zero(const I* indices, std::size_t size, int base, std::vector<I>& shifted) {
-  if (base == 0) return {given(indices, size), size};
-  shifted.assign(given(indices, size), indices + size);
-  for (I& index : shifted) index -= index > std::numeric_limits<I>::min() ? 1 : 0;
-  return shifted;
-}
-
+/// With `refactors`, it is `sluice_refactor_pattern`.
 template <class I>
 int analyze(sluice_solver* handle, int layout, int64_t order, int64_t entries, const I* outer, const I* inner,
-            const void* values) {
+            const void* values, bool refactors = false) {
   return attempt(handle, [&] {
     require(layout >= SLUICE_CSR && layout % SLUICE_SYMMETRIC <= SLUICE_TRIPLETS &&
                 layout <= SLUICE_HERMITIAN + int{SLUICE_TRIPLETS},
@@ -118,10 +50,21 @@ int analyze(sluice_solver* handle, int layout, int64_t order, int64_t entries, c
                                      from_zero(outer, outer_size, base, shifted_outer),
                                      from_zero(inner, entries, base, shifted_inner), symmetry};
     given(values, entries);
-    if (!handle->solver) handle->solver = UntypedSolver::make(handle->scalar, handle->options);
+    if (refactors) return refactor_pattern(handle, pattern, values);
+    if (handle->keep && !handle->schur) handle->schur = UntypedSchur::make(handle->scalar, handle->options);
+    if (!handle->keep && !handle->solver) handle->solver = UntypedSolver::make(handle->scalar, handle->options);
     handle->order = order;
     handle->entries = entries;
-    handle->solver->analyze(pattern, {values, handle->entries});
+    handle->keep ? handle->schur->analyze(pattern, {values, handle->entries}, *handle->keep)
+                 : handle->solver->analyze(pattern, {values, handle->entries});
+  });
+}
+
+int factor(sluice_solver* handle, const void* values, bool reuse_pivots) {
+  return attempt(handle, [&] {
+    const Scalars<const void> all{given(values, handle->entries), handle->entries};
+    if (handle->keep) return analyzed_schur(handle).factor(all);
+    reuse_pivots ? analyzed(handle).refactor(all) : analyzed(handle).factor(all);
   });
 }
 
@@ -167,6 +110,11 @@ int sluice_set_permutation(sluice_solver* solver, int64_t order, const int64_t* 
   });
 }
 
+int sluice_set_keep(sluice_solver* solver, int64_t count, const int64_t* unknowns) {
+  return change_options(solver,
+                        [&](Options& /*options*/) { solver->keep = numbers_from_zero(solver, count, unknowns); });
+}
+
 int sluice_set_progress(sluice_solver* solver, sluice_progress callback, void* context) {
   return change_options(solver, [&](Options& options) {
     options.progress = nullptr;
@@ -187,23 +135,29 @@ int sluice_analyze_64(sluice_solver* solver, int layout, int64_t order, int64_t 
   return analyze(solver, layout, order, entries, outer, inner, values);
 }
 
-int sluice_factor(sluice_solver* solver, const void* values) {
-  return attempt(solver, [&] { analyzed(solver).factor({given(values, solver->entries), solver->entries}); });
+int sluice_factor(sluice_solver* solver, const void* values) { return factor(solver, values, false); }
+
+int sluice_refactor(sluice_solver* solver, const void* values) { return factor(solver, values, true); }
+
+int sluice_refactor_pattern(sluice_solver* solver, int layout, int64_t order, int64_t entries, const int32_t* outer,
+                            const int32_t* inner, const void* values) {
+  return analyze(solver, layout, order, entries, outer, inner, values, true);
 }
 
-int sluice_refactor(sluice_solver* solver, const void* values) {
-  return attempt(solver, [&] { analyzed(solver).refactor({given(values, solver->entries), solver->entries}); });
+int sluice_refactor_pattern_64(sluice_solver* solver, int layout, int64_t order, int64_t entries, const int64_t* outer,
+                               const int64_t* inner, const void* values) {
+  return analyze(solver, layout, order, entries, outer, inner, values, true);
 }
 
 int sluice_solve(sluice_solver* solver, int operation, int64_t columns, const void* b, void* x) {
   return attempt(solver, [&] {
-    analyzed(solver).solve(vectors(solver, columns, b), vectors(solver, columns, x), operation_of(operation));
+    analyzed(solver).solve(vectors(solver, columns, b), vectors(solver, columns, x), {operation_of(operation)});
   });
 }
 
 int sluice_get(sluice_solver* solver, const char* name, double* value) {
   return attempt(solver, [&] {
-    for (const auto& [key, figure] : analyzed(solver).figures()) {
+    for (const auto& [key, figure] : solver->keep ? analyzed_schur(solver).figures() : analyzed(solver).figures()) {
       if (key != given(name)) continue;
       *given(value) = figure;
       return;

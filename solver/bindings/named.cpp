@@ -57,6 +57,11 @@ void set_form(Options& options, std::string_view choice) {
       "forms", choice, {{"auto", Form::automatic}, {"lu", Form::lu}, {"cholesky", Form::cholesky}, {"ldl", Form::ldl}});
 }
 
+void set_singular(Options& options, std::string_view choice) {
+  options.singular = look_up<Singular>("ways with a singular matrix", choice,
+                                       {{"error", Singular::error}, {"solve", Singular::solve}});
+}
+
 }  // namespace
 
 void set_option(Options& options, std::string_view name, double value) {
@@ -76,9 +81,12 @@ void set_option(Options& options, std::string_view name, double value) {
 }
 
 void set_choice(Options& options, std::string_view name, std::string_view choice) {
-  const auto set = look_up<void (*)(Options&, std::string_view)>(
-      "options that take a word", name,
-      {{"ordering", set_ordering}, {"placement", set_placement}, {"precision", set_precision}, {"form", set_form}});
+  const auto set = look_up<void (*)(Options&, std::string_view)>("options that take a word", name,
+                                                                 {{"ordering", set_ordering},
+                                                                  {"placement", set_placement},
+                                                                  {"precision", set_precision},
+                                                                  {"form", set_form},
+                                                                  {"singular", set_singular}});
   set(options, choice);
 }
 

@@ -1,18 +1,40 @@
 #include "untyped_solver.hpp"
 
+#include <algorithm>
+
 namespace sluice::bindings {
 namespace {
 
 template <class T>
-class SolverOf final : public UntypedSolver {
+struct Typing {
+  static std::span<const T> typed(Scalars<const void> array) { return {static_cast<const T*>(array.data), array.size}; }
+  static std::span<T> typed(Scalars<void> array) { return {static_cast<T*>(array.data), array.size}; }
+
+  static OwnedScalars untyped(std::vector<T> numbers) {
+    const auto owner = std::make_shared<std::vector<T>>(std::move(numbers));
+    return {owner, owner->data(), owner->size(), owner->size() * sizeof(T)};
+  }
+  static UntypedMatrix untyped(CscMatrix<T> matrix) {
+    return {std::move(matrix.starts), std::move(matrix.rows), untyped(std::move(matrix.values))};
+  }
+  static UntypedTriangles untyped(Triangles<T> factors) {
+    return {untyped(std::move(factors.lower)), untyped(std::move(factors.upper)), std::move(factors.row_places),
+            std::move(factors.col_places)};
+  }
+};
+
+template <class T>
+class SolverOf final : public UntypedSolver, Typing<T> {
+  using Typing<T>::typed, Typing<T>::untyped;
+
  public:
   explicit SolverOf(const Options& options) : solver_(options) {}
 
   void analyze(const Pattern& pattern, Scalars<const void> values) override { solver_.analyze(pattern, typed(values)); }
   void factor(Scalars<const void> values) override { solver_.factor(typed(values)); }
   void refactor(Scalars<const void> values) override { solver_.refactor(typed(values)); }
-  Accuracy solve(Scalars<const void> b, Scalars<void> x, Operation operation) override {
-    return solver_.solve(typed(b), {static_cast<T*>(x.data), x.size}, operation);
+  Accuracy solve(Scalars<const void> b, Scalars<void> x, const SolveOptions& options) override {
+    return solver_.solve(typed(b), typed(x), options);
   }
   double condition_estimate() override { return solver_.condition_estimate(); }
   double solution_condition(Scalars<const void> b, Scalars<const void> x, Operation operation) override {
@@ -29,22 +51,75 @@ class SolverOf final : public UntypedSolver {
   Inertia inertia() override { return solver_.inertia(); }
   Figures figures() const override { return figures_of(solver_.statistics(), solver_.accuracy()); }
 
- private:
-  static std::span<const T> typed(Scalars<const void> array) { return {static_cast<const T*>(array.data), array.size}; }
+  bool refactor(const Pattern& pattern, Scalars<const void> values) override {
+    return solver_.refactor(pattern, typed(values));
+  }
+  void apply(Scalars<const void> b, Scalars<void> x, const SolveOptions& options) override {
+    solver_.apply(typed(b), typed(x), options);
+  }
+  Accuracy solve_rows(Indices starts, Indices rows, Scalars<const void> values, Indices wanted, Scalars<void> x,
+                      const SolveOptions& options) override {
+    return solver_.solve_rows({starts, rows, typed(values)}, wanted, typed(x), options);
+  }
+  void solve_half(Scalars<const void> b, Scalars<void> x, Operation operation) override {
+    solver_.solve_half(typed(b), typed(x), operation);
+  }
+  UntypedTriangles triangles() override { return untyped(solver_.triangles()); }
+  UntypedTriangles cholesky() override { return untyped(solver_.cholesky()); }
+  UntypedMatrix selected_inverse() override { return untyped(solver_.selected_inverse()); }
+  std::int64_t rank() override { return solver_.rank(); }
+  OwnedScalars null_space(Operation operation) override { return untyped(solver_.null_space(operation)); }
+  void save(const std::string& path) override { solver_.save(path); }
+  void save(const ByteSink& sink) override { solver_.save(sink); }
+  void load(const std::string& path) override { solver_.load(path); }
+  void load(std::span<const std::byte> bytes) override { solver_.load(bytes); }
+  const Statistics& statistics() const override { return solver_.statistics(); }
 
+ private:
   Solver<T> solver_;
 };
+
+template <class T>
+class SchurOf final : public UntypedSchur, Typing<T> {
+  using Typing<T>::typed;
+
+ public:
+  explicit SchurOf(const Options& options) : schur_(options) {}
+
+  void analyze(const Pattern& pattern, Scalars<const void> values, Indices keep) override {
+    schur_.analyze(pattern, typed(values), keep);
+  }
+  void factor(Scalars<const void> values) override { schur_.factor(typed(values)); }
+  void copy_matrix(void* to) const override { std::ranges::copy(schur_.matrix(), static_cast<T*>(to)); }
+  Accuracy condense(Scalars<const void> b, Scalars<void> g) override { return schur_.condense(typed(b), typed(g)); }
+  Accuracy expand(Scalars<const void> b, Scalars<const void> kept_x, Scalars<void> x) override {
+    return schur_.expand(typed(b), typed(kept_x), typed(x));
+  }
+  Figures figures() const override { return figures_of(schur_.statistics(), schur_.accuracy()); }
+
+ private:
+  Schur<T> schur_;
+};
+
+template <class Untyped, template <class> class Of>
+std::unique_ptr<Untyped> make_for(Scalar scalar, const Options& options) {
+  switch (scalar) {
+    case Scalar::real32: return std::make_unique<Of<float>>(options);
+    case Scalar::real64: return std::make_unique<Of<double>>(options);
+    case Scalar::complex64: return std::make_unique<Of<std::complex<float>>>(options);
+    case Scalar::complex128: return std::make_unique<Of<std::complex<double>>>(options);
+  }
+  throw Error(Failure::bad_input, "the scalar type is unknown");
+}
 
 }  // namespace
 
 std::unique_ptr<UntypedSolver> UntypedSolver::make(Scalar scalar, const Options& options) {
-  switch (scalar) {
-    case Scalar::real32: return std::make_unique<SolverOf<float>>(options);
-    case Scalar::real64: return std::make_unique<SolverOf<double>>(options);
-    case Scalar::complex64: return std::make_unique<SolverOf<std::complex<float>>>(options);
-    case Scalar::complex128: return std::make_unique<SolverOf<std::complex<double>>>(options);
-  }
-  throw Error(Failure::bad_input, "the scalar type is unknown");
+  return make_for<UntypedSolver, SolverOf>(scalar, options);
+}
+
+std::unique_ptr<UntypedSchur> UntypedSchur::make(Scalar scalar, const Options& options) {
+  return make_for<UntypedSchur, SchurOf>(scalar, options);
 }
 
 }  // namespace sluice::bindings

@@ -1,6 +1,6 @@
 add_executable(sluice_cli
   arguments.cpp console.cpp host.cpp info.cpp main.cpp output.cpp ranks.cpp report.cpp session.cpp solve.cpp spy.cpp
-  last_words.cpp start.cpp summary.cpp system.cpp text.cpp)
+  last_words.cpp schur.cpp start.cpp summary.cpp system.cpp text.cpp)
 set_target_properties(sluice_cli PROPERTIES OUTPUT_NAME sluice)
 sluice_configure(sluice_cli)
 target_compile_definitions(sluice_cli PRIVATE

@@ -20,12 +20,13 @@ constexpr const char* examples = R"(Examples:
   sluice wang4.tar.gz --report run.json   a SuiteSparse download, with the figures as JSON
   sluice cd3d:40 --gpus 0 --repeat 3      time a model problem on the CPU
   sluice info A.mtx --spy A.svg           forecast the cost, and picture the fill
+  sluice schur A.mtx --keep K -o S.mtx    eliminate all unknowns but those that K lists
   sluice generate flow3d:24 -o A.mtx      write a model problem
 
 'sluice solve --help' lists the flags.
 Exit status: 0 solved, 2 bad usage or input, 3 singular or inaccurate, 4 out of memory, device or write failure.)";
 
-const std::vector<std::string> commands = {"solve", "generate", "info"};
+const std::vector<std::string> commands = {"solve", "generate", "info", "schur"};
 
 const std::map<std::string, Ordering> orderings = {{"auto", Ordering::automatic},
                                                    {"dissection", Ordering::dissection},
@@ -57,6 +58,7 @@ class Parser {
     describe_solve(*app_.add_subcommand("solve", "Solve A x = b; the word may be left out"));
     describe_generate(*app_.add_subcommand("generate", "Write a model problem"));
     describe_info(*app_.add_subcommand("info", "Describe this machine, or a matrix and the cost of factoring it"));
+    describe_schur(*app_.add_subcommand("schur", "Write the Schur complement on some unknowns"));
   }
 
   std::optional<Arguments> parse(const std::vector<std::string>& words) {
@@ -72,6 +74,7 @@ class Parser {
     refuse_extras();
     if (app_.got_subcommand("generate")) arguments_.command = Command::generate;
     if (app_.got_subcommand("info")) arguments_.command = Command::info;
+    if (app_.got_subcommand("schur")) arguments_.command = Command::schur;
     complete();
     return arguments_;
   }
@@ -115,6 +118,15 @@ class Parser {
     add(app, "-o,--output", "FILE", "Write the solution; '-' is standard output", path(arguments_.output));
     add(app, "--report", "FILE", "Write the figures of the run as JSON", path(arguments_.report));
     add(app, "--trace", "FILE", "Write a Chrome trace of the tasks", path(arguments_.trace));
+    add(app, "--save-factors", "FILE", "Write the matrix and its factors, for --factors",
+        path(arguments_.saved_factors));
+    add(app, "--factors", "FILE", "Load the factors of this matrix, rather than compute them",
+        path(arguments_.factors));
+    add(app, "--singular", "WAY", "error, or solve: find the rank, and the solution of least norm",
+        [this](const std::string& word) {
+          if (word != "error" && word != "solve") throw UsageError(fmt::format("'{}' is not error or solve", word));
+          arguments_.options.singular = word == "solve" ? Singular::solve : Singular::error;
+        });
     auto* const transpose = app.add_flag_callback(
         "--transpose", [this] { arguments_.operation = Operation::transpose; }, "Solve with the transpose of A");
     app.add_flag_callback(
@@ -148,6 +160,22 @@ class Parser {
   void describe_info(CLI::App& app) {
     app.add_option("matrix", arguments_.matrices, "Without one, the machine is described")->type_name("FILE");
     describe_analysis(app);
+    describe_resources(app);
+  }
+
+  void describe_schur(CLI::App& app) {
+    app.add_option("matrix", arguments_.matrices, "The matrix")->type_name("FILE")->required()->expected(1);
+    add(app, "--keep", "FILE", "The unknowns to keep, from 1; from 0 if it lists a 0", path(arguments_.keep))
+        ->required();
+    add(app, "-o,--output", "FILE", "Where to write it (standard output)", path(arguments_.output));
+    add(app, "--tolerance", "X", "The largest backward error that passes (1e-10)",
+        fraction(arguments_.options.tolerance));
+    add(app, "--pivot-threshold", "X", "A pivot's least share of its column's largest entry (0.01)",
+        fraction(arguments_.options.pivot_threshold));
+    app.add_flag("-q,--quiet", arguments_.quiet, "Print only warnings and errors");
+    describe_analysis(app);
+    app.remove_option(app.get_option("--spy"));
+    app.remove_option(app.get_option("--precision"));
     describe_resources(app);
   }
 
@@ -245,11 +273,24 @@ class Parser {
     if (options.placement == Placement::gpu && options.gpus == 0) throw UsageError("--place gpu contradicts --gpus 0");
     if (arguments_.command == Command::info && matrices > 1) throw UsageError("info takes one matrix");
     if (!arguments_.spy.empty() && matrices != 1) throw UsageError("--spy pictures exactly one matrix");
+    if (arguments_.command == Command::schur && arguments_.output.empty()) arguments_.output = "-";
+    complete_stored_factors();
     if (grid_rows_ || grid_cols_) complete_grid();
     options.index_base = 1;
     options.expected_factorizations = factorizations_.value_or(std::max(matrices, 1));
     arguments_.runtime = runtime_config(options);
     arguments_.runtime.scheduler = scheduler_;
+  }
+
+  void complete_stored_factors() const {
+    const bool loads = !arguments_.factors.empty();
+    if ((loads || !arguments_.saved_factors.empty()) && arguments_.matrices.size() != 1)
+      throw UsageError("--factors and --save-factors are for exactly one matrix");
+    if (arguments_.factors == "-") throw UsageError("--factors needs a file, not standard input");
+    if (arguments_.saved_factors.ends_with(".gz"))
+      throw UsageError("--save-factors does not compress; leave out the .gz");
+    if (loads && !arguments_.spy.empty())
+      throw UsageError("--spy pictures an analysis, and with --factors there is none");
   }
 
   void complete_grid() {

@@ -23,7 +23,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Command { solve, generate, info };
+enum class Command { solve, generate, info, schur };
 
 /// A command line. A path that was not given is empty.
 struct Arguments {
@@ -31,12 +31,15 @@ struct Arguments {
   std::vector<std::string> matrices;  ///< Files, or the names of model problems.
   std::string right_hand_sides;
   std::string permutation;
+  std::string keep;
+  std::string factors;
   io::TripletHints hints;
 
   std::string output;
   std::string report;
   std::string trace;
   std::string spy;
+  std::string saved_factors;
 
   Options options;
   runtime::Config runtime;

@@ -28,6 +28,7 @@ void run(std::vector<std::string> words, Ranks& ranks) {
   switch (arguments->command) {
     case Command::solve: return run_solve(*arguments, ranks);
     case Command::generate: return run_generate(*arguments);
+    case Command::schur: return run_schur(*arguments, ranks);
     case Command::info: return run_info(*arguments, ranks);
   }
 }

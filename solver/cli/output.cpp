@@ -60,7 +60,7 @@ std::vector<std::string> given(std::vector<std::string> paths) {
 }
 
 std::vector<std::string> outputs_of(const Arguments& arguments) {
-  return given({arguments.output, arguments.report, arguments.trace, arguments.spy});
+  return given({arguments.output, arguments.report, arguments.trace, arguments.spy, arguments.saved_factors});
 }
 
 }  // namespace
@@ -73,7 +73,8 @@ void handle_signals() {
 }
 
 void check_paths(const Arguments& arguments) {
-  std::vector<std::string> inputs = given({arguments.right_hand_sides, arguments.permutation});
+  std::vector<std::string> inputs =
+      given({arguments.right_hand_sides, arguments.permutation, arguments.keep, arguments.factors});
   inputs.insert(inputs.end(), arguments.matrices.begin(), arguments.matrices.end());
   if (std::count(inputs.begin(), inputs.end(), "-") > 1) throw UsageError("only one input can be standard input");
 

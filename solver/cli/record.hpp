@@ -42,6 +42,7 @@ struct Record {
   Statistics statistics;
   std::optional<Form> form;
   std::optional<Inertia> inertia;
+  std::optional<std::int64_t> rank;
   std::optional<Accuracy> accuracy;
   std::optional<Determinant<std::complex<double>>> determinant;
   std::optional<double> condition, solution_condition, forward_error, forward_error_bound;

@@ -64,6 +64,7 @@ void add_factorization(Json& json, const Statistics& statistics) {
 
 void add_form(Json& json, const Record& record) {
   json["form"] = record.form ? Json(form_names[static_cast<int>(*record.form)]) : Json();
+  json["rank"] = record.rank ? Json(*record.rank) : Json();
   Json& inertia = json["inertia"];
   if (!record.inertia) return;
   inertia["positive"] = record.inertia->positive;
@@ -139,7 +140,7 @@ Json describe(const Record& record) {
 
 std::int64_t Record::most(std::int64_t RankFigures::*figure) const {
   std::int64_t largest = 0;
-  for (const RankRecord& rank : ranks) largest = std::max(largest, rank.figures.*figure);
+  for (const RankRecord& each : ranks) largest = std::max(largest, each.figures.*figure);
   return largest;
 }
 

@@ -12,7 +12,7 @@
 
 namespace sluice::cli {
 
-/// What `solve` and `info` share: the runtime, the console, and the way from a name to a matrix.
+/// What the commands share: the runtime, the console, and the way from a name to a matrix.
 class Session {
  public:
   Session(const Arguments& arguments, Ranks& ranks);
@@ -24,9 +24,9 @@ class Session {
   /// The right-hand sides that came with the matrix, if any. Tells the user which, or what was passed over.
   std::optional<io::Dense> vectors_in(const io::MatrixFile& file, const io::Csr& matrix);
   /// A solver on all ranks, for matrices of this order.
-  template <class T>
-  Solver<T> make_solver(io::Index order) {
-    return pool_ ? Solver<T>(*pool_, options(order)) : Solver<T>(runtime_, options(order));
+  template <class T, class Made = Solver<T>>
+  Made make_solver(io::Index order) {
+    return pool_ ? Made(*pool_, options(order)) : Made(runtime_, options(order));
   }
   /// Fills in what the ranks have used, given the record's statistics.
   void note_resources(Record& record);

@@ -42,6 +42,7 @@ class SolveCommand {
         solution_file_(arguments.output),
         report_file_(arguments.report),
         spy_file_(arguments.spy),
+        factors_file_(arguments.saved_factors),
         session_(arguments, ranks) {}
 
   void run() {
@@ -123,7 +124,7 @@ class SolveCommand {
       solver_.emplace<SystemSolver<T>>(session_, clock_, system.matrix.rows);
     }
     try {
-      std::get<SystemSolver<T>>(solver_).solve(system, spy_file_);
+      std::get<SystemSolver<T>>(solver_).solve(system, spy_file_, factors_file_);
     } catch (const Error& error) {
       throw Error(error.failure(), fmt::format("{}: {}", system.record.name, error.what()));
     }
@@ -156,7 +157,7 @@ class SolveCommand {
 
   const Arguments& arguments_;
   LapTimer clock_;
-  Output solution_file_, report_file_, spy_file_;
+  Output solution_file_, report_file_, spy_file_, factors_file_;
   Session session_;
   std::variant<std::monostate, SystemSolver<double>, SystemSolver<std::complex<double>>> solver_;
   std::optional<io::Dense> given_b_;

@@ -59,8 +59,9 @@ std::string factor_lines(const Record& record) {
   method.add(method_of(statistics, record.form));
   if (record.analysis_reused) method.add("analysis reused");
   factors.add(fmt::format("{} entries", grouped(statistics.factor_entries)));
-  factors.add(fmt::format("{} at {}/s", flops(statistics.factor_flops),
-                          flops(statistics.factor_flops / record.times.refactor.value_or(*record.times.factor))));
+  if (statistics.method != "stored")
+    factors.add(fmt::format("{} at {}/s", flops(statistics.factor_flops),
+                            flops(statistics.factor_flops / record.times.refactor.value_or(*record.times.factor))));
   if (statistics.delayed_pivots > 0) factors.add(counted(statistics.delayed_pivots, "delayed pivot"));
   return method.line("method") + factors.line("factors") + machine_line(record);
 }
@@ -105,6 +106,8 @@ std::string accuracy_lines(const Record& record) {
 
 std::string method_of(const Statistics& statistics, std::optional<Form> form) {
   const char* const name = form == Form::cholesky ? "Cholesky" : statistics.symmetric ? "LDL'" : "LU";
+  if (statistics.method == "stored")
+    return fmt::format("stored {}{}", name, statistics.mixed_precision ? ", mixed precision" : "");
   return fmt::format("{} {}, {} ordering{}{}", statistics.method, name, statistics.ordering,
                      statistics.matched ? ", after matching" : "",
                      statistics.mixed_precision ? ", mixed precision" : "");
@@ -113,6 +116,7 @@ std::string method_of(const Statistics& statistics, std::optional<Form> form) {
 std::string summary_of(const Record& record) {
   const bool factored = record.times.first_solve.has_value();
   return system_lines(record) + (factored ? factor_lines(record) : "") + inertia_line(record.inertia) +
+         (record.rank ? labelled("rank", fmt::format("{} of {}", grouped(*record.rank), grouped(record.order))) : "") +
          time_lines(record.times) + accuracy_lines(record);
 }
 

@@ -62,7 +62,7 @@ void perturb(runtime::Runtime& runtime, std::span<double> values, std::uint64_t 
   });
 }
 
-/// The same for a symmetric matrix, which noise would leave unsymmetric: its odd versions are negated.
+/// The same for a symmetric or singular matrix, which noise would spoil: its odd versions are negated.
 void negate(runtime::Runtime& runtime, std::span<double> values, std::uint64_t from, std::uint64_t to) {
   runtime::parallel_chunks(runtime, std::ssize(values), 1 << 16, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t k = begin; k < end && from % 2 != to % 2; ++k) values[k] = -values[k];
@@ -91,22 +91,27 @@ void SystemSolver<T>::phase(const char* name, std::optional<double>& seconds, Wo
 }
 
 template <class T>
-void SystemSolver<T>::solve(System& system, Output& spy) {
+void SystemSolver<T>::solve(System& system, Output& spy, Output& saved_factors) {
   Record& record = system.record;
   Times& times = record.times;
-  const std::span<const T> values = system.matrix.view<T>();
+  const bool loads = !session_.arguments().factors.empty();
   if (!system.b) system.b = times_known_solution<T>(system.matrix, record.operation);
   record.columns = system.b->cols;
-  record.analysis_reused = system.matrix.starts == analyzed_starts_ && system.matrix.col == analyzed_cols_;
+  record.analysis_reused = has_analysis_for(system.matrix);
   times.read = clock_.lap();
   try {
-    if (!record.analysis_reused) phase("analyzing", times.analyze, [&] { analyze(system, spy); });
-    phase("factoring", times.factor,
-          [&] { record.analysis_reused ? solver_.refactor(values) : solver_.factor(values); });
+    if (!record.analysis_reused && !loads) phase("analyzing", times.analyze, [&] { analyze(system, spy); });
+    phase(loads ? "loading" : "factoring", times.factor, [&] { loads ? load(system) : factor(system); });
     phase("solving", times.first_solve, [&] { solve_once(system); });
     times.solve = times.first_solve;
     if (session_.arguments().repeats > 0) phase("repeating", times.repeats, [&] { repeat(system); });
     phase("estimating", times.estimate, [&] { estimate(system); });
+    session_.console().begin_phase(writes_to_standard_output(session_.arguments()) ? nullptr : "writing");
+    saved_factors.write([&](io::OutputFile& file) {
+      solver_.save([&](std::span<const std::byte> bytes) {
+        file.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+      });
+    });
   } catch (const Error& error) {
     if (!leaves_unsolved(error.failure())) throw;
     record.failure = error;
@@ -133,6 +138,49 @@ void SystemSolver<T>::analyze(System& system, Output& spy) {
 }
 
 template <class T>
+bool SystemSolver<T>::has_analysis_for(const io::Csr& matrix) const {
+  if (analyzed_starts_.size() != matrix.starts.size()) return false;
+  for (io::Index i = 0; i < matrix.rows; ++i) {
+    if (!std::includes(analyzed_cols_.begin() + analyzed_starts_[i], analyzed_cols_.begin() + analyzed_starts_[i + 1],
+                       matrix.col.begin() + matrix.starts[i], matrix.col.begin() + matrix.starts[i + 1]))
+      return false;
+  }
+  return true;
+}
+
+template <class T>
+void SystemSolver<T>::factor(System& system) {
+  const std::span<const T> values = system.matrix.view<T>();
+  if (!system.record.analysis_reused) {
+    solver_.factor(values);
+  } else if (has_whole_pattern_ && system.matrix.col.size() == analyzed_cols_.size()) {
+    solver_.refactor(values);
+  } else {
+    solver_.refactor(pattern_of(system.matrix), values);
+  }
+  has_whole_pattern_ = !system.record.analysis_reused || system.matrix.col.size() == analyzed_cols_.size();
+  note_rank(system.record);
+}
+
+template <class T>
+void SystemSolver<T>::load(System& system) {
+  const std::string& path = session_.arguments().factors;
+  solver_.load(path);
+  if (!solver_.has_matrix(pattern_of(system.matrix), system.matrix.view<T>()))
+    throw Error(Failure::bad_input, fmt::format("{} holds the factors of another matrix", path));
+  note_rank(system.record);
+}
+
+template <class T>
+void SystemSolver<T>::note_rank(Record& record) {
+  try {
+    record.rank = solver_.rank();
+  } catch (const Error& error) {
+    if (error.failure() != Failure::bad_input) throw;  // it has not been looked for
+  }
+}
+
+template <class T>
 void SystemSolver<T>::solve_once(System& system) {
   if (system.x.values.empty()) system.x = *system.b;
   system.record.accuracy = solver_.solve(system.b->view<T>(), system.x.view<T>(), system.record.operation);
@@ -141,12 +189,17 @@ void SystemSolver<T>::solve_once(System& system) {
 template <class T>
 void SystemSolver<T>::repeat(System& system) {
   const int repeats = session_.arguments().repeats;
-  const auto change = solver_.statistics().symmetric ? negate : perturb;
+  const bool is_singular = system.record.rank.value_or(system.record.order) < system.record.order;
+  const auto change = solver_.statistics().symmetric || is_singular ? negate : perturb;
   for (int done = 0; done < repeats; ++done) {
     change(*session_.runtime(), system.matrix.values, done, (done + 1) % repeats);
     session_.console().begin_phase("refactoring");
     LapTimer watch;
-    solver_.refactor(system.matrix.view<T>());
+    if (done == 0 && !session_.arguments().factors.empty()) {  // the stored pattern may differ in its zeros
+      solver_.refactor(pattern_of(system.matrix), system.matrix.view<T>());
+    } else {
+      solver_.refactor(system.matrix.view<T>());
+    }
     keep_least(system.record.times.refactor, watch.lap());
     solve_once(system);
     keep_least(system.record.times.solve, watch.lap());
@@ -157,8 +210,9 @@ template <class T>
 void SystemSolver<T>::estimate(System& system) {
   Record& record = system.record;
   const std::span<const T> b = system.b->view<T>(), x = system.x.view<T>();
-  if (record.right_hand_side.empty()) record.forward_error = distance_from_known_solution<T>(x);
-  if (session_.arguments().estimate) estimate_errors(record, b, x);
+  const bool is_regular = record.rank.value_or(record.order) == record.order;
+  if (is_regular && record.right_hand_side.empty()) record.forward_error = distance_from_known_solution<T>(x);
+  if (is_regular && session_.arguments().estimate) estimate_errors(record, b, x);
   describe_form(record);
 }
 

@@ -15,14 +15,14 @@ struct System {
   Record record;
 };
 
-/// Takes systems through the phases of the solver and times them. It keeps the analysis while the pattern stays.
+/// Takes systems through the phases of the solver and times them. It keeps the analysis while later patterns fit in it.
 template <class T>
 class SystemSolver {
  public:
   SystemSolver(Session& session, LapTimer& clock, io::Index order);
 
   /// Fills in the solution and the record. A singular or inaccurate system is recorded, and other failures thrown.
-  void solve(System& system, Output& spy);
+  void solve(System& system, Output& spy, Output& saved_factors);
 
  private:
   /// Runs `work` as a phase, which ends the clock's lap also if it throws.
@@ -30,6 +30,11 @@ class SystemSolver {
   void phase(const char* name, std::optional<double>& seconds, Work work);
 
   void analyze(System& system, Output& spy);
+  /// Whether the analyzed pattern has all of the matrix's entries.
+  bool has_analysis_for(const io::Csr& matrix) const;
+  void factor(System& system);
+  void load(System& system);
+  void note_rank(Record& record);
   void solve_once(System& system);
   void repeat(System& system);
   void estimate(System& system);
@@ -42,6 +47,7 @@ class SystemSolver {
   Solver<T> solver_;
   std::vector<std::int64_t> analyzed_starts_;  ///< The analyzed pattern, while other matrices follow.
   std::vector<io::Index> analyzed_cols_;
+  bool has_whole_pattern_ = true;  ///< Whether the last matrix had all of it.
 };
 
 }  // namespace sluice::cli

@@ -3,6 +3,7 @@
 #include "column/schedule.hpp"
 #include "core/loops.hpp"
 #include "factor/determinant.hpp"
+#include "supernodes/from_columns.hpp"
 
 namespace sluice {
 namespace {
@@ -56,6 +57,8 @@ class ColumnLu final : public Factorization<T> {
     const auto rows = tabulate<Index>(rt_, order, [&](Index j) { return matrix_.row_order[factors_.pivot_rows[j]]; });
     return determinant_of<T>(pivots, rows, matrix_.col_order, scaling_);
   }
+
+  SharedSupernodes<T> supernodes(Wanted /*wanted*/) override { return supernodes_of(rt_, matrix_, factors_, scaling_); }
 
   Offset peak_host_bytes() const override {
     constexpr Offset bytes_a_column = 2 * sizeof(T) + sizeof(LowerColumn) + 2 * sizeof(Offset) + 10 * sizeof(Index);

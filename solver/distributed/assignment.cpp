@@ -28,7 +28,7 @@ Assignment Assigner::of(int rank) {
   Assignment own;
   own.tree.child_starts = {0};
   own.tree.symmetry = tree_.symmetry;
-  for (const Index f : fronts_of_[rank]) add_front(f, true, own.tree);
+  for (const Index f : fronts_of_[rank]) add_front(f, true, own);
   std::vector<SharedFront> joined = mapping_.shared;
   std::erase_if(joined, [&](const SharedFront& shared) { return !shared.grid.contains(rank); });
   for (const SharedFront& shared : joined) {
@@ -36,24 +36,29 @@ Assignment Assigner::of(int rank) {
       if (grids_[child].contains(rank)) continue;
       index_[child] = add_empty_front(own.tree, {});
       own.stand_ins.push_back(child);
+      own.keys.push_back(none);
     }
   }
   for (const SharedFront& shared : joined) {
-    add_front(shared.front, rank == shared.grid.first, own.tree);
+    add_front(shared.front, rank == shared.grid.first, own);
     own.shared.push_back(shared);
     if (tree_.fronts[shared.front].parent != none || shared.grid.rows == 1) continue;
     // A panel takes its pivots from one row of the grid, so even a root may delay some. It gets a parent, empty but
     // for those, on a grid of one row.
     add_empty_front(own.tree, {&index_[shared.front], 1});
+    own.keys.push_back(2 * Offset{shared.front} + 1);
     own.shared.push_back({{shared.grid.first, 1, shared.grid.size()}, shared.panel_width, shared.border_width});
   }
   return own;
 }
 
-void Assigner::add_front(Index f, bool own_unknowns, AssemblyTree& to) {
+void Assigner::add_front(Index f, bool own_unknowns, Assignment& own) {
+  AssemblyTree& to = own.tree;
   std::vector<Index> children;
   for (const Index child : tree_.children_of(f)) children.push_back(index_[child]);
   index_[f] = add_empty_front(to, children);
+  own.keys.push_back(2 * Offset{f});
+  if (tree_.is_open(f)) to.open_fronts = {index_[f]};
   const Front& front = tree_.fronts[f];
   to.fronts.back().pivots = front.pivots;
   to.fronts.back().border = front.border;

@@ -12,6 +12,9 @@ struct Assignment {
   AssemblyTree tree;
   Array<Index> stand_ins;  ///< The front of the whole tree that each stands for.
   Array<Tiling> shared;
+  /// For the leader alone: 2 f for front f of the whole tree, 2 f + 1 for a parent that is added to it, and `none` for
+  /// a stand-in.
+  Array<Offset> keys;
 
   /// `EquationCutter` fills these in. It also makes the tree count the rank's own rows, columns and values.
   Scaling scaling;
@@ -19,9 +22,9 @@ struct Assignment {
 
   template <class Visit>
   void for_each_array(Visit visit) {
-    [&](auto&... arrays) { (visit(arrays), ...); }(tree.row_order, tree.col_order, tree.fronts, tree.child_starts,
-                                                   tree.children, tree.row_maps, tree.col_maps, tree.entries,
-                                                   tree.pairs, stand_ins, shared, scaling.rows, scaling.cols, names);
+    [&](auto&... arrays) { (visit(arrays), ...); }(
+        tree.row_order, tree.col_order, tree.fronts, tree.child_starts, tree.children, tree.row_maps, tree.col_maps,
+        tree.entries, tree.pairs, tree.open_fronts, stand_ins, shared, scaling.rows, scaling.cols, names);
   }
 };
 
@@ -33,7 +36,7 @@ class Assigner {
   Assignment of(int rank);
 
  private:
-  void add_front(Index f, bool own_unknowns, AssemblyTree& to);
+  void add_front(Index f, bool own_unknowns, Assignment& own);
 
   const AssemblyTree& tree_;
   const Mapping& mapping_;

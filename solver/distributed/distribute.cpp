@@ -3,6 +3,7 @@
 
 #include "core/loops.hpp"
 #include "distributed/equations.hpp"
+#include "distributed/gather.hpp"
 #include "distributed/team.hpp"
 #include "factor/determinant.hpp"
 #include "solve/multifrontal.hpp"
@@ -24,7 +25,12 @@ class Distributed final : public Factorization<T> {
  public:
   Distributed(Team& team, const SparseRows& pattern, const AssemblyTree& tree, const Scaling& scaling,
               const Cluster& cluster)
-      : team_(team), comm_(team.comm()), lease_{team}, ranks_(cluster.ranks) {
+      : team_(team),
+        comm_(team.comm()),
+        lease_{team},
+        ranks_(cluster.ranks),
+        symmetry_(tree.symmetry),
+        scaling_(scaling) {
     for (const Front& front : tree.fronts) planned_flops_ += sizes_of(tree).flops(front.pivots, front.border);
     const Mapping mapping = map_tree(tree, cluster);
     Assigner assigner(tree, mapping, ranks_);
@@ -43,6 +49,7 @@ class Distributed final : public Factorization<T> {
         Assignment assignment = assigner.of(rank);
         Equations equations = cutter.cut(rank, assignment);
         assignment.for_each_array(post);
+        keys_.push_back(std::move(assignment.keys));
         comm_.post(std::vector{cutter.portion(rank).values()}, rank);
         equations.for_each_array(post);
         append(rows_, cutter.portion(rank).rows);
@@ -135,6 +142,16 @@ class Distributed final : public Factorization<T> {
     return all;
   }
 
+  SharedSupernodes<T> supernodes(Wanted wanted) override {
+    Command gather = command(Kind::supernodes);
+    gather.wanted = wanted;
+    SharedSupernodes<T> all;
+    team_.command(gather, {}, [&] {
+      all = receive_factors<T>(comm_, {portions_, keys_, symmetry_, scaling_}, wanted);
+    });
+    return all;
+  }
+
   /// Of the rank that needs most.
   Offset peak_host_bytes() const override { return host_bytes_; }
   Offset peak_device_bytes() const override { return device_bytes_; }
@@ -185,6 +202,9 @@ class Distributed final : public Factorization<T> {
   runtime::Communicator& comm_;
   const Lease lease_;
   const int ranks_;
+  const Symmetry symmetry_;
+  const Scaling scaling_;
+  std::vector<Array<Offset>> keys_;  ///< Of each rank's `Assignment`.
   std::vector<Portion> portions_;
   Array<Index> rows_;  ///< The matrix's rows and columns, sorted by rank.
   Array<Index> cols_;

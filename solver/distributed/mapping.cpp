@@ -66,15 +66,18 @@ class Mapper {
     }
     Subtrees subtrees = subtrees_of(roots);
     for (Index left = fronts_worth_sharing(subtrees, ranks); left > 0; --left) {
-      result_.shared.push_back(
-          shared_front(tree_, split_heaviest(subtrees),
-                       tree_.is_symmetric() ? Grid{first, 1, ranks} : grid_for(first, ranks, cluster_), cluster_));
+      result_.shared.push_back(shared_front(tree_, split_heaviest(subtrees),
+                                            in_one_row() ? Grid{first, 1, ranks} : grid_for(first, ranks, cluster_),
+                                            cluster_));
     }
     Halves halves;
     deal(subtrees, ranks, &halves);
     map(halves[0], first, ranks - ranks / 2);
     map(halves[1], first + ranks - ranks / 2, ranks / 2);
   }
+
+  /// A grid of several rows may delay any pivot, and an open front can take none.
+  bool in_one_row() const { return tree_.is_symmetric() || !tree_.open_fronts.empty(); }
 
   Subtrees subtrees_of(std::span<const Index> roots) const {
     Subtrees subtrees;

@@ -5,6 +5,7 @@
 
 #include "core/gpu_probe.hpp"
 #include "distributed/collectives.hpp"
+#include "distributed/gather.hpp"
 #include "distributed/rank_system.hpp"
 #include "distributed/shared_front.hpp"
 #include "solve/multifrontal.hpp"
@@ -44,6 +45,7 @@ class RankFronts final : public RankFactors {
     if (command.kind == Command::Kind::refine) refine(command);
     if (command.kind == Command::Kind::determinant) comm_.post(std::vector{factors_.determinant()}, leader);
     if (command.kind == Command::Kind::signs) comm_.post(std::vector{signs()}, leader);
+    if (command.kind == Command::Kind::supernodes) send_factors(comm_, factors_.fronts().view(), command.wanted);
   }
 
   double flops() const override { return counts_ ? counts_->flops : 0; }

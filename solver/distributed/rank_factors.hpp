@@ -21,6 +21,7 @@ struct Command {
     refine,       ///< The same, and after x from the leader itself: the `ResidualNorms`, and the number of steps.
     determinant,  ///< Nothing; the rank's factor of it.
     signs,        ///< Nothing; the `PivotSigns` of the rank's own columns.
+    supernodes,   ///< Nothing; see `send_factors`.
     start_gpus,
     census,  ///< Nothing; `RankFigures`.
     dismiss,
@@ -46,6 +47,8 @@ struct Command {
   Index columns = 0;  ///< For `solve` and `refine`.
   bool transposed = false;
   double target = 0;
+
+  Wanted wanted = Wanted::all;  ///< For `supernodes`.
 };
 
 template <class T>

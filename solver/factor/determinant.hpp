@@ -16,12 +16,12 @@ template <class T>
 Determinant<T> determinant_of(std::span<const T> pivots, std::span<const Index> row_order,
                               std::span<const Index> col_order, const Scaling& scaling);
 
-/// Of the pivots whose column is not `none`.
+/// Of the pivots whose column is not `none`. An open front has zeros in their place.
 template <class T>
 PivotSigns signs_of(std::span<const T> pivots, std::span<const Index> col_order) {
   PivotSigns signs;
   for (Index k = 0; k < count(pivots); ++k) {
-    if (col_order[k] == none) continue;
+    if (col_order[k] == none || pivots[k] == T{}) continue;
     signs += std::real(pivots[k]) < 0 ? PivotSigns{1, col_order[k], none} : PivotSigns{0, none, col_order[k]};
   }
   return signs;

@@ -12,6 +12,7 @@
 #include "sluice/options.hpp"
 #include "sluice/runtime.hpp"
 #include "sluice/statistics.hpp"
+#include "supernodes/supernodes.hpp"
 
 namespace sluice {
 
@@ -98,6 +99,8 @@ class Factorization {
   virtual Determinant<T> determinant() = 0;
   /// Only the fronts of a Hermitian form have them.
   virtual PivotSigns signs() { throw std::logic_error("these factors have no signs"); }
+  /// The factors on the host, without their coupling. They may point into these, and last until the next `factor`.
+  virtual SharedSupernodes<T> supernodes(Wanted wanted) = 0;
 
   /// The most host and device memory that factoring and solving will take if no pivot is delayed.
   virtual Offset peak_host_bytes() const = 0;

@@ -73,6 +73,11 @@ auto Fronts<T>::settle_plan(const Plan& start, const FactorRequest& request) con
   for (const Index col : std::span(tree.col_order).subspan(eliminated)) {
     if (col != none) throw request.no_pivot_in(col);  // another rank's column is reported there
   }
+  for (const Index f : tree.open_fronts) {  // no pivot may be delayed into them
+    for (Index k = start.tree.fronts[f].pivots; k < tree.fronts[f].pivots; ++k) {
+      if (const Index col = tree.col_order[tree.fronts[f].first_pivot + k]; col != none) throw request.no_pivot_in(col);
+    }
+  }
   const std::shared_ptr<Plan> plan = make_plan(std::move(tree));
   plan->own.delayed_pivots = start.own.delayed_pivots;
   plan->odd = start.odd;

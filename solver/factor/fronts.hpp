@@ -35,6 +35,7 @@ class Fronts {
   std::vector<T> pivots() const { return form_.pivots(view()); }
   /// Across ranks, the product of all ranks' is that of the matrix with its rows and columns sorted by rank.
   Determinant<T> determinant() const;
+  const Scaling& scaling() const { return scaling_; }
   const Footprint& footprint() const { return footprint_; }
 
  private:

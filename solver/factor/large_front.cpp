@@ -185,6 +185,10 @@ class LargeFrontSteps {
 template <class T>
 Procedure factor_large_front(FactorRun<T>& run, Index part, Owners<T>& owners) {
   LargeFront<T> front = assemble_large_front(run, part, owners);
+  if (run.structure.tree.is_open(run.partition.parts[part].begin)) {
+    run.factors[part] = std::move(front);
+    co_return;
+  }
   LargeFrontSteps<T> steps(run, part, owners, front);
   for (Index s = 0; s < count(front.layout.panels()); ++s) {
     const Block<T> panel = owners.gather_panel(front, s);

@@ -65,6 +65,9 @@ class Mixed final : public Factorization<T> {
   }
 
   PivotSigns signs() override { return single_->signs(); }
+  SharedSupernodes<T> supernodes(Wanted /*wanted*/) override {
+    return sluice::widen<T>(rt_, std::move(*single_->supernodes(Wanted::all)), scaling_);
+  }
 
   Offset peak_host_bytes() const override { return single_->peak_host_bytes() + own_bytes(); }
   Offset peak_device_bytes() const override { return single_->peak_device_bytes() + (on_gpu_ ? own_bytes() : 0); }

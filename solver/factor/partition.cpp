@@ -15,6 +15,7 @@ class Partitioner {
         target_(target),
         sizes_(sizes_of(tree)),
         symmetric_(tree.is_symmetric()),
+        open_(tree.open_fronts.empty() ? none : tree.open_fronts.front()),
         tiling_{{target.rank}, target.block_size, target.block_size} {
     result_.part_of.resize(all_.size());
     result_.crossing_of.resize(all_.size());
@@ -69,7 +70,7 @@ class Partitioner {
     double total = 0;
     for (Index f = 0; f < count(fronts_); ++f) {
       below[f] += work_of(fronts_[f]);
-      holds_large[f] = holds_large[f] != 0 || (forced && fronts_[f].order() > widest_whole) ? 1 : 0;
+      holds_large[f] = holds_large[f] != 0 || f == open_ || (forced && fronts_[f].order() > widest_whole) ? 1 : 0;
       const Index parent = parent_of(f);
       (parent == none ? total : below[parent]) += below[f];
       if (parent != none && holds_large[f] != 0) holds_large[parent] = 1;
@@ -81,7 +82,7 @@ class Partitioner {
     double gathered = 0;  // the work of the last part
     for (Index f = 0, begin = 0; f < count(fronts_); ++f) {
       if (!is_top(parent_of(f))) continue;
-      const bool large = is_top(f) && fronts_[f].order() > widest_whole;
+      const bool large = f == open_ || (is_top(f) && fronts_[f].order() > widest_whole);
       const double work = is_top(f) ? work_of(fronts_[f]) : below[f];
       const bool follows_sibling = begin > 0 && parent_of(begin - 1) == parent_of(f) && !is_top(begin - 1);
       const double limit = follows_sibling && !is_top(f) ? grain : least_grain;
@@ -119,7 +120,7 @@ class Partitioner {
     for (Index f = 0; f < count(fronts_); ++f) {
       level[f] = std::max(level[f], area_of(fronts_[f]));
       largest = std::max(largest, fronts_[f].order());
-      if (level[f] > room || fronts_[f].order() > widest_whole) large[f] = 1;
+      if (f == open_ || level[f] > room || fronts_[f].order() > widest_whole) large[f] = 1;
       if (const Index parent = parent_of(f); parent != none) {
         level[parent] += level[f];
         if (large[f] != 0) large[parent] = 1;
@@ -201,7 +202,8 @@ class Partitioner {
   const Target& target_;
   const FormSizes& sizes_;
   const bool symmetric_;
-  Tiling tiling_;  ///< For its own large fronts.
+  const Index open_;  ///< Only a large front can be left open.
+  Tiling tiling_;     ///< For its own large fronts.
   Partition result_;
 };
 

@@ -89,6 +89,7 @@ AssemblyTree settle(runtime::Runtime& rt, const AssemblyTree& tree, const PivotL
   settled.children = tree.children;
   settled.fronts = tree.fronts;
   settled.symmetry = tree.symmetry;
+  settled.open_fronts = tree.open_fronts;
 
   Index pivots = 0;
   Offset maps = 0;

@@ -99,6 +99,15 @@ class Segmented final : public Factorization<T> {
     return {determinant_of<T>(phases, rows, cols, {}).phase, log_magnitude};
   }
 
+  SharedSupernodes<T> supernodes(Wanted /*wanted*/) override {
+    auto whole = std::make_shared<Supernodes<T>>();
+    whole->scaling = {Array<std::int16_t>(order_), Array<std::int16_t>(order_)};
+    whole->block_starts = {0};
+    for (Part& part : parts_)
+      whole->append_blocks(std::move(*part.factors->supernodes(Wanted::all)), part.segment->rows, part.segment->cols);
+    return whole;
+  }
+
   Offset peak_host_bytes() const override {
     Offset bytes = order_ * Offset{2 * sizeof(T) + 2 * sizeof(Offset) + 2 * sizeof(Index)};
     for (const Part& part : parts_) {

@@ -56,6 +56,7 @@ class LargeSolver final : public PartSolver<T> {
 
   void forward(const Pass<T>& pass, const Submit& submit) const override {
     if (front_.order() == 0) return;
+    if (tree_.is_open(part_.begin)) return submit(clear());
     const Pass<T> from_b = shared_ ? Pass<T>{pass.triangle, pass.maps, {}, {}, {}} : pass;
     Task load = task(
         "load",
@@ -93,6 +94,13 @@ class LargeSolver final : public PartSolver<T> {
  private:
   const LargeFront<T>& factors() const { return std::get<LargeFront<T>>(view_.factors[this->p_]); }
   View<T> work(const TaskContext& context) const { return this->work_of(part_.begin).in(context); }
+
+  /// The unknowns of an open front are zero.
+  Task clear() const {
+    return view_.devices.with_body(task("clear", {write(own_work())}), [this](TaskContext& c, TileKernels<T>& kernels) {
+      kernels.load_vectors({}, {}, 0, {}, work(c));
+    });
+  }
 
   /// The borders of the children in the part `below`, or of all that this rank holds for `none`.
   std::vector<kernels::ChildVectors<T>> children(const Pass<T>& pass, const TaskContext& c, Index below) const {
@@ -132,7 +140,7 @@ class LargeSolver final : public PartSolver<T> {
 
   /// A task for each strip, on the device that holds it; or one for all, if they fit on one GPU.
   void solve(Triangle triangle, const Submit& submit) const {
-    if (front_.pivots == 0) return;
+    if (front_.pivots == 0 || tree_.is_open(part_.begin)) return;
     if (shared_) return solve_shared_(factors(), triangle, tree_.symmetry, this->work_of(part_.begin));
     std::vector<Strip<T>> all = strips();
     if (fit_one_task(all)) return submit(on_all_strips(triangle, all));

@@ -3,6 +3,7 @@
 #include "factor/determinant.hpp"
 #include "factor/fronts.hpp"
 #include "solve/triangular.hpp"
+#include "supernodes/from_fronts.hpp"
 
 namespace sluice {
 
@@ -30,6 +31,9 @@ class Multifrontal final : public Factorization<T> {
   }
   Determinant<T> determinant() override { return fronts_.determinant(); }
   PivotSigns signs() override { return signs_of<T>(fronts_.pivots(), fronts_.view().structure.tree.col_order); }
+  SharedSupernodes<T> supernodes(Wanted wanted) override {
+    return supernodes_of(fronts_.view(), fronts_.scaling(), wanted);
+  }
   Offset peak_host_bytes() const override { return fronts_.footprint().host; }
   Offset peak_device_bytes() const override { return fronts_.footprint().device; }
 

@@ -7,6 +7,7 @@
 #include "ordering/graph_building.hpp"
 #include "symbolic/amalgamation.hpp"
 #include "symbolic/index_maps.hpp"
+#include "symbolic/kept.hpp"
 #include "symbolic/ordering_choice.hpp"
 
 namespace sluice {
@@ -109,6 +110,7 @@ Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Sca
   machine.gpu = analysis.on_gpu;
   analysis.tree = amalgamate(rt, elimination.tree, elimination.row_order, elimination.col_order,
                              front_costs(elimination.work.complex, machine));
+  if (!elimination.kept.empty()) add_open_front(analysis.tree, elimination.kept);
   elimination.tree = {};
   analysis.tree.symmetry = elimination.symmetry;
   if (analysis.tree.is_symmetric()) mark_pairs(rt, analysis.tree);

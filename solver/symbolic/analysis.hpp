@@ -25,6 +25,7 @@ struct Elimination {
   Transposed columns;
   /// What the fronts are to assume. Then rows differ from columns only in the pairs, where they are exchanged.
   Symmetry symmetry = Symmetry::general;
+  Array<Index> kept;  ///< The unknowns of an open front, which the orders and the tree leave out.
 };
 
 struct Analysis {

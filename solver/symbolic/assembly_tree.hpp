@@ -43,7 +43,10 @@ struct AssemblyTree {
   /// Unless it is `general`, rows and columns have one order and one map, and all entries lie in lower triangles.
   Symmetry symmetry = Symmetry::general;
   Array<std::uint8_t> pairs;  ///< For each pivot, 1 if it is the first of a 2 x 2 pair. Empty if there is no pair.
+  /// At most one front, the root, which is assembled but not factored. It then holds a Schur complement.
+  Array<Index> open_fronts;
 
+  bool is_open(Index f) const { return !open_fronts.empty() && open_fronts.front() == f; }
   bool is_symmetric() const { return symmetry != Symmetry::general; }
   PlannedPairs pairs_of(Index f) const {
     return pairs.empty() ? PlannedPairs{} : PlannedPairs{pairs.data() + fronts[f].first_pivot, 0, fronts[f].pivots};

@@ -31,6 +31,12 @@ class DistributedSolver {
   void factor(std::span<const T> values);
   void refactor(std::span<const T> values);
   Accuracy solve(std::span<const T> b, std::span<T> x, Operation operation = Operation::plain);
+  void apply(std::span<const T> b, std::span<T> x, Operation operation = Operation::plain);
+  /// Rank 0 gathers the factors and writes the file, which a `Solver` loads. The path counts only there.
+  void save(const std::string& path);
+  /// The dense Schur complement on these unknowns, as `Schur::matrix` has it, on rank 0. The others get nothing, and
+  /// `keep` counts only there. It is of the last values, also if `analyze` or `factor` has found them singular.
+  std::vector<T> schur(Indices keep);
   double condition_estimate();
   Determinant<T> determinant();
   Form form();

@@ -14,6 +14,7 @@ enum class Failure {
   device,         ///< A GPU or the MPI library failed.
   cancelled,      ///< `Options::progress` or `Options::interrupted` asked to stop.
   indefinite,     ///< `Form::cholesky` was asked for, and the matrix is not definite.
+  write,          ///< A file could not be written.
 };
 
 /// The one exception that the solver throws. Its messages count rows and columns from `Options::index_base`.

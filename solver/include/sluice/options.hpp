@@ -38,6 +38,12 @@ enum class Form {
   ldl,       ///< L D L' with pivots of order 1 and 2, for a real or complex symmetric matrix or a Hermitian one.
 };
 
+/// What becomes of a singular matrix.
+enum class Singular {
+  error,  ///< It is refused if a pivot is lost, and otherwise solved in the backward sense.
+  solve,  ///< Its rank and null space are found, and a consistent system gets its solution of least norm.
+};
+
 /// How far a factorization has come.
 struct Progress {
   double flops_done = 0;
@@ -77,6 +83,8 @@ struct Options {
   std::function<bool()> interrupted{};
 
   Form form = Form::automatic;
+  /// `Singular::solve` always factors in full precision.
+  Singular singular = Singular::error;
 };
 
 }  // namespace sluice

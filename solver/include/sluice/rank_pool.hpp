@@ -55,6 +55,8 @@ class RankPool {
  private:
   template <class T>
   friend class Solver;
+  template <class T>
+  friend class Schur;
 
   std::unique_ptr<distributed::Team> team_;
 };

@@ -36,6 +36,31 @@ TEST(EigenInterface, SolvesWithTheMatrixItsTransposeAndItsAdjoint) {
   EXPECT_LT(std::abs(lu.determinant() + 24.0 * std::pow(std::complex<double>(1, 2), 3)), 1e-11);
 }
 
+TEST(EigenInterface, GivesTheFactorsWithEigensMeaning) {
+  Real a = small_matrix<Real>(1);
+  sluice::SparseLU<Real> lu;
+  lu.isSymmetric(true);
+  lu.setPivotThreshold(1);
+  for (int round = 0; round < 2; ++round, a *= 3) {
+    lu.compute(a);
+    const Eigen::MatrixXd permuted = lu.rowsPermutation() * Eigen::MatrixXd(a) * lu.colsPermutation().inverse();
+    EXPECT_TRUE(permuted.isApprox(Eigen::MatrixXd(lu.matrixL().toSparse() * lu.matrixU().toSparse())));
+    EXPECT_EQ(lu.nnzL() + lu.nnzU(), (Eigen::MatrixXd(lu.matrixL()).array() != 0).count() +
+                                         (Eigen::MatrixXd(lu.matrixU()).array() != 0).count());
+    const Eigen::VectorXd b = Eigen::VectorXd::LinSpaced(3, 1, 3);
+    Eigen::VectorXd y = lu.rowsPermutation() * b;
+    lu.matrixL().solveInPlace(y);
+    EXPECT_TRUE(b.isApprox(a * (lu.colsPermutation().inverse() * lu.matrixU().solve(y))));
+  }
+  lu.setPivotThreshold(2);
+  EXPECT_EQ(lu.compute(a).info(), Eigen::InvalidInput);
+
+  const Real normal = Real(a.transpose()) * a;
+  const sluice::SimplicialLLT<Real> llt(normal);
+  const Eigen::MatrixXd permuted = llt.permutationP() * Eigen::MatrixXd(normal) * llt.permutationPinv();
+  EXPECT_TRUE(permuted.isApprox(Eigen::MatrixXd(llt.matrixL().toSparse() * llt.matrixU().toSparse())));
+}
+
 TEST(EigenInterface, RunsOnTheCallersRuntime) {
   sluice::SparseLU<Real> lu(std::make_shared<sluice::runtime::Runtime>(sluice::runtime::Config{.workers = 5}), {});
   EXPECT_NEAR(lu.compute(small_matrix<Real>(1)).solve(Eigen::Vector3d(2, 8, 5)).eval().sum(), 3, 1e-14);

@@ -215,3 +215,16 @@ def test_a_study_as_slurm_jobs(tmp_path: Path) -> None:
     assert flags == ["--parsable", "-t", "5"] and "#SBATCH --ntasks=2" in Path(script).read_text()
     assert run("sh", script).returncode == 0
     assert "cd3d:12" in scaling(tmp_path / "study", *words, env=env).stdout
+
+
+def test_ranks_save_factors_and_make_a_schur_complement() -> None:
+    assert len(report_of(3, "cd3d:12", "-P", 3, "--save-factors", "a.factors")["ranks"]) == 3
+    loaded = json.loads(run(SLUICE, "cd3d:12", "--factors", "a.factors", "--report", "-").stdout)
+    assert (loaded["method"], loaded["gmres_steps"], loaded["stricter_factorizations"]) == ("stored", 0, 0)
+    np.savetxt("keep", np.arange(1, 101), "%d")
+    assert mpirun(3, "schur", "cd3d:24", "--keep", "keep", "-o", "three.mtx").returncode == 0
+    assert run(SLUICE, "schur", "cd3d:24", "--keep", "keep", "-o", "one.mtx").returncode == 0
+    np.testing.assert_allclose(scipy.io.mmread("three.mtx"), scipy.io.mmread("one.mtx"), atol=1e-13)
+    refused = mpirun(2, "cd3d:12", "--singular", "solve")
+    assert refused.returncode == 2
+    assert "solving a singular system is not supported across ranks" in errors(refused)[0]

@@ -70,6 +70,9 @@ Vectors read_vectors(const std::string& path, Shape wanted, const ParallelFor& p
 
 Vectors parse_vectors(std::string_view bytes, const std::string& name, Shape wanted);
 
+/// Reads a list of real numbers of any length: a matrix of one row or column, or plain columns without a size line.
+std::vector<double> read_list(const std::string& path);
+
 /// The columns, or the single row, as vectors. Throws `ReadError` unless they have the wanted length.
 Vectors to_vectors(const Contents& contents, Shape wanted);
 

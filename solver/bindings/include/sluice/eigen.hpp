@@ -37,14 +37,20 @@ class SparseLU : public EigenSolver<SparseLU<Matrix, EigenOrdering>, Matrix> {
   };
 
   SparseLU() : SparseLU(Options()) {}
-  explicit SparseLU(Options options) : Base(Solver<Scalar>(std::move(options))) {}
+  explicit SparseLU(Options options) : Base(Solver<Scalar>(options)), options_(std::move(options)) {}
   SparseLU(std::shared_ptr<runtime::Runtime> runtime, Options options)
-      : Base(Solver<Scalar>(std::move(runtime), std::move(options))) {}
+      : Base(Solver<Scalar>(runtime, options)), runtime_(std::move(runtime)), options_(std::move(options)) {}
   explicit SparseLU(const Matrix& a, Options options = {}) : SparseLU(std::move(options)) { this->compute(a); }
 
-  /// Reuses the analysis and the pivots of the last call, if the pattern is the same.
+  /// Reuses the analysis and the pivots of the last call, if its pattern has all the entries of this one.
   void factorize(const Matrix& a) {
     this->attempt_factorization(a, [&] {
+      if (next_threshold_ && *next_threshold_ != options_.pivot_threshold) {
+        Options options = options_;
+        options.pivot_threshold = *next_threshold_;
+        this->replace_solver(runtime_ ? Solver<Scalar>(runtime_, options) : Solver<Scalar>(options));
+        options_ = std::move(options);
+      }
       if (a.isCompressed()) return this->factor_compressed(a, Pattern::Symmetry::general);
       Matrix compressed = a;
       compressed.makeCompressed();
@@ -54,6 +60,36 @@ class SparseLU : public EigenSolver<SparseLU<Matrix, EigenOrdering>, Matrix> {
 
   View transpose() const { return {*this, Operation::transpose}; }
   View adjoint() const { return {*this, Operation::adjoint}; }
+
+  // NOLINTBEGIN(readability-identifier-naming): these are Eigen's names.
+
+  /// As in Eigen, rowsPermutation() * A * colsPermutation().inverse() is L U. The first of these calls copies the
+  /// factors.
+  const auto& matrixL() const { return triangles().lower; }
+  const auto& matrixU() const { return triangles().upper; }
+  const auto& rowsPermutation() const { return triangles().rows; }
+  const auto& colsPermutation() const { return triangles().cols; }
+  /// Both count the diagonal.
+  Eigen::Index nnzL() const { return matrixL().nonZeros(); }
+  Eigen::Index nnzU() const { return matrixU().nonZeros(); }
+
+  /// Has no effect: the analysis finds a symmetric pattern, or symmetric values, by itself.
+  void isSymmetric(bool /*symmetric*/) {}
+  /// For the next `factorize`. Eigen's 0 means no pivoting, which sluice never risks, so it changes nothing.
+  void setPivotThreshold(typename Base::RealScalar threshold) {
+    if (threshold != 0) next_threshold_ = threshold;
+  }
+
+  // NOLINTEND(readability-identifier-naming)
+
+ private:
+  const auto& triangles() const {
+    return this->factors([](Solver<Scalar>& solver) { return solver.triangles(); });
+  }
+
+  std::shared_ptr<runtime::Runtime> runtime_;
+  Options options_;
+  std::optional<double> next_threshold_;
 };
 
 /// Factors the self-adjoint matrix whose triangle `UpLo` it is given. As in Eigen, the other triangle is not read.
@@ -80,7 +116,7 @@ class SelfAdjointSolver : public EigenSolver<SelfAdjointSolver<Matrix, UpLo, Whi
     return *this;
   }
 
-  /// Reuses the analysis and the pivots of the last call, if the pattern is the same.
+  /// Reuses the analysis and the pivots of the last call, if its pattern has all the entries of this one.
   void factorize(const Matrix& a) {
     this->attempt_factorization(a, [&] {
       Matrix identity(a.rows(), a.cols());
@@ -104,7 +140,22 @@ class SelfAdjointSolver : public EigenSolver<SelfAdjointSolver<Matrix, UpLo, Whi
     return found;
   }
 
+  // NOLINTBEGIN(readability-identifier-naming): these are Eigen's names.
+
+  /// Of `SimplicialLLT` alone. As in Eigen, permutationP() * A * permutationPinv() is L U, and U is the adjoint of L.
+  const auto& matrixL() const { return cholesky().lower; }
+  const auto& matrixU() const { return cholesky().upper; }
+  const auto& permutationP() const { return cholesky().rows; }
+  auto permutationPinv() const { return decltype(cholesky().rows)(permutationP().inverse()); }
+
+  // NOLINTEND(readability-identifier-naming)
+
  private:
+  const EigenFactors<Scalar, typename Base::StorageIndex>& cholesky() const {
+    static_assert(Which == Form::cholesky, "L D L' has pairs of pivots, which Eigen's matrixL and vectorD cannot show");
+    return this->factors([](Solver<Scalar>& solver) { return solver.cholesky(); });
+  }
+
   static Options with_form(Options options) {
     options.form = Which;
     return options;

@@ -8,9 +8,10 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "sluice/sluice.hpp"
+#include "sluice/eigen_factors.hpp"
 
 namespace sluice {
 
@@ -33,6 +34,7 @@ class EigenSolver : public Eigen::SparseSolverBase<Derived> {
     order_ = a.rows();
     starts_.clear();
     factored_ = false;
+    factors_ = {};
     attempt([&] { require_square(a); });
   }
 
@@ -109,25 +111,45 @@ class EigenSolver : public Eigen::SparseSolverBase<Derived> {
   template <class Work>
   void attempt_factorization(const Matrix& a, Work work) {
     order_ = a.rows();
+    factors_ = {};
     factored_ = attempt([&] {
       require_square(a);
       work();
     });
   }
 
-  /// Reuses the analysis and the pivots of the last call, if the pattern is the same.
+  /// Reuses the analysis and the pivots of the last call, if its pattern has all the entries of this one.
   void factor_compressed(const Matrix& a, Pattern::Symmetry symmetry) {
     const std::span<const Scalar> values(a.valuePtr(), a.nonZeros());
     const std::span<const StorageIndex> starts(a.outerIndexPtr(), order_ + 1), inner(a.innerIndexPtr(), values.size());
     if (std::ranges::equal(starts, starts_) && std::ranges::equal(inner, inner_)) {
       return factored_ ? solver_.refactor(values) : solver_.factor(values);
     }
-    starts_.clear();
-    solver_.analyze((Matrix::IsRowMajor ? Pattern::csr : Pattern::csc)(order_, starts, inner).triangle_of(symmetry),
-                    values);
+    const Pattern pattern =
+        (Matrix::IsRowMajor ? Pattern::csr : Pattern::csc)(order_, starts, inner).triangle_of(symmetry);
+    const bool is_first = std::exchange(starts_, {}).empty();
+    is_first ? solver_.analyze(pattern, values) : static_cast<void>(solver_.refactor(pattern, values));
     inner_.assign(inner.begin(), inner.end());
     starts_.assign(starts.begin(), starts.end());
-    solver_.factor(values);
+    if (is_first) solver_.factor(values);
+  }
+
+  /// The next factorization starts from nothing, with this solver.
+  void replace_solver(Solver<Scalar> solver) {
+    solver_ = std::move(solver);
+    starts_.clear();
+  }
+
+  /// What `read(solver)` gives, in Eigen's types. They are kept until the next factorization, and are empty if it
+  /// fails.
+  template <class Read>
+  const EigenFactors<Scalar, StorageIndex>& factors(Read read) const {
+    if (factored_) {
+      attempt([&] {
+        if (factors_.rows.size() == 0) factors_ = EigenFactors<Scalar, StorageIndex>(read(solver_));
+      });
+    }
+    return factors_;
   }
 
   /// Eigen's solves are const, so several threads may be here.
@@ -179,6 +201,7 @@ class EigenSolver : public Eigen::SparseSolverBase<Derived> {
   mutable Solver<Scalar> solver_;
   mutable Eigen::ComputationInfo info_ = Eigen::InvalidInput;
   mutable std::string message_ = "no matrix has been factorized";
+  mutable EigenFactors<Scalar, StorageIndex> factors_;
   Eigen::Index order_ = 0;
   bool factored_ = false;
   std::vector<StorageIndex> starts_, inner_;  ///< The analyzed pattern. There is none if `starts_` is empty.

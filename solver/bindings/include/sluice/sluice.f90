@@ -6,7 +6,7 @@ module sluice
   use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_funptr, c_int, c_int32_t, c_int64_t, &
                                          c_null_char, c_ptr, c_size_t
   implicit none
-  private :: c_version, c_message, c_set_option, c_set_choice, c_get, c_length, to_c, from_c
+  private :: c_version, c_message, c_set_option, c_set_choice, c_get, c_save, c_load, c_length, to_c, from_c
 
   enum, bind(c)
     enumerator :: sluice_ok = 0, sluice_bad_input = 1, sluice_singular = 2, sluice_inaccurate = 3
@@ -16,6 +16,7 @@ module sluice
     enumerator :: sluice_symmetric = 16, sluice_hermitian = 32
     enumerator :: sluice_lu = 1, sluice_cholesky = 2, sluice_ldl = 3
     enumerator :: sluice_plain = 0, sluice_transpose = 1, sluice_adjoint = 2
+    enumerator :: sluice_l_and_u = 0, sluice_cholesky_factor = 1, sluice_selected_inverse = 2
   end enum
 
   abstract interface
@@ -130,6 +131,128 @@ module sluice
       type(c_ptr), value :: solver
       real(c_double), intent(out) :: phase(2), log_magnitude
     end function
+
+    integer(c_int) function sluice_refactor_pattern(solver, layout, order, entries, outer, inner, values) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: layout
+      integer(c_int64_t), value :: order, entries
+      integer(c_int32_t), intent(in) :: outer(*), inner(*)
+      type(*), intent(in) :: values(*)
+    end function
+
+    integer(c_int) function sluice_refactor_pattern_64(solver, layout, order, entries, outer, inner, values) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: layout
+      integer(c_int64_t), value :: order, entries
+      integer(c_int64_t), intent(in) :: outer(*), inner(*)
+      type(*), intent(in) :: values(*)
+    end function
+
+    integer(c_int) function sluice_solve_with(solver, operation, columns, b, b_stride, x, &
+        x_stride, tolerance, most_steps) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: operation, most_steps
+      integer(c_int64_t), value :: columns, b_stride, x_stride
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+      real(c_double), value :: tolerance
+    end function
+
+    integer(c_int) function sluice_apply(solver, operation, columns, b, b_stride, x, x_stride) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: operation
+      integer(c_int64_t), value :: columns, b_stride, x_stride
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+    end function
+
+    integer(c_int) function sluice_solve_rows(solver, operation, columns, starts, rows, values, count, wanted, x) &
+        bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: operation
+      integer(c_int64_t), value :: columns, count
+      integer(c_int64_t), intent(in) :: starts(*), rows(*), wanted(*)
+      type(*), intent(in) :: values(*)
+      type(*), intent(inout) :: x(*)
+    end function
+
+    integer(c_int) function sluice_solve_half(solver, operation, columns, b, x) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: operation
+      integer(c_int64_t), value :: columns
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+    end function
+
+    integer(c_int) function sluice_extract(solver, extraction, entries) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: extraction
+      integer(c_int64_t), intent(out) :: entries(2)
+    end function
+
+    integer(c_int) function sluice_get_extracted(solver, matrix, starts, rows, values) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: matrix
+      integer(c_int64_t), intent(out) :: starts(*)
+      integer(c_int32_t), intent(out) :: rows(*)
+      type(*), intent(inout) :: values(*)
+    end function
+
+    integer(c_int) function sluice_get_places(solver, row_places, col_places) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int32_t), intent(out) :: row_places(*), col_places(*)
+    end function
+
+    integer(c_int) function sluice_rank(solver, rank) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), intent(out) :: rank
+    end function
+
+    integer(c_int) function sluice_null_space(solver, operation, basis) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: operation
+      type(*), intent(inout) :: basis(*)
+    end function
+
+    integer(c_int) function sluice_set_keep(solver, count, unknowns) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: count
+      integer(c_int64_t), intent(in) :: unknowns(*)
+    end function
+
+    integer(c_int) function sluice_schur(solver, matrix) bind(c)
+      import
+      type(c_ptr), value :: solver
+      type(*), intent(inout) :: matrix(*)
+    end function
+
+    integer(c_int) function sluice_condense(solver, columns, b, g) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: columns
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: g(*)
+    end function
+
+    integer(c_int) function sluice_expand(solver, columns, b, kept_x, x) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: columns
+      type(*), intent(in) :: b(*), kept_x(*)
+      type(*), intent(inout) :: x(*)
+    end function
   end interface
 
   ! The functions that take or give C's strings, which those below translate.
@@ -161,6 +284,18 @@ module sluice
       type(c_ptr), value :: solver
       character(kind=c_char), intent(in) :: name(*)
       real(c_double), intent(out) :: value
+    end function
+
+    integer(c_int) function c_save(solver, path) bind(c, name="sluice_save")
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: path(*)
+    end function
+
+    integer(c_int) function c_load(solver, path) bind(c, name="sluice_load")
+      import
+      type(c_ptr), value :: solver
+      character(kind=c_char), intent(in) :: path(*)
     end function
 
     integer(c_size_t) function c_length(text) bind(c, name="strlen")
@@ -200,6 +335,18 @@ contains
     character(*), intent(in) :: name
     real(c_double), intent(out) :: value
     sluice_get = c_get(solver, to_c(name), value)
+  end function
+
+  integer(c_int) function sluice_save(solver, path)
+    type(c_ptr), intent(in) :: solver
+    character(*), intent(in) :: path
+    sluice_save = c_save(solver, to_c(path))
+  end function
+
+  integer(c_int) function sluice_load(solver, path)
+    type(c_ptr), intent(in) :: solver
+    character(*), intent(in) :: path
+    sluice_load = c_load(solver, to_c(path))
   end function
 
   function to_c(text) result(terminated)

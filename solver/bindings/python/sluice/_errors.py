@@ -1,0 +1,29 @@
+"""The errors and the warning."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class SingularError(np.linalg.LinAlgError, RuntimeError):
+    """The matrix has no inverse. SciPy raises a RuntimeError for this, and NumPy a LinAlgError."""
+
+
+class AccuracyError(np.linalg.LinAlgError, RuntimeError):
+    """The backward error stayed above the tolerance. `x` is the best solution found, and the rest are its errors."""
+
+    x: NDArray[Any]
+    componentwise_error: float
+    normwise_error: float
+
+
+class IndefiniteError(np.linalg.LinAlgError):
+    """The form "cholesky" was asked for, and the matrix is not definite."""
+
+
+def warn(message: str, stacklevel: int) -> None:
+    from scipy.linalg import LinAlgWarning  # Only here, because it is slow to import.
+
+    warnings.warn(message, LinAlgWarning, stacklevel=stacklevel + 1)
