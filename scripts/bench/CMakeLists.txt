@@ -34,3 +34,4 @@ if(SLUICE_CUDSS AND SLUICE_HAS_CUDA)
 endif()
 
 add_subdirectory(mpi)
+add_subdirectory(uses)
