@@ -211,8 +211,7 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   Statistics& s = plan.statistics;
   s.analysis_steps.insert(s.analysis_steps.begin(), steps.begin(), steps.end());
   const Offset system = system_bytes(matrix.pattern, sizeof(T));
-  const Offset for_symmetry_test = symmetry == Symmetry::general ? 0 : matrix.pattern.entries() * Offset{sizeof(Index)};
-  s.forecast.peak_host_bytes += system + for_symmetry_test;
+  s.forecast.peak_host_bytes += system;
   s.forecast.peak_device_bytes = s.gpus > 0 ? s.forecast.peak_device_bytes + system : 0;
   s.order = matrix.pattern.order();
   s.entries = matrix.pattern.entries();

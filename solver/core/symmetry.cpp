@@ -1,5 +1,7 @@
 #include "core/symmetry.hpp"
 
+#include <bit>
+
 #include "core/loops.hpp"
 
 namespace sluice {
@@ -22,6 +24,39 @@ bool agree(T entry, T mirrored, Scale scale) {
   constexpr double tolerance = 64 * std::numeric_limits<Real<T>>::epsilon();
   const double difference = kernels::magnitude(entry - mirrored);
   return difference <= tolerance * kernels::magnitude(entry) || difference <= tolerance * scale();
+}
+
+/// A hash of a value and of the two indices of its place, in either order. It is 0 for a zero.
+template <class T>
+std::uint64_t hash_of(T value, Index i, Index j) {
+  const std::uint64_t place = std::uint64_t(std::max(i, j)) << 32 | std::min(i, j);
+  const auto mixed = [&](double part, std::uint64_t odd) {
+    const __uint128_t product = __uint128_t{std::bit_cast<std::uint64_t>(part + 0.0)} * ((2 * place + 1) * odd);
+    return static_cast<std::uint64_t>(product >> 64 ^ product);
+  };
+  const std::uint64_t of_real = mixed(std::real(value), 0x9E3779B97F4A7C15);
+  return is_complex<T> ? of_real + mixed(std::imag(value), 0xD6E8FEB86659FD93) : of_real;
+}
+
+/// Whether both triangles hold the same bits, by the sums of their hashes. That reads the matrix once, in order. A
+/// wrong yes is about as likely as 2^-64, and the check of each solution would see what came of it.
+template <class T>
+bool triangles_match(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmetry) {
+  std::atomic<std::uint64_t> difference = 0;
+  for_row_runs(rt, matrix.pattern.starts, [&](Index begin, Index end) {
+    std::uint64_t sum = 0;
+    for (Index i = begin; i < end; ++i) {
+      for (Offset k = matrix.pattern.starts[i]; k < matrix.pattern.starts[i + 1]; ++k) {
+        const Index j = matrix.pattern.cols[k];
+        const T value = matrix.values[k];
+        const std::uint64_t hash = hash_of(j < i ? mirror_of(value, symmetry) : value, i, j);
+        const std::uint64_t below = -std::uint64_t{j < i};
+        sum += j == i && value == mirror_of(value, symmetry) ? 0 : (hash ^ below) - below;
+      }
+    }
+    difference += sum;
+  });
+  return difference == 0;
 }
 
 }  // namespace
@@ -71,6 +106,7 @@ Offset SymmetryTest::first_misfit(std::span<const T> values, Symmetry symmetry, 
 
 template <class T>
 bool SymmetryTest::agrees_entry_by_entry(std::span<const T> values, Symmetry symmetry) {
+  if (mirrors_.empty() && triangles_match<T>(rt_, {pattern_, values}, symmetry)) return true;
   return first_misfit(values, symmetry, [](Index, Index) { return 0.0; }) == none;
 }
 

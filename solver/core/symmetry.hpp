@@ -35,8 +35,8 @@ class SymmetryTest {
 
   runtime::Runtime& rt_;
   const SparseRows& pattern_;
-  /// For each entry, the place of its mirror image within that one's row, or `none`. It is made when a sample of the
-  /// entries has passed, so most unsymmetric matrices never pay for it.
+  /// For each entry, the place of its mirror image within that one's row, or `none`. Only a matrix that is nearly
+  /// symmetric, but not to the last bit, needs it.
   Array<Index> mirrors_;
 };
 

@@ -64,12 +64,14 @@ class Partitioner {
     const bool forced = target_.forced_order != none;
     const Offset widest_whole = forced ? target_.forced_order : 2 * Offset{tiling_.panel_width};
 
+    // A subtree stores whole squares, of which a symmetric front needs half. Tiles do not.
+    const Offset widest_small = forced ? widest_whole : symmetric_ ? 1024 : INT32_MAX;
     Array<double> below(fronts_.size(), 0);  // the work of each subtree
     Array<char> holds_large(fronts_.size(), 0);
     double total = 0;
     for (Index f = 0; f < count(fronts_); ++f) {
       below[f] += work_of(fronts_[f]);
-      holds_large[f] = holds_large[f] != 0 || (forced && fronts_[f].order() > widest_whole) ? 1 : 0;
+      holds_large[f] = holds_large[f] != 0 || fronts_[f].order() > widest_small ? 1 : 0;
       const Index parent = parent_of(f);
       (parent == none ? total : below[parent]) += below[f];
       if (parent != none && holds_large[f] != 0) holds_large[parent] = 1;

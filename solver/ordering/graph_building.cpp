@@ -132,12 +132,12 @@ Graph contract(runtime::Runtime& rt, const Graph& graph, const Groups& groups) {
   return contracted;
 }
 
-Array<Index> first_twins(runtime::Runtime& rt, const Graph& graph) {
+Array<Index> first_twins(runtime::Runtime& rt, const Graph& graph, const Array<Index>& followed) {
   Array<std::uint64_t> hashes(graph.vertices());
   for_each_row(rt, graph.starts, [&](Index v) {
     std::uint64_t hash = scrambled(v);
     for (const Index u : graph.around(v)) hash += scrambled(u);
-    hashes[v] = hash;
+    hashes[v] = followed.empty() || followed[v] == v ? hash : ~scrambled(v);
   });
   Array<Index> leaders(graph.vertices());
   std::atomic<Offset> saved = 0;

@@ -31,8 +31,9 @@ struct Groups {
 Graph contract(runtime::Runtime& rt, const Graph& graph, const Groups& groups);
 
 /// Twins are neighbours that have the same other neighbours, as the unknowns of one node of a mesh do. Returns the
-/// first twin of each vertex, or nothing if merging them would shrink the graph too little.
-Array<Index> first_twins(runtime::Runtime& rt, const Graph& graph);
+/// first twin of each vertex, or nothing if merging them would shrink the graph too little. A vertex that
+/// differs from its entry in `followed`, if that is given, has no twin.
+Array<Index> first_twins(runtime::Runtime& rt, const Graph& graph, const Array<Index>& followed = {});
 
 /// Does for groups of twins what `contract` does, but reads only their leaders.
 Graph contract_twins(runtime::Runtime& rt, const Graph& graph, const Groups& twins);

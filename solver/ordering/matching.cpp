@@ -48,6 +48,13 @@ std::optional<Bounds> bounds_from_diagonal(runtime::Runtime& rt, SparseView<Leve
                 tabulate<Offset>(rt, pattern.order(), [&](Index j) { return diagonal[j] - of_row(j); })};
 }
 
+void raise_diagonal(runtime::Runtime& rt, const SparseRows& pattern, Array<Level>& levels, Offset by) {
+  for_each_row(rt, pattern.starts, [&](Index i) {
+    const Offset k = pattern.find(i, i);
+    if (k != none && levels[k] != level_of_zero) levels[k] = static_cast<Level>(levels[k] + by);
+  });
+}
+
 /// A row with more entries than this is long.
 Offset usual_length(const SparseRows& pattern) {
   return std::max<Offset>(200, 20 * pattern.entries() / pattern.order());
@@ -149,7 +156,9 @@ Scaling scaling_for(runtime::Runtime& rt, SparseView<Level> matrix, const Bounds
 }
 
 /// `limit` is the largest exponent that the scalar type can bear.
-Matching match_levels(runtime::Runtime& rt, SparseView<Level> matrix, bool force, int index_base, int limit) {
+Matching match_levels(runtime::Runtime& rt, const SparseRows& pattern, Array<Level> levels, bool force, int index_base,
+                      int limit) {
+  const SparseView<Level> matrix{pattern, levels};
   if (matrix.pattern.order() == 0) return {};
   if (!force) {
     if (auto bounds = bounds_from_diagonal(rt, matrix)) {
@@ -157,7 +166,10 @@ Matching match_levels(runtime::Runtime& rt, SparseView<Level> matrix, bool force
       return {{}, scaling_for(rt, matrix, *bounds, limit)};
     }
   }
+  // A diagonal entry that is nearly the best keeps its place, which spares the long searches that would gain little.
+  if (!force) raise_diagonal(rt, pattern, levels, strong_excess);
   Assignment assignment = best_assignment(rt, matrix);
+  if (!force) raise_diagonal(rt, pattern, levels, -strong_excess);
   if (!assignment.free_rows.empty()) refuse_singular(matrix, assignment, index_base);
   lighten_long_rows(rt, matrix, assignment.row_of_col, assignment.bounds);
   Matching matching{std::move(assignment.row_of_col), scaling_for(rt, matrix, assignment.bounds, limit)};
@@ -169,9 +181,10 @@ Matching match_levels(runtime::Runtime& rt, SparseView<Level> matrix, bool force
 
 template <class T>
 Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force, int index_base) {
-  const Array<Level> levels =
+  Array<Level> levels =
       tabulate<Level>(rt, matrix.pattern.entries(), [&](Offset k) { return level_of(matrix.values[k]); });
-  return match_levels(rt, {matrix.pattern, levels}, force, index_base, std::numeric_limits<Real<T>>::max_exponent - 2);
+  return match_levels(rt, matrix.pattern, std::move(levels), force, index_base,
+                      std::numeric_limits<Real<T>>::max_exponent - 2);
 }
 
 template <class T>

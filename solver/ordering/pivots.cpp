@@ -141,6 +141,20 @@ Pivots choose_pivots(runtime::Runtime& rt, const ScaledLevels& matrix, const Spa
   return Pairing(matrix, diagonal, matched_rows, symmetric).pivots();
 }
 
+void postpone_followers(const Array<Index>& leaders, Array<Index>& order) {
+  std::vector<bool> placed(order.size(), false);
+  Array<Index> next(order.size(), none);  // Each leader starts a list of the pivots that wait for it.
+  auto out = order.begin();
+  for (const Index v : order) {
+    if (leaders[v] != v && !placed[leaders[v]]) {
+      next[v] = std::exchange(next[leaders[v]], v);
+      continue;
+    }
+    placed[v] = true;
+    for (Index u = v; u != none; u = next[u]) *out++ = u;
+  }
+}
+
 // Eliminated edges join the weak pivots into components. All pivots of a component but one can be eliminated, and that
 // one too once an edge with a single end has grounded it. So each edge that joins two components frees one pivot: the
 // one that has waited longest. Unlike a matching, this cannot be deceived by a subdomain whose pressure floats.

@@ -29,7 +29,7 @@ struct ScaledLevels {
 /// is named by its column. A weak pivot is small or zero until a strong neighbour has been eliminated.
 struct Pivots {
   Array<Index> row_of_col;  ///< Empty for the diagonal.
-  /// Empty, or for each pivot the one that it must directly follow, which is itself for most.
+  /// Empty, or for each pivot the one that it must follow, which is itself for most.
   Array<Index> leaders;
   /// Empty, or for each strong pivot its at most two weak neighbours, with `none` for a missing one.
   Array<std::array<Index, 2>> network;
@@ -39,6 +39,9 @@ struct Pivots {
 /// it always is, and the only rows that leave the diagonal are those of pairs.
 Pivots choose_pivots(runtime::Runtime& rt, const ScaledLevels& matrix, const SparseRows& columns,
                      const Array<Index>& matched_rows, bool symmetric);
+
+/// Moves each pivot that stands before its leader in `order` to just after it.
+void postpone_followers(const Array<Index>& leaders, Array<Index>& order);
 
 /// Moves each weak pivot of a network that stands too early in `order` to just after a strong one that can serve it.
 void postpone_weak_pivots(const Pivots& pivots, Array<Index>& order);

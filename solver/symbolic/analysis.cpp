@@ -14,24 +14,29 @@ namespace {
 
 bool is_fixed(Ordering ordering) { return ordering == Ordering::given || ordering == Ordering::natural; }
 
+/// For each group, the one that holds the leader of its first member.
+Array<Index> leaders_of(runtime::Runtime& rt, const Groups& groups, const Array<Index>& leaders) {
+  return tabulate<Index>(rt, groups.size(), [&](Index g) { return groups.group_of[leaders[groups.members_of(g)[0]]]; });
+}
+
 /// Makes each pair of a symmetric matrix one vertex. So it stays together in the order, and in one front.
 Groups merge_pairs(runtime::Runtime& rt, Graph& graph, Pivots& pivots) {
   Groups pairs(rt, tabulate<Index>(rt, graph.vertices(),
                                    [&](Index v) { return pivots.row_of_col[v] == v ? v : pivots.leaders[v]; }));
   graph = contract(rt, graph, pairs);
-  pivots.leaders = tabulate<Index>(rt, pairs.size(),
-                                   [&](Index g) { return pairs.group_of[pivots.leaders[pairs.members_of(g)[0]]]; });
+  pivots.leaders = leaders_of(rt, pairs, pivots.leaders);
   if (first_where(rt, pairs.size(), [&](Index g) { return pivots.leaders[g] != g; }) == none) pivots.leaders = {};
   return pairs;
 }
 
-/// Merges the graph's twins, if it has enough of them and nothing else constrains its order.
-std::optional<Groups> merge_twins(runtime::Runtime& rt, Graph& graph, const Pivots& pivots, Ordering ordering) {
-  if (is_fixed(ordering) || !pivots.leaders.empty() || !pivots.network.empty()) return std::nullopt;
-  const Array<Index> leaders = first_twins(rt, graph);
-  if (leaders.empty()) return std::nullopt;
-  Groups twins(rt, leaders);
+/// Merges the graph's twins, if it has enough of them. A pivot that has to follow another one stays by itself.
+std::optional<Groups> merge_twins(runtime::Runtime& rt, Graph& graph, Pivots& pivots, Ordering ordering) {
+  if (is_fixed(ordering) || !pivots.network.empty()) return std::nullopt;
+  const Array<Index> firsts = first_twins(rt, graph, pivots.leaders);
+  if (firsts.empty()) return std::nullopt;
+  Groups twins(rt, firsts);
   graph = contract_twins(rt, graph, twins);
+  if (!pivots.leaders.empty()) pivots.leaders = leaders_of(rt, twins, pivots.leaders);
   return twins;
 }
 

@@ -46,6 +46,17 @@ Array<Index> peeled_minimum_degree(runtime::Runtime& rt, const Graph& graph) {
   return order;
 }
 
+/// The leaders with which their followers are ordered as one vertex. A follower of much higher degree, such as the
+/// pressure at an element's corner, comes later by itself nearly always, and would only drag its leader into
+/// separators.
+Array<Index> ties_for_ordering(runtime::Runtime& rt, const Graph& graph, const Array<Index>& leaders) {
+  const auto is_tied = [&](Index v) {
+    return leaders[v] != v && 2.0 * graph.degree(v) < 3.0 * graph.degree(leaders[v]);
+  };
+  if (first_where(rt, count(leaders), is_tied) == none) return {};
+  return tabulate<Index>(rt, count(leaders), [&](Index v) { return is_tied(v) ? leaders[v] : v; });
+}
+
 Workload workload_of(runtime::Runtime& rt, const EliminationTree& tree, bool complex) {
   const std::vector<Workload> parts = by_chunks(rt, tree.nodes(), [&](Index begin, Index end) {
     Workload part;
@@ -81,10 +92,11 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
     return assess("natural", tabulate<Index>(rt, graph.vertices(), [](Index v) { return v; }));
   }
 
-  const ReducedGraph reduced(rt, graph, pivots.leaders);
+  const ReducedGraph reduced(rt, graph, ties_for_ordering(rt, graph, pivots.leaders));
   clock.charge("graph");
   const auto complete = [&](const char* name, Array<Index> order) {
     order = reduced.expand(rt, std::move(order));
+    if (!pivots.leaders.empty()) postpone_followers(pivots.leaders, order);
     if (!pivots.network.empty()) postpone_weak_pivots(pivots, order);
     return assess(name, order);
   };

@@ -4,13 +4,15 @@
 
 #include "core/loops.hpp"
 #include "ordering/dissection/landmarks.hpp"
-#include "ordering/dissection/random.hpp"
+#include "ordering/dissection/skeleton.hpp"
 
 namespace sluice {
 namespace {
 
 /// On a large regular grid level sets win, which leaves dissection this share of its time.
 constexpr double grid_share = 0.57;
+/// The same for a mesh of higher order, whose skeleton spares most of the coarsening.
+constexpr double skeleton_share = 0.4;
 /// The share of a factorization's time that dissection is hoped to save over minimum degree.
 constexpr double hoped_saving = 0.35;
 /// The same for one more dissection of an irregular graph, where luck makes a tenth of the flops, and at times a third.
@@ -19,20 +21,12 @@ constexpr double lucky_saving = 0.04;
 /// The solves and the memory gain from a better order too, which counts as so many more factorizations.
 double uses(const Options& options) { return std::max(options.expected_factorizations, 1) + 1; }
 
-/// In a mesh the degrees are much alike, and few vertices lie on chains or trees.
+/// In a mesh the degrees are much alike, and few vertices lie on chains or trees. Elements of higher order make a
+/// denser graph, in which the corners have several times the mean.
 bool has_even_degrees(runtime::Runtime& rt, const Graph& graph) {
   const double mean = static_cast<double>(graph.starts.back()) / graph.vertices();
-  const auto is_hub = [&](Index v) { return graph.degree(v) > 4 * mean; };
+  const auto is_hub = [&](Index v) { return graph.degree(v) > (mean > 20 ? 16 : 4) * mean; };
   return mean > 3.5 && first_where(rt, graph.vertices(), is_hub) == none;
-}
-
-/// In a regular grid all vertices but those on the boundary have the same degree.
-bool is_regular(const Graph& graph) {
-  constexpr Index samples = 101;
-  std::array<Index, samples> degrees;
-  for (Index k = 0; k < samples; ++k)
-    degrees[k] = graph.degree(dissection::pick(dissection::branch(0, k), graph.vertices()));
-  return 4 * std::ranges::count(degrees, std::ranges::max(degrees)) > 3 * samples;
 }
 
 }  // namespace
@@ -69,7 +63,9 @@ bool Stakes::dissection_pays_on_mesh(runtime::Runtime& rt) const {
   const double lower_levels = std::max(0.0, std::log2(graph_.vertices() / 1e4));
   const auto entries = static_cast<Offset>(15 * separator * separator + 6 * lower_levels * graph_.vertices());
   const Workload work{15 * std::pow(separator, 3), entries, 0, complex_};
-  const double share = graph_.vertices() >= least_grid && is_regular(graph_) ? grid_share : 1;
+  const double share = graph_.vertices() >= least_grid && dissection::is_regular(graph_) ? grid_share
+                       : dissection::most_are_covered(graph_)                            ? skeleton_share
+                                                                                         : 1;
   return hoped_saving * seconds(work) > share * dissection_seconds() - minimum_degree_seconds();
 }
 

@@ -1,10 +1,10 @@
 // Two methods compete for a cut. Level sets cost almost nothing and find the diagonal planes of a regular mesh, which
 // are smaller than any that the multilevel method sees. The multilevel method works on every graph.
 #include "ordering/dissection/cut.hpp"
-#include "core/machine_model.hpp"
 
 #include <cmath>
 
+#include "core/machine_model.hpp"
 #include "ordering/dissection/flow.hpp"
 #include "ordering/dissection/multilevel.hpp"
 #include "ordering/dissection/refine.hpp"
@@ -36,13 +36,22 @@ void polish(Runtime& runtime, const Graph& graph, Separator& separator, Index de
   refine_by_flow(runtime, graph, separator, static_cast<Index>(breadth), runtime.workers() >> depth);
 }
 
-Separator contest(Runtime& runtime, const Graph& graph, Landmarks& landmarks, Lineage& lineage, double flops_a_second) {
-  const bool needs_landmarks = lineage.depth == 0 || lineage.precedent.cost > 0;
+/// In a large mesh with many neighbours to a vertex, they are ragged unless the mesh is regular.
+bool level_sets_may_win(const Graph& graph, const Part& part) {
+  if (graph.vertices() < 20'000) return true;
+  return part.covers.empty() && (graph.starts.back() < Offset{12} * graph.vertices() || is_regular(graph));
+}
+
+Separator contest(Runtime& runtime, const Graph& graph, Part& part, Lineage& lineage, double flops_a_second) {
+  Landmarks& landmarks = part.landmarks;
+  const bool needs_landmarks = lineage.precedent.cost > 0 || (lineage.depth == 0 && level_sets_may_win(graph, part));
   Separator level;
   Separator multilevel;
   for_each_index(runtime, 2, work(graph), [&](Index method) {
     if (method == 0) {
-      multilevel = multilevel_separator(runtime, graph, {lineage.depth < trial_depth ? 4 : 1, lineage.seed});
+      const MultilevelPlan plan{lineage.depth < trial_depth ? 4 : 1, lineage.seed};
+      multilevel = part.covers.empty() ? multilevel_separator(runtime, graph, plan)
+                                       : skeleton_separator(runtime, graph, part.covers, plan);
       return;
     }
     if (needs_landmarks) landmarks = find_landmarks(runtime, graph, lineage.seed);
@@ -70,14 +79,14 @@ bool Precedent::vouches_for(const Separator& level) const {
   return level.cost() <= 1.3 * cost * std::pow(level.total() / weight, exponent) + 3;
 }
 
-Separator cut(Runtime& runtime, const Graph& graph, Landmarks& landmarks, Lineage& lineage, double flops_a_second) {
+Separator cut(Runtime& runtime, const Graph& graph, Part& part, Lineage& lineage, double flops_a_second) {
   Separator separator;
   const bool has_precedent = lineage.precedent.cost > 0;
-  if (has_precedent) separator = level_separator(runtime, graph, landmarks);
+  if (has_precedent) separator = level_separator(runtime, graph, part.landmarks);
   if (has_precedent && lineage.precedent.vouches_for(separator)) {
     refine_by_moves(graph, separator);
   } else {
-    separator = contest(runtime, graph, landmarks, lineage, flops_a_second);
+    separator = contest(runtime, graph, part, lineage, flops_a_second);
   }
   lineage.depth += separator.weights[middle] > 0;
   return separator;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ordering/dissection/landmarks.hpp"
+#include "ordering/dissection/part.hpp"
 #include "ordering/dissection/random.hpp"
 
 namespace sluice::dissection {
@@ -25,6 +25,6 @@ struct Lineage {
 
 /// Finds a separator of a part, with an effort that suits what is at stake. Leaves the landmarks and the lineage as
 /// the halves should inherit them.
-Separator cut(Runtime& runtime, const Graph& graph, Landmarks& landmarks, Lineage& lineage, double flops_a_second);
+Separator cut(Runtime& runtime, const Graph& graph, Part& part, Lineage& lineage, double flops_a_second);
 
 }  // namespace sluice::dissection

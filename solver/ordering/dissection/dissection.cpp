@@ -37,19 +37,20 @@ class Dissection {
   void run(std::span<Index> order) {
     Part root;
     root.originals = tabulate<Index>(runtime_, whole_.vertices(), std::identity());
+    root.covers = find_covers(runtime_, whole_);
     dissect(whole_, root, {0, options_.seed, {}}, 0, order);
   }
 
  private:
   void dissect(const Graph& graph, Part& part, Lineage lineage, Index cuts_above, std::span<Index> order) {
     if (count(order) <= options_.leaf_size) return order_leaf(whole_, part.originals, numbers_, order);
-    Separator separator = cut(runtime_, graph, part.landmarks, lineage, options_.flops_a_second);
+    Separator separator = cut(runtime_, graph, part, lineage, options_.flops_a_second);
     if (!is_worth_using(separator, cuts_above)) return order_leaf(whole_, part.originals, numbers_, order);
 
     std::sort(separator.vertices.begin(), separator.vertices.end());
     auto place = order.end() - count(separator.vertices);
     for (const Index v : separator.vertices) numbers_[*place++ = part.originals[v]] = none;
-    std::array<Part, 2> halves = split(runtime_, graph, part.originals, part.landmarks, separator, options_.leaf_size);
+    std::array<Part, 2> halves = split(runtime_, graph, part, separator, options_.leaf_size);
     const Offset effort = 8 * work(graph);
     part = {};
     separator = {};

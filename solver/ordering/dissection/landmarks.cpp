@@ -184,4 +184,11 @@ Separator level_separator(Runtime& runtime, const Graph& graph, const Landmarks&
   });
 }
 
+bool is_regular(const Graph& graph) {
+  constexpr Index samples = 101;
+  std::array<Index, samples> degrees;
+  for (Index k = 0; k < samples; ++k) degrees[k] = graph.degree(pick(branch(0, k), graph.vertices()));
+  return 4 * std::ranges::count(degrees, std::ranges::max(degrees)) > 3 * samples;
+}
+
 }  // namespace sluice::dissection

@@ -24,4 +24,7 @@ Offset middle_level_weight(const Graph& graph);
 /// The cheapest separator whose vertices are all equally far from one landmark.
 Separator level_separator(Runtime& runtime, const Graph& graph, const Landmarks& landmarks);
 
+/// Whether most of a sample of the vertices have one degree, as all do inside a regular grid.
+bool is_regular(const Graph& graph);
+
 }  // namespace sluice::dissection

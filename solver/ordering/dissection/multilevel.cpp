@@ -40,7 +40,8 @@ class Multilevel {
   Multilevel(Runtime& runtime, const Graph& graph)
       : runtime_(runtime),
         total_weight_(std::accumulate(graph.weights.begin(), graph.weights.end(), Offset{0})),
-        trial_size_(std::max<Index>(graph.vertices() / 30, 400)) {}
+        trial_size_(std::max<Index>(graph.vertices() / 30, 400)),
+        is_dense_(graph.starts.back() > Offset{10} * graph.vertices()) {}
 
   Separator separate(const Graph& graph, std::span<const float> strengths, Index trials, std::uint32_t seed) const {
     if (graph.vertices() <= 80) return separate_directly(graph, seed);
@@ -67,7 +68,7 @@ class Multilevel {
 
  private:
   ClusterRules cluster_rules(const Graph& graph, std::uint32_t seed) const {
-    const Index size = graph.vertices() > 40000 ? 4 : 2;
+    const Index size = graph.vertices() > (is_dense_ ? 500 : 40'000) ? 4 : 2;
     const Offset max_weight = std::min<Offset>(2 * size * total_weight_ / graph.vertices(), 2 * total_weight_ / 80);
     return {size, static_cast<Index>(max_weight), seed};
   }
@@ -84,6 +85,7 @@ class Multilevel {
   Runtime& runtime_;
   Offset total_weight_;
   Index trial_size_;  ///< The trials part ways at the first level with no more vertices than this.
+  bool is_dense_;     ///< With many neighbours to choose from, larger clusters lose next to nothing.
 };
 
 }  // namespace

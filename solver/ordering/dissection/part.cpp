@@ -39,10 +39,17 @@ std::vector<Extent> measure(Runtime& runtime, const Chunks& chunks, const Graph&
   return extents;
 }
 
+/// Without those that have no number.
+std::array<Index, 2> renumbered(std::array<Index, 2> covers, const Array<Index>& numbers) {
+  for (Index& cover : covers) cover = cover == none ? none : numbers[cover];
+  return covers[0] == none ? std::array{covers[1], none} : covers;
+}
+
 }  // namespace
 
-std::array<Part, 2> split(Runtime& runtime, const Graph& graph, const Array<Index>& originals,
-                          const Landmarks& landmarks, const Separator& separator, Index leaf_size) {
+std::array<Part, 2> split(Runtime& runtime, const Graph& graph, const Part& part, const Separator& separator,
+                          Index leaf_size) {
+  const Landmarks& landmarks = part.landmarks;
   const Chunks chunks(graph.vertices(), work(graph));
   const std::vector<Extent> before = measure(runtime, chunks, graph, separator);
   std::array<Part, 2> halves;
@@ -58,6 +65,7 @@ std::array<Part, 2> split(Runtime& runtime, const Graph& graph, const Array<Inde
     half.graph.weights.resize(vertices);
     half.landmarks.size = landmarks.size;
     if (landmarks.size > 0) half.landmarks.distances.resize(vertices);
+    if (!part.covers.empty()) half.covers.resize(vertices);
   }
 
   Array<Index> numbers(graph.vertices());
@@ -66,7 +74,7 @@ std::array<Part, 2> split(Runtime& runtime, const Graph& graph, const Array<Inde
     for (Index v = begin; v < end; ++v) {
       const Side side = separator.sides[v];
       numbers[v] = side == middle ? none : next[side]++;
-      if (side != middle) halves[side].originals[numbers[v]] = originals[v];
+      if (side != middle) halves[side].originals[numbers[v]] = part.originals[v];
     }
   });
   chunks.for_each(runtime, [&](Index chunk, Index begin, Index end) {
@@ -82,6 +90,7 @@ std::array<Part, 2> split(Runtime& runtime, const Graph& graph, const Array<Inde
       half.graph.starts[numbers[v] + 1] = next[side] = edge;
       half.graph.weights[numbers[v]] = graph.weights[v];
       if (landmarks.size > 0) half.landmarks.distances[numbers[v]] = landmarks.distances[v];
+      if (!part.covers.empty()) half.covers[numbers[v]] = renumbered(part.covers[v], numbers);
     }
   });
   return halves;

@@ -147,7 +147,7 @@ void refine_by_moves(const Graph& graph, Separator& separator) {
   for (int sweep = 0; sweep < 10; ++sweep, to = opposite(to)) {
     const double old_cost = separator.cost();
     mover.sweep(to);
-    if (sweep > 0 && separator.cost() >= 0.999 * old_cost) break;
+    if (sweep > 0 && separator.cost() >= 0.995 * old_cost) break;
   }
 }
 

@@ -22,7 +22,7 @@ void expect_well_scaled(const sample::Matrix& matrix, const Matching& matching) 
   for (Index k = 0; k < matrix.order(); ++k) {
     const Index row = matching.row_of_col.empty() ? k : matching.row_of_col[k];
     ASSERT_EQ(++uses[row], 1);
-    ASSERT_GE(scaled(row, k), 0.4);
+    ASSERT_GE(scaled(row, k), row == k ? 0.1 : 0.4);
     for (const Index j : matrix.pattern.row(k)) ASSERT_LE(scaled(k, j), 2.5);
   }
 }

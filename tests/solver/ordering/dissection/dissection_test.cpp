@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "ordering/dissection/skeleton.hpp"
 #include "ordering/libraries.hpp"
 #include "ordering/minimum_degree.hpp"
 #include "solver/ordering/dissection/graphs.hpp"
@@ -43,12 +44,28 @@ TEST(Dissection, OrdersEveryVertexOfAnyGraphOnce) {
   }
 }
 
+TEST(Dissection, FindsTheSkeletonOfAQuadraticMeshAndOfNoGrid) {
+  runtime::Runtime rt({.workers = 2});
+  EXPECT_TRUE(dissection::find_covers(rt, graphs::grid(30, 30, 3)).empty());
+  const Graph mesh = graphs::quadratic_mesh(20);
+  const dissection::Covers covers = dissection::find_covers(rt, mesh);
+  const Index corner = 10 * 39 + 10;
+  EXPECT_EQ(covers.at(corner), (std::array{none, none}));
+  EXPECT_EQ(covers.at(corner + 1), (std::array{corner, corner + 2}));
+  const dissection::Separator cut = dissection::skeleton_separator(rt, mesh, covers, {});
+  EXPECT_LE(cut.weights[dissection::middle], 39 + 4);
+  for (Index v = 0; v < mesh.vertices(); ++v) {
+    for (const Index u : mesh.around(v))
+      ASSERT_FALSE(cut.sides[v] == dissection::left && cut.sides[u] == dissection::right);
+  }
+}
+
 TEST(Dissection, GivesTheSameOrderOnAnyNumberOfWorkers) {
   runtime::Runtime one({.workers = 1});
   runtime::Runtime two({.workers = 2});
   runtime::Runtime eight({.workers = 8});
   for (const Graph& graph : {graphs::grid(40, 40, 40), graphs::shuffled(62'500, graphs::grid_edges(250, 250, 1, true)),
-                             graphs::random(80'000, 130'000, 40, 2, 1)}) {
+                             graphs::random(80'000, 130'000, 40, 2, 1), graphs::quadratic_mesh(90)}) {
     const Array<Index> order = nested_dissection(one, graph);
     EXPECT_TRUE(is_permutation(order, graph.vertices()));
     EXPECT_TRUE(nested_dissection(two, graph) == order);
@@ -62,6 +79,7 @@ TEST(Dissection, IsAboutAsGoodAsMetisOrBetter) {
     return fill_of(rt, graph, nested_dissection(rt, graph)).flops / fill_of(rt, graph, metis_ordering(graph)).flops;
   };
   EXPECT_LT(ratio(graphs::grid(120, 120)), 0.9);
+  EXPECT_LT(ratio(graphs::quadratic_mesh(75)), 1.15);
   EXPECT_LT(ratio(graphs::shuffled(8000, graphs::grid_edges(20, 20, 20))), 0.9);
   EXPECT_LT(ratio(graphs::shuffled(9600, graphs::grid_edges(40, 20, 12, true))), 1.15);
   EXPECT_LT(ratio(graphs::from_edges(18'000, graphs::grid_edges(600, 30, 1, true))), 1.15);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -45,6 +46,22 @@ inline Edges grid_edges(Index nx, Index ny, Index nz, bool diagonals = false) {
 }
 
 inline Graph grid(Index nx, Index ny, Index nz = 1) { return from_edges(nx * ny * nz, grid_edges(nx, ny, nz)); }
+
+/// Quadratic triangles on a square of `side` vertices a side: each cell joins its three corners and its three edges.
+inline Graph quadratic_mesh(Index side) {
+  const Index fine = 2 * side - 1;
+  Edges edges;
+  for (Index corner = 0; corner < fine * (fine - 1); ++corner) {
+    if (corner % fine % 2 != 0 || corner / fine % 2 != 0 || corner % fine == fine - 1) continue;
+    for (const Index step : {Index{1}, fine}) {
+      const std::array cell = {0, step, 2 * step, fine + 1, fine + 1 + step, 2 * fine + 2};
+      for (const Index a : cell) {
+        for (const Index b : cell) edges.emplace_back(corner + a, corner + b);
+      }
+    }
+  }
+  return from_edges(fine * fine, edges);
+}
 
 /// The same graph with its vertices numbered at random.
 inline Graph shuffled(Index vertices, Edges edges) {
