@@ -61,7 +61,8 @@ auto Fronts<T>::make_plan(AssemblyTree tree) const -> std::shared_ptr<Plan> {
   auto plan = std::make_shared<Plan>(devices_.runtime(), std::move(tree));
   for (const Front& front : std::span(plan->tree.fronts).first(partition_.own_fronts)) {
     plan->own.entries += form_.entries(front.pivots, front.border);
-    plan->own.flops += form_.flops(front.pivots, front.border);
+    if (!plan->tree.is_open(&front - plan->tree.fronts.data()))
+      plan->own.flops += form_.flops(front.pivots, front.border);
   }
   return plan;
 }

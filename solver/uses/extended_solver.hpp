@@ -2,12 +2,11 @@
 #pragma once
 
 #include "api/checked_solver.hpp"
+#include "sluice/kernels/blas.hpp"
 #include "stored/files.hpp"
+#include "uses/deflation.hpp"
 
 namespace sluice {
-
-template <class T>
-class Deflation;
 
 /// Its members are those of `Solver`. It hides those of its base that a singular matrix changes.
 template <class T>
@@ -17,7 +16,6 @@ class ExtendedSolver : public CheckedSolver<T> {
  public:
   ExtendedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels,
                  distributed::Team* team = nullptr);
-  ~ExtendedSolver();
 
   void analyze(const Pattern& pattern, std::span<const T> values);
   void factor(std::span<const T> values, bool reuse_pivots);
@@ -70,5 +68,26 @@ class ExtendedSolver : public CheckedSolver<T> {
   std::unique_ptr<Factorer<T>> other_;
   Form loaded_form_ = Form::lu;
 };
+
+template <class T>
+template <class Call>
+auto ExtendedSolver<T>::using_factors(Call call) {
+  return this->guarded([&] {
+    const kernels::cpu::SingleThreadedBlas blas;
+    FactoredMatrix<T>& factored = deflation_ ? deflation_->pinned() : this->factored();
+    const int before = factored.replacements();
+    const auto follow = [&] {
+      if (factored.replacements() != before) note_statistics();
+    };
+    try {
+      auto result = call(factored);
+      follow();
+      return result;
+    } catch (...) {
+      follow();
+      throw;
+    }
+  });
+}
 
 }  // namespace sluice

@@ -137,7 +137,7 @@ class LU(Factors):
         )
 
     def _solve_in_blocks(self, rhs: Matrix, settings: _Settings) -> tuple[Any, bool]:
-        """Only one block of x is dense at a time. After a block that misses the tolerance, the others are still solved."""
+        """Only one block of x is dense at a time. One that misses the tolerance does not stop the others."""
         b = self._sparse_columns(rhs)
         for k in np.flatnonzero(~np.isfinite(b.data[: b.nnz]))[:1]:
             side = np.searchsorted(b.indptr, k, side="right") - 1
