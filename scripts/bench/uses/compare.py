@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import select
 import subprocess
 import tempfile
 import time
@@ -52,19 +53,22 @@ class Problem:
         self.lu = sluice.splu(self.a, **self.settings)
 
     def peer(self, name: str, keep: str, timeout: float) -> tuple[dict[str, float], NDArray[Any] | None]:
-        """Its phases that ended, and its result if all did."""
+        """Its phases that ended, and its result if all did. If it was stopped, the phase "stopped" says so."""
         kind = {"lu": "general", "ldl": "symmetric", "cholesky": "definite"}[self.lu.form]
         command = [self.args.bin / f"bench_uses_{name}", self.path, kind, keep, self.scratch / "result"]
         env = os.environ | {f"{library}_NUM_THREADS": str(self.args.threads) for library in ("OMP", "MKL", "OPENBLAS")}
-        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as peer:
+        # A peer prints each phase as it ends. `timeout` holds for each but the first, which has a minute.
+        phases: dict[str, float] = {}
+        with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, bufsize=0) as peer:
             assert peer.stdout
-            lines = [peer.stdout.readline() for _ in range(2)]
-            try:
-                finished = peer.wait(timeout) == 0
-            except subprocess.TimeoutExpired:
-                peer.kill()
-                finished = False
-            phases = {line.split()[0]: float(line.split()[1]) for line in [*lines, *peer.stdout] if line}
+            while select.select([peer.stdout], [], [], timeout if phases else 60)[0]:
+                if not (words := peer.stdout.readline().split()):
+                    break
+                phases[words[0].decode()] = float(words[1])
+            else:
+                phases["stopped"] = timeout
+            finished = ("invert" if keep == "-" else "factor") in phases and peer.wait() == 0
+            peer.kill()
         return phases, np.fromfile(self.scratch / "result", self.a.dtype) if finished else None
 
     def schur(self) -> dict[str, str]:
@@ -74,9 +78,11 @@ class Problem:
         again, _ = timed(lambda: schur.refactor(self.a), 1)
         cells = {"sluice": f"{whole:.2f} ({again:.2f})"}
         for name in ("mumps", "pardiso"):
-            phases, result = self.peer(name, str(self.scratch / "keep"), 60)
-            if result is None or not agree(np.tril(result.reshape(2000, 2000)), np.tril(schur.matrix)):
-                cells[name] = "fails" if result is None else f"differs, in {sum(phases.values()):.2f}"
+            phases, result = self.peer(name, str(self.scratch / "keep"), self.args.patience * whole)
+            if result is None:
+                cells[name] = f"over {self.args.patience}x" if "stopped" in phases else "fails"
+            elif not agree(np.tril(result.reshape(2000, 2000)), np.tril(schur.matrix)):
+                cells[name] = f"differs; {sum(phases.values()) / whole:.2f}x"
             else:
                 cells[name] = f"{sum(phases.values()) / whole:.2f}x ({phases['factor'] / again:.2f}x)"
         return cells
@@ -100,7 +106,7 @@ class Problem:
         if result is None:
             return {
                 "sluice": f"{seconds:.2f}",
-                "mumps": f"over {self.args.patience}x" if "factor" in phases else "fails",
+                "mumps": f"over {self.args.patience}x" if "stopped" in phases else "fails",
             }
         return {
             "sluice": f"{seconds:.2f}",
@@ -146,7 +152,7 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="the folder of the peers' drivers")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--first", action="store_true", help="keep the first unknowns, which on a grid are a face")
-    parser.add_argument("--patience", type=int, default=20, help="stop MUMPS's inverse at so many times sluice's")
+    parser.add_argument("--patience", type=int, default=20, help="stop a peer at so many times sluice's time")
     args = parser.parse_args()
     for path in args.matrices:
         with tempfile.TemporaryDirectory() as scratch:

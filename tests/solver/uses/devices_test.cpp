@@ -144,6 +144,33 @@ TEST_P(Uses, LeadingDimensionsLeaveTheGapsAlone) {
               testing::HasSubstr("leading dimension of b"));
 }
 
+TEST_P(Uses, ApplyTakesArraysOnTheGpu) {
+  if (GetParam() == Hardware::cpu) GTEST_SKIP() << "it needs a GPU";
+  const auto rt = runtime();
+  Case given(0, GetParam());
+  given.options.arrays_on_gpu = true;
+  Devices<Number> devices(*rt, kernels_for(GetParam()));
+  const CallerArrays<Number> arrays(devices, given.options);
+  std::vector<runtime::Buffer<Number, runtime::Space::device>> buffers;
+  const auto upload = [&](const Vector& numbers) {
+    const std::span<Number> array(buffers.emplace_back(*rt, numbers.size()).data(), numbers.size());
+    arrays.fill(array, rt->adopt(Vector(numbers)), 0, 0);
+    return array;
+  };
+  Extended solver(rt, given.options, kernels_for(GetParam()));
+  solver.analyze(given.a.pattern(), upload(given.a.values));
+  solver.factor(upload(given.a.values), false);
+  const Vector x = Random(1, Scalar::complex64).vector(2 * given.a.order);
+  for (const Operation operation : {Operation::plain, Operation::adjoint}) {
+    for (const bool checked : {false, true}) {
+      const std::span<Number> found = upload(given.a.times(x, operation));
+      checked ? void(solver.solve(found, found, {operation, 1e-10})) : solver.apply(found, found, {operation});
+      const auto distance = [&](auto numbers) { return relative_distance({numbers.begin(), numbers.end()}, x); };
+      EXPECT_LE(arrays.with_values(found, distance), 1e-8);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(On, Uses, testing::Values(Hardware::cpu, Hardware::simulated, Hardware::cuda),
                          emulator::hardware_name);
 

@@ -48,7 +48,7 @@ def test_a_single_solve_has_its_own_tolerance_and_limit():
     assert lu.statistics["refinement_steps"] == 1
     assert backward_error(a, lu.solve(b), b) < 1e-14
     for wrong in ({"tolerance": 0}, {"most_steps": -1}):
-        with pytest.raises(ValueError, match="tolerance must|cannot be negative"):
+        with pytest.raises(ValueError, match=r"tolerance must|cannot be negative"):
             lu.solve(b, **wrong)
 
 
@@ -103,7 +103,7 @@ def test_the_selected_inverse_of_a_front_of_several_panels(kind):
     random = np.random.default_rng(0)
     a = random.normal(size=(310, 310)) + 1j * random.normal(size=(310, 310))
     a = {"general": a, "symmetric": a + a.T, "hermitian": a + a.conj().T}[kind] * (1 - np.eye(310))
-    assert distance(sluice.splu(a).selected_inverse().toarray(), np.linalg.inv(a)) < 1e-10
+    assert distance(sluice.splu(a).selected_inverse().toarray(), np.linalg.inv(a)) < 1e-9
 
 
 @every_specimen

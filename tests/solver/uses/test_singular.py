@@ -146,6 +146,11 @@ def test_the_rank_follows_the_values_and_survives_a_pickle():
         lu.selected_inverse()
 
 
+def test_factors_that_were_saved_without_a_search_get_one():
+    sluice.splu(floating_truss(3)).save("a.factors")
+    assert sluice.load("a.factors", singular="solve").rank == 75
+
+
 def test_the_default_stays():
     with pytest.raises(sluice.SingularError):
         sluice.splu(grid(60, 1, floating=True))

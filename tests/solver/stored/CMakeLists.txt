@@ -1,0 +1,6 @@
+if(SLUICE_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz_stored fuzz_stored.cpp)
+  target_link_libraries(fuzz_stored PRIVATE sluice_solver_internals ZLIB::ZLIB)
+  target_link_options(fuzz_stored PRIVATE -fsanitize=fuzzer)
+  sluice_configure(fuzz_stored)
+endif()
