@@ -7,23 +7,26 @@
 namespace sluice {
 namespace {
 
-/// Block Gram-Schmidt, by halves.
+/// Gives a column the length 1, and returns the one that it had. One without a length becomes random.
 template <class T>
-void orthonormalize_once(runtime::Runtime& rt, View<T> x, unsigned seed) {
-  if (x.cols > 1) {
-    const View<T> left = x.col_range(0, x.cols / 2);
-    const View<T> right = x.col_range(x.cols / 2, x.cols);
-    orthonormalize_once(rt, left, seed);
-    for (int pass = 0; pass < 2; ++pass) project_out<T>(rt, left, right);
-    return orthonormalize_once(rt, right, seed + left.cols);
-  }
-  const std::span<T> column(x.data, x.rows);
-  double length = length_of<T>(column);
-  if (!(length > 0 && length < HUGE_VAL)) {
-    std::ranges::copy(random_vector<T>(x.rows, seed), column.begin());
-    length = length_of<T>(column);
-  }
+double normalize(std::span<T> column, unsigned seed) {
+  const double found = length_of<T>(column);
+  const bool is_lost = !(found > 0 && found < HUGE_VAL);
+  if (is_lost) std::ranges::copy(random_vector<T>(count(column), seed), column.begin());
+  const double length = is_lost ? length_of<T>(column) : found;
   for (T& value : column) value = static_cast<T>(typename Basis<T>::Wide(value) / length);
+  return is_lost ? 0 : found;
+}
+
+/// Block Gram-Schmidt, by halves. Returns the least length that a column was left with.
+template <class T>
+double orthonormalize_once(runtime::Runtime& rt, View<T> x, unsigned seed) {
+  if (x.cols == 1) return normalize(std::span(x.data, x.rows), seed);
+  const View<T> left = x.col_range(0, x.cols / 2);
+  const View<T> right = x.col_range(x.cols / 2, x.cols);
+  const double of_left = orthonormalize_once(rt, left, seed);
+  project_out<T>(rt, left, right);
+  return std::min(of_left, orthonormalize_once(rt, right, seed + left.cols));
 }
 
 }  // namespace
@@ -54,9 +57,13 @@ void project_out(runtime::Runtime& rt, kernels::ConstView<T> basis, View<T> x) {
   });
 }
 
+/// A pass loses orthogonality by as much as it cancels, so the last one is one that cancels little.
 template <class T>
 void orthonormalize(runtime::Runtime& rt, View<T> x) {
-  for (unsigned pass = 0; pass < 2 && !x.empty(); ++pass) orthonormalize_once(rt, x, 1000 + pass * x.cols);
+  constexpr unsigned most_passes = 12;
+  if (x.empty()) return;
+  runtime::parallel_for(rt, x.cols, [&](Index j) { normalize(std::span(x.column(j), x.rows), 1000 + j); });
+  for (unsigned pass = 1; pass <= most_passes && orthonormalize_once(rt, x, 1000 + pass * x.cols) < 0.9;) ++pass;
 }
 
 #define SLUICE_INSTANTIATE(T)                                                   \

@@ -69,7 +69,7 @@ bool Deflation<T>::search(FactoredMatrix<T>* factored) {
     pins_ = finder.more_pins(*factored);
     if (pins_.empty()) return false;
     factored->factorer()->drop_factors();
-  } else if (!finder.is_symmetric()) {
+  } else {
     pins_ = finder.structural_pins();
   }
   const Error undecided(Failure::singular, "the matrix is singular, and its null space could not be found");

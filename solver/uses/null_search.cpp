@@ -110,8 +110,15 @@ template <class T>
 std::vector<Pin<T>> NullSearch<T>::structural_pins() const {
   const auto values = runtime::acquire(matrix_.values);
   const auto levels = tabulate<Level>(rt_, std::ssize(values), [&](Offset k) { return level_of(values[k]); });
-  const Assignment assignment = best_assignment(rt_, {matrix_.pattern, levels});
   std::vector<Pin<T>> pins;
+  if (is_symmetric()) {
+    for (Index i = 0; i < matrix_.order(); ++i) {
+      const auto row = std::span(levels).subspan(matrix_.pattern.starts[i], matrix_.pattern.row(i).size());
+      if (std::ranges::count(row, level_of_zero) == std::ssize(row)) pins.push_back(pin_at(i, i));
+    }
+    return pins;
+  }
+  const Assignment assignment = best_assignment(rt_, {matrix_.pattern, levels});
   for (Index j = 0; j < matrix_.order(); ++j) {
     if (assignment.row_of_col[j] == none) pins.push_back(pin_at(assignment.free_rows[pins.size()], j));
   }

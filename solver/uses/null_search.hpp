@@ -21,7 +21,7 @@ class NullSearch {
   explicit NullSearch(StoredMatrix<T>& matrix);
 
   bool is_symmetric() const { return symmetry_ != Symmetry::general; }
-  /// The pins that give a structurally singular matrix a matching.
+  /// The pins that give a structurally singular matrix a matching. A symmetric one gets those of its empty rows.
   std::vector<Pin<T>> structural_pins() const;
   /// Pins for the vectors that `factored`, a matrix near the pinned one, takes to nearly zero. There may be more of
   /// them than the null space needs.

@@ -21,6 +21,10 @@ auto blaming_interior(Work work) {
     const std::string_view message = error.what();
     const bool is_of_interior = error.failure() == Failure::singular || error.failure() == Failure::indefinite;
     if (!is_of_interior || !message.starts_with(subject)) throw;
+    // The order and the structural rank in that message would count the kept unknowns too.
+    if (const std::size_t cause = message.find(", and ");
+        message.find("structural rank") < cause && cause < message.size())
+      throw Error(error.failure(), fmt::format("the interior is structurally singular: {}", message.substr(cause + 6)));
     throw Error(error.failure(), fmt::format("the interior {}", message.substr(subject.size())));
   }
 }
