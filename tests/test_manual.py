@@ -35,7 +35,7 @@ def test_sessions_give_the_output_shown(page: str) -> None:
         assert steady(done.stdout) == steady(shown), command
 
 
-@pytest.mark.parametrize("command", ["solve", "info", "generate"])
+@pytest.mark.parametrize("command", ["solve", "info", "generate", "schur"])
 def test_every_flag_is_described(command: str) -> None:
     flags = set(re.findall(r"(?<![\w-])--[a-z-]+", sluice(command, "--help").stdout))
     assert flags - set(re.findall(r"--[a-z-]+", (DOCS / "cli.md").read_text())) == set()
