@@ -52,10 +52,17 @@ ChosenRows<T>::ChosenRows(Index order, const SparseColumns<T>& b, Indices rows, 
 }
 
 template <class T>
-bool ChosenRows<T>::solve_pruned(FactoredMatrix<T>& matrix, bool transposed, double tolerance,
-                                 Accuracy& accuracy) const {
-  if (b_.columns() < 2 || count(rows_) > order_ / 2) return false;
-  const System<T> system = matrix.system(transposed);
+bool ChosenRows<T>::outweighs(const Statistics& factors) const {
+  const double flops_a_solve = (factors.symmetric ? 4.0 : 2.0) * static_cast<double>(factors.factor_entries);
+  constexpr double slowness = 4;  // of a refined solve, for each flop of an unrefined one
+  return factors.method == "multifrontal" && slowness * b_.columns() * flops_a_solve > 3 * factors.factor_flops;
+}
+
+template <class T>
+Pruning ChosenRows<T>::solve_pruned(Factorer<T>& factorer, bool transposed, double tolerance,
+                                    Accuracy& accuracy) const {
+  if (b_.columns() < 2 || count(rows_) > order_ / 2) return Pruning::unsuited;
+  const System<T> system = factorer.system(transposed);
   Array<T> sum(order_, T{});
   const Array<T> weights = random_vector<T>(b_.columns(), 0);
   for (Index j = 0; j < b_.columns(); ++j) {  // each column counts alike, whatever its size
@@ -68,16 +75,18 @@ bool ChosenRows<T>::solve_pruned(FactoredMatrix<T>& matrix, bool transposed, dou
   Array<T> residual(order_);
   system.apply_inverse(sum, solution);
   const ResidualNorms norms = system.matrix.residual(sum, solution, residual);
-  if (!(norms.componentwise <= tolerance) || is_dominated<T>(norms)) return false;
+  if (is_dominated<T>(norms)) return Pruning::unsuited;
+  if (!(norms.componentwise <= tolerance)) return Pruning::inaccurate;
 
-  const SharedSupernodes<T> factors = matrix.factorer()->supernodes(true);
+  const SharedSupernodes<T> factors = factorer.supernodes(true);
   if (factors->blocks() > 1 || !PrunedSolver<T>(system.runtime(), *factors, transposed).solve(b_, rows_, x_, 1))
-    return false;
+    return Pruning::unsuited;
   const std::span<T> all(x_.data, x_.column(x_.cols));
-  if (!std::ranges::all_of(all, [](T value) { return std::isfinite(kernels::magnitude(value)); })) return false;
+  if (!std::ranges::all_of(all, [](T value) { return std::isfinite(kernels::magnitude(value)); }))
+    return Pruning::unsuited;
   if (conjugated_) conjugate_all(all);
   add_column(accuracy, norms, norms.componentwise);
-  return true;
+  return Pruning::done;
 }
 
 template <class T>

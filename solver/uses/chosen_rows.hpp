@@ -9,6 +9,8 @@ namespace sluice {
 /// Rows or columns of a matrix of this order. Throws `Failure::bad_input`, calling them `what`, for one that is not.
 Array<Index> checked_numbers(Indices given, Index order, const char* what, int index_base);
 
+enum class Pruning { done, unsuited, inaccurate };
+
 template <class T>
 class ChosenRows {
  public:
@@ -18,8 +20,11 @@ class ChosenRows {
 
   bool empty() const { return x_.empty(); }
 
-  /// Solves by pruning, and returns true, if that saves work and the factors meet `tolerance` without refinement.
-  bool solve_pruned(FactoredMatrix<T>& matrix, bool transposed, double tolerance, Accuracy& accuracy) const;
+  /// Whether whole solves with these factors would take several times as long as to make them.
+  bool outweighs(const Statistics& factors) const;
+
+  /// Solves by pruning, if that saves work and the factors meet `tolerance` without refinement.
+  Pruning solve_pruned(Factorer<T>& factorer, bool transposed, double tolerance, Accuracy& accuracy) const;
 
   /// Has `solve(columns, accuracy)` solve a block of dense columns at a time, in place. Goes on after a block that
   /// misses the tolerance, and then throws.

@@ -25,7 +25,8 @@ bool is_positive(const Supernodes<T>& factors) {
 
 template <class T>
 Factorer<T>& ExtendedSolver<T>::other_factors(Form form, bool strict) {
-  if (other_ && !strict && (form == Form::automatic || other_->recipe().form == form)) return *other_;
+  const bool has_strict = other_ && other_->recipe().caution.shuffle != 0;
+  if (other_ && (has_strict || !strict) && (form == Form::automatic || other_->recipe().form == form)) return *other_;
   other_.reset();
   const Recipe recipe{options_.pivot_threshold,
                       options_.ordering,

@@ -63,9 +63,19 @@ Accuracy ExtendedSolver<T>::solve_rows(const SparseColumns<T>& b, Indices rows, 
       throw Error(Failure::bad_input, "a solve for chosen rows takes no leading dimensions");
     const ChosenRows<T> job(factored.order(), b, rows, x, is_conjugated<T>(settings.operation), options_.index_base);
     const double tolerance = settings.tolerance.value_or(options_.tolerance.value_or(default_tolerance<T>));
-    if (job.empty() ||
-        (!deflation_ && job.solve_pruned(factored, settings.operation != Operation::plain, tolerance, accuracy_)))
-      return accuracy_;
+    if (job.empty()) return accuracy_;
+    const auto prune = [&](Factorer<T>& factorer) {
+      return job.solve_pruned(factorer, settings.operation != Operation::plain, tolerance, accuracy_);
+    };
+    Pruning outcome = deflation_ ? Pruning::unsuited : prune(*factored.factorer());
+    if (outcome == Pruning::inaccurate && !settings.most_steps && job.outweighs(factored.statistics())) {
+      try {
+        outcome = sluice::guarded([&] { return prune(other_factors(Form::automatic, true)); });
+      } catch (const Error& error) {
+        if (error.failure() != Failure::out_of_memory && error.failure() != Failure::singular) throw;
+      }
+    }
+    if (outcome == Pruning::done) return accuracy_;
     job.solve_whole([&](std::span<T> columns, Accuracy& own) { solve_packed(settings, columns, own); }, accuracy_);
     return accuracy_;
   });

@@ -125,6 +125,13 @@ def test_more_rows_than_columns_and_than_one_group():
     assert distance(sluice.splu(a).solve(b, rows=rows), scipy.sparse.linalg.spsolve(a, b.toarray())[rows]) < 1e-11
 
 
+def test_chosen_rows_are_as_accurate_from_factors_that_need_refinement():
+    a, b = shaken(grid(9, 3)), sp.identity(729, format="csc")[:, ::3]
+    lu = sluice.splu(a, precision="mixed")
+    assert distance(lu.solve(b, rows=[5, 300]), np.linalg.inv(a.toarray())[[5, 300], ::3]) < 1e-13
+    assert (lu.statistics["mixed_precision"], lu.statistics["refinement_steps"]) == (1, 0)
+
+
 def test_bad_sparse_right_hand_sides_are_named():
     lu = sluice.splu(grid(10))
     b = sp.lil_array((100, 50))
