@@ -19,7 +19,6 @@ __device__ inline int warps() { return threads() / warp_size; }
 __device__ inline int block() { return static_cast<int>(blockIdx.x); }
 __device__ inline int layer() { return static_cast<int>(blockIdx.y); }
 __device__ inline Offset grid_thread() { return Offset{block()} * threads() + thread(); }
-__device__ inline Offset grid_threads() { return Offset{gridDim.x} * threads(); }
 
 template <class I>
 SLUICE_ANYWHERE I pieces(I size, int piece) {

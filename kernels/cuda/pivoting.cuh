@@ -1,5 +1,8 @@
 // Threshold partial pivoting with delays, for the fronts on which speculation failed. How many columns a window
 // yields is known only on the device, so the launches are the same whatever happens and read it from the record.
+//
+// A search runs in one thread block. So in tall fronts the whole GPU first tests the diagonal of each window, and only
+// a window in which that fails is searched: a few failed columns cost in proportion to their number.
 #pragma once
 
 #include "cuda/speculation.cuh"
@@ -101,10 +104,62 @@ __device__ void eliminate_column(const View<T>& a) {
   __syncthreads();
 }
 
-/// Moves the window of columns from `first` ahead of those rejected so far, and eliminates what it can of it.
+template <class T>
+__global__ void start_records_kernel(Fronts<T> fronts, Index* records) {
+  const PivotRecord<Index> record = record_of(fronts[block()], records);
+  if (thread() == 0) record.eliminated() = record.window_failed() = 0;
+}
+
+/// Finds whether the window of columns from `first` can pivot on its diagonal, and changes nothing but that flag.
+template <class T>
+__global__ void __launch_bounds__(side_threads)
+    test_window_kernel(Fronts<T> fronts, Index first, Real<T> limit, Index* records, Index blocks_each) {
+  __shared__ WindowTriangle<T> triangle;
+  __shared__ T room[window * window];
+  const Blocks<T> front = fronts[block() / blocks_each];
+  const PivotRecord<Index> record = record_of(front, records);
+  const Index size = min(window, front.panel.cols - first);
+  const View<T> columns = front.panel.col_range(first, first + size);
+  const Index mine = record.eliminated() + block() % blocks_each * side_threads + thread();
+  if (mine - thread() >= columns.rows) return;
+
+  const View<T> square = packed(room, size, size);
+  bool fine = first + size <= front.candidates;
+  for (int e = thread(); e < size * size; e += threads()) room[e] = fine ? columns(first + e % size, e / size) : T{};
+  __syncthreads();
+  for (int j = 0; j < size; ++j) eliminate_column(square.block(j, j, size - j, size - j));
+  triangle.load(square, true);
+  if (Range{first, first + size}.holds(mine)) {
+    const Index i = mine - first;
+    fine = fine && is_invertible(magnitude(square(i, i)));
+    for (int j = 0; j < i; ++j) fine = fine && magnitude(square(i, j)) <= limit;
+  } else if (mine < columns.rows) {
+    T row[window];
+    for (int j = 0; j < size; ++j) row[j] = columns(mine, j);
+    fine = fine && triangle.solve(row, 1, size, limit);
+  }
+  if (!fine) record.window_failed() = 1;
+}
+
+/// Solves for the rows of L below a window that has passed.
+template <class T>
+__global__ void __launch_bounds__(side_threads)
+    passed_rows_kernel(Fronts<T> fronts, Index* records, Index blocks_each) {
+  __shared__ WindowTriangle<T> triangle;
+  const Blocks<T> front = fronts[block() / blocks_each];
+  const PivotRecord<Index> record = record_of(front, records);
+  if (record.window_failed() != 0) return;
+  const Range own{record.eliminated_before(), record.eliminated()};
+  triangle.load(front.panel.block(own.begin, own.begin, own.size(), own.size()), true);
+  const Index mine = own.end + block() % blocks_each * side_threads + thread();
+  if (mine < front.panel.rows) triangle.solve(&front.panel(mine, own.begin), front.panel.stride, own.size(), 0);
+}
+
+/// Moves the window of columns from `first` ahead of those rejected so far, and eliminates what it can of it. Of one
+/// that was `tested` and has passed, it eliminates only the square.
 template <class T>
 __global__ void __launch_bounds__(search_threads)
-    search_kernel(Fronts<T> fronts, Index first, Real<T> threshold, Index* records) {
+    search_kernel(Fronts<T> fronts, Index first, Real<T> threshold, Index* records, bool tested) {
   const Blocks<T> front = fronts[block()];
   const View<T>& panel = front.panel;
   const PivotRecord<Index> record = record_of(front, records);
@@ -116,6 +171,13 @@ __global__ void __launch_bounds__(search_threads)
   for (Index k = 0; k < size; ++k) exchange_columns(panel, begin + k, first + k, record.column_order());
 
   Index j = begin;
+  if (tested && record.window_failed() == 0) {
+    if (thread() < size) record.row_swaps()[begin + thread()] = first + thread();
+    for (Index k = 0; k < size && thread() < size; ++k)
+      exchange(panel(begin + k, begin + thread()), panel(first + k, begin + thread()));
+    __syncthreads();
+    for (; j < end; ++j) eliminate_column(panel.block(j, j, end - j, end - j));
+  }
   for (Index untried = end; j < untried;) {
     const Index row = find_pivot(front, j, threshold);
     if (row < 0) {
@@ -147,6 +209,7 @@ __global__ void __launch_bounds__(side_threads)
   triangle.load(front.panel.block(begin, begin, found, found), false);
 
   const Index j = block() % blocks_each * side_threads + thread();
+  if (j == 0) record.window_failed() = 0;
   if (j >= front.columns() || (j >= begin && j < end)) return;
   T* column = front.column(j);
   for (Index i = begin; i < begin + found; ++i) {
@@ -198,9 +261,15 @@ int searchers_for(const FrontGroup<T>& group) {
 template <class T>
 void pivot_fronts(Stream stream, const FrontGroup<T>& group, Real<T> threshold, Index* records) {
   const int searchers = searchers_for(group);
+  const bool tested = searchers >= 2 * side_threads && group.width() > window;
+  if (tested) launch(stream, {group.count, warp_size}, start_records_kernel<T>, group.device, records);
   for (Index first = 0; first < group.width(); first += window) {
     const FrontGroup<T> active = group.wider_than(first);
-    launch(stream, {active.count, searchers}, search_kernel<T>, active.device, first, threshold, records);
+    const Index each = active.most([](const Blocks<T>& front) { return pieces(front.panel.rows, side_threads); });
+    const Grid by_rows{tested ? Offset{active.count} * each : 0, side_threads};
+    launch(stream, by_rows, test_window_kernel<T>, active.device, first, 1 / threshold, records, each);
+    launch(stream, {active.count, searchers}, search_kernel<T>, active.device, first, threshold, records, tested);
+    launch(stream, by_rows, passed_rows_kernel<T>, active.device, records, each);
     const Index blocks_each = active.most([](const Blocks<T>& front) { return pieces(front.columns(), side_threads); });
     launch(stream, {Offset{active.count} * blocks_each, side_threads}, swap_and_solve_kernel<T>, active.device, first,
            records, blocks_each);

@@ -68,6 +68,31 @@ struct SliceLoader {
   }
 };
 
+/// The same for a product whose `a` is given as its transpose, which is then read as b is.
+template <class T>
+struct TransposedSliceLoader {
+  static constexpr int depth = Slices<T>::depth;
+  static constexpr int step = product_threads / depth;
+
+  View<const T> a;
+  View<const T> b;
+  Index inner_left;
+
+  __device__ TransposedSliceLoader(const Product<T>& p, Index row, Index col)
+      : a(p.a.col_range(row, p.a.cols)), b(p.b.col_range(col, p.b.cols)), inner_left(p.b.rows) {}
+
+  __device__ void start_loading(Slices<T>& slices) {
+    const int k = thread() % depth;
+    const Index inner = b.rows - inner_left + k;
+#pragma unroll
+    for (int j = thread() / depth; j < patch; j += step) {
+      start_copy(&slices.a[k][j], a.data + inner + j * a.stride, k < inner_left && j < a.cols);
+      start_copy(&slices.b[j][k], b.data + inner + j * b.stride, k < inner_left && j < b.cols);
+    }
+    inner_left -= depth;
+  }
+};
+
 /// A lane's share of a 16 x 8 block of the product; see `multiply_add`.
 template <class T>
 struct Fragment {
@@ -147,7 +172,7 @@ struct Quarter {
   }
 };
 
-template <class T>
+template <class T, class Loader = SliceLoader<T>>
 __device__ void update_patch(const Product<T>& p, Index number, Slices<T> (&slices)[2]) {
   const Index row = number % pieces(p.c.rows, patch) * patch;
   const Index col = number / pieces(p.c.rows, patch) * patch;
@@ -156,10 +181,10 @@ __device__ void update_patch(const Product<T>& p, Index number, Slices<T> (&slic
   const bool inside = row + quarter.row < p.c.rows && col + quarter.col < p.c.cols &&
                       (!p.lower || row + quarter.row >= col + quarter.col);
 
-  SliceLoader<T> loader(p, row, col);
+  Loader loader(p, row, col);
   loader.start_loading(slices[0]);
   if (inside) quarter.prefetch_from(p.c.block(row, col, p.c.rows - row, p.c.cols - col));
-  for (Index inner = 0, turn = 0; inner < p.a.cols; inner += Slices<T>::depth, turn ^= 1) {
+  for (Index inner = 0, turn = 0; inner < p.b.rows; inner += Slices<T>::depth, turn ^= 1) {
     finish_copies();
     __syncthreads();
     if (loader.inner_left > 0) loader.start_loading(slices[turn ^ 1]);

@@ -110,12 +110,16 @@ __device__ void do_long_row(const ResidualProblem<T>& problem, Offset i, Residua
   __syncthreads();
 }
 
+/// The thread blocks of a layer take the same rows for one column each, and so share those rows in the cache.
 template <class T>
 __global__ void __launch_bounds__(residual_threads)
-    residual_kernel(ResidualProblem<T> problem, int team, ResidualNorms* result) {
+    residual_kernel(ResidualProblem<T> all, int team, ResidualNorms* results) {
   __shared__ unsigned long_rows[residual_threads / warp_size];  // a bit for the first lane of each team
   ResidualNorms norms;
-  for (Offset first = (grid_thread() - thread()) / team; first < problem.order; first += grid_threads() / team) {
+  const ResidualProblem<T> problem = all.column(block());
+  ResidualNorms* const result = results + block();
+  const Offset rows = residual_threads / team;
+  for (Offset first = layer() * rows; first < problem.order; first += gridDim.y * rows) {
     const Offset i = first + thread() / team;
     const Offset begin = i < problem.order ? problem.starts[i] : 0;
     const Offset end = i < problem.order ? problem.starts[i + 1] : 0;
@@ -148,9 +152,10 @@ template <class T>
 void compute_residual(Stream stream, const ResidualProblem<T>& problem, ResidualNorms* norms) {
   int team = 1;
   while (team < warp_size && Offset{8} * team * problem.order <= problem.entries) team *= 2;
-  const Grid grid{std::min(residual_blocks, pieces(Offset{problem.order} * team, residual_threads)), residual_threads};
-  clear(stream, norms, 1);
-  launch(stream, grid, residual_kernel<T>, problem, team, norms);
+  const Offset layers = std::clamp<Offset>(pieces(Offset{problem.order} * team, residual_threads), 1, residual_blocks);
+  clear(stream, norms, problem.columns);
+  launch(stream, {problem.columns, residual_threads, 0, static_cast<int>(layers)}, residual_kernel<T>, problem, team,
+         norms);
 }
 
 }  // namespace sluice::kernels::cuda

@@ -29,8 +29,8 @@ void DevicePool::free_slabs(const std::vector<SlabPool::Range>& slabs) {
 bool DevicePool::grow(std::size_t bytes) {
   const std::size_t least = round_up(bytes, SlabPool::alignment);
   if (least <= room()) {
-    // Geometric growth keeps the slabs few.
-    const std::size_t ample = round_up(std::max({least, least_slab_, pool_.slab_bytes() / 2}), SlabPool::alignment);
+    // Geometric growth keeps the slabs few. It is slow, since other processes cannot have what lies idle here.
+    const std::size_t ample = round_up(std::max({least, least_slab_, pool_.slab_bytes() / 8}), SlabPool::alignment);
     if (add_slab(std::min(ample, room())) || (ample > least && add_slab(least))) return true;
   }
   if (least > room() + pool_.empty_slab_bytes()) return false;

@@ -45,6 +45,13 @@ class CallerArrays {
     copy(from, offset, rt_.borrow(array, node()), gpu);
   }
 
+  /// The same, by the time that the group has ended.
+  void start_filling(TaskGroup& group, std::span<T> array, const Data<T>& from, Offset offset, int gpu) const {
+    const Data<T> to = rt_.borrow(array, node());
+    group.submit(devices_.copy(from, offset, to, gpu));
+    if (gpu != gpu_) group.prefetch(to, place_of(gpu_));
+  }
+
  private:
   runtime::Node node() const { return gpu_ == none ? runtime::Node::host() : runtime::Node::gpu(gpu_); }
 

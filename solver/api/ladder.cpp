@@ -116,18 +116,20 @@ template <class T>
 auto Ladder<T>::refine() -> Next {
   const System<T> present = system();
   if (vectors_.columns() != count(verdicts_)) vectors_ = RefinementVectors<T>(present, count(verdicts_));
-  const auto deliver = [&](Index j, const Data<T>& found, const ResidualNorms& norms) {
+  TaskGroup deliveries(present.runtime());
+  const auto deliver = [&](Index j, const Data<T>& found, Offset offset, const ResidualNorms& norms) {
     const ResidualNorms& best = verdicts_[j].norms;
     const bool is_better =
         best.componentwise <= tolerance_
             ? replaces<T>(norms, best) || (is_dominated<T>(best) && norms.componentwise <= tolerance_)
             : !(norms.componentwise > best.componentwise);
     if (!is_better) return;
-    arrays_.fill(column(j), found, Offset{j} * present.order(), present.gpu);
+    arrays_.start_filling(deliveries, column(j), found, offset, present.gpu);
     verdicts_[j] = {norms, norms.componentwise, norms.step > 0};
   };
   climb_->after_gmres = 0;
   raise_steps(climb_->accuracy.refinement_steps, solve_and_refine<T>(present, climb_->b, vectors_, target_, deliver));
+  deliveries.wait();
   // A step also looks large where the columns are only badly scaled, and there it does no harm.
   for (Verdict& verdict : verdicts_) verdict.is_sensitive = verdict.is_sensitive && matrix_.probe().is_ill_conditioned;
   return Next::rung;

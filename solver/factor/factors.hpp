@@ -108,6 +108,8 @@ struct Tile {
   Index first_row = 0;  ///< Among the rank's rows.
   Block<T> top{};
   Block<T> bottom{};
+  /// On a GPU, scratch that its updates take in turn. They are launched far ahead, and would each hold their own.
+  Data<T> room{};
   Index eliminated = 0;  ///< Its first columns. The others of a panel that has had its turn are delayed.
   Index rows_above = 0;  ///< Of a panel: the rank's rows that had given pivots before its turn.
 

@@ -1,8 +1,8 @@
 // The schedule of a forest: a GPU factors it batch by batch.
 //
-// All batches are first submitted at once, planned for no delayed pivot, and their flags are read at the end. If one
-// failed, the forest starts over step by step: the host reads each batch's flags, has the fronts that failed assembled
-// again and factored with a pivot search, and sizes the next batch by what they delayed.
+// Step by step, the host reads each batch's flags, has the fronts that failed assembled again and factored with a pivot
+// search, and sizes the next batch by what they delayed. Once a forest has gone through without a failure, all its
+// batches are submitted at once, and their flags are read at the end. If one then fails, it starts over step by step.
 #include <algorithm>
 
 #include "factor/factor_run.hpp"
@@ -30,15 +30,19 @@ class ForestSteps {
 
   Index batches() const { return count(forest_.batches); }
 
-  /// Returns the flags of each batch.
+  /// Returns the flags of each batch, or none unless the last factorization has left them laid out.
   std::vector<Data<Index>> speculate_on_all() {
-    const bool laid_out = std::exchange(forest_.follows_tree, false);
-    if (!laid_out) form_batches();
     std::vector<Data<Index>> flags;
+    if (!std::exchange(forest_.follows_tree, false)) return form_batches(), flags;
+    // A task holds its memory from its launch, and these are launched at once. So the batches take turns in one room.
+    std::array<Offset, 3> most{};
     for (Index b = 0; b < batches(); ++b) {
-      if (!laid_out) lay_out(b);
-      flags.push_back(speculate(b));
+      if (b + 1 < batches()) most[b % 2] = std::max(most[b % 2], forest_.batches[b].contribution_entries);
+      most[2] = std::max(most[2], forest_.batches[b].scratch_entries);
     }
+    const std::array rooms = {run_.devices.create(most[0]), run_.devices.create(most[1]), run_.devices.create(most[2])};
+    for (Index b = 0; b < batches(); ++b)
+      flags.push_back(speculate(b, b + 1 < batches() ? rooms[b % 2] : Data<T>(), rooms[2]));
     return flags;
   }
 
@@ -61,13 +65,14 @@ class ForestSteps {
     batch.factors = run_.devices.create(factor_entries);
   }
 
-  /// Returns a flag for the whole batch, followed by one for each front. A flag is set if a pivot failed.
-  Data<Index> speculate(Index b) {
+  /// Returns a flag for the whole batch, followed by one for each front. A flag is set if a pivot failed. Where no
+  /// room is given for the contribution blocks or for scratch, the batch gets its own.
+  Data<Index> speculate(Index b, const Data<T>& for_contributions = {}, const Data<T>& for_scratch = {}) {
     const Batch<T>& batch = forest_.batches[b];
     Data<Index> flags = run_.devices.template create<Index>(count(batch.fronts) + 1);
     child_contributions_ = b > 0 ? std::move(contributions_) : Data<T>();
-    contributions_ = run_.devices.create(batch.contribution_entries);
-    submit(b, nullptr, flags);
+    contributions_ = for_contributions ? for_contributions : run_.devices.create(batch.contribution_entries);
+    submit(b, nullptr, flags, for_scratch);
     return flags;
   }
 
@@ -169,14 +174,15 @@ class ForestSteps {
   }
 
   /// Submits the pivot search on the failures of batch b or, without any, the speculation on all of it.
-  void submit(Index b, std::shared_ptr<const Failures> failures, const Data<Index>& outcome) {
+  void submit(Index b, std::shared_ptr<const Failures> failures, const Data<Index>& outcome,
+              const Data<T>& shared_room = {}) {
     const Structure& structure = run_.structure;
     const Batch<T>& batch = forest_.batches[b];
     const std::span<const BatchFront> fronts = failures ? failures->fronts : batch.fronts;
     const auto handle = failures ? lend(run_.devices.runtime(), failures->fronts) : batch.fronts_handle;
     const Data<T> child_factors = b > 0 && !run_.log.empty() ? forest_.batches[b - 1].factors : Data<T>();
     const runtime::Mode mode = failures ? runtime::Mode::read_write : runtime::Mode::write;
-    const Data<T> room = run_.devices.create(batch.scratch_entries);
+    const Data<T> room = shared_room ? shared_room : run_.devices.create(batch.scratch_entries);
     const auto body = [=, &run = run_, &structure, children = batch.children_handle, factors = batch.factors,
                        blocks = contributions_, child_blocks = child_contributions_](TaskContext& c, TileKernels<T>&) {
       const kernels::FrontBatch<T> on_gpu{fronts,
@@ -197,12 +203,13 @@ class ForestSteps {
       failures ? kernels.factor_batch(on_gpu, run.rule, c[outcome])
                : kernels.speculate_batch(on_gpu, run.rule, c[outcome]);
     };
-    run_.alone().compute(run_.task_of(p_, part_.gpu), failures ? "pivot batch" : "speculate batch",
-                         {read(handle), read(batch.children_handle), runtime::Access{batch.factors, mode},
-                          runtime::Access{contributions_, mode}, read(child_factors), read(child_contributions_),
-                          read(run_.values), read(structure.entries), read(structure.row_maps),
-                          read(structure.col_maps), read(structure.pairs), scratch(room), write(outcome)},
-                         failures ? 0 : batch.flops, body);
+    run_.alone().compute(
+        run_.task_of(p_, part_.gpu), failures ? "pivot batch" : "speculate batch",
+        {read(handle), read(batch.children_handle), runtime::Access{batch.factors, mode},
+         runtime::Access{contributions_, mode}, read(child_factors), read(child_contributions_), read(run_.values),
+         read(structure.entries), read(structure.row_maps), read(structure.col_maps), read(structure.pairs),
+         shared_room ? write(room) : scratch(room), write(outcome)},
+        failures ? 0 : batch.flops, body);
   }
 
   FactorRun<T>& run_;
@@ -221,20 +228,24 @@ template <class T>
 Procedure factor_forest(FactorRun<T>& run, Index part) {
   ForestSteps<T> steps(run, part);
   const std::vector<Data<Index>> all_flags = steps.speculate_on_all();
-  const std::span<const Index* const> verdicts = co_await all_flags;
-  bool passed = true;
-  for (const Index* failed : verdicts) passed = passed && *failed == 0;
+  bool passed = !all_flags.empty();
+  if (passed) {
+    const std::span<const Index* const> verdicts = co_await all_flags;
+    for (const Index* failed : verdicts) passed = passed && *failed == 0;
+  }
 
+  bool searched = false;
   for (Index b = 0; !passed && b < steps.batches(); ++b) {
     steps.lay_out(b);
     const Data<Index> flags = steps.speculate(b);
     const Index* failed = co_await flags;
     if (*failed == 0) continue;
+    searched = true;
     const Data<Index> records = steps.search(b, failed + 1);
     const Index* outcomes = co_await records;
     steps.note(outcomes);
   }
-  steps.finish(passed);
+  steps.finish(!searched);
 }
 
 #define SLUICE_INSTANTIATE(T) template Procedure factor_forest(FactorRun<T>&, Index);

@@ -26,9 +26,9 @@ FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& reque
     factors_.resize(partition_.parts.size());
     log_.emplace(start->tree);
   }
+  release_tiles();
   double planned_flops = start->own.flops;
   for (Index p = 0; p < count(factors_); ++p) {
-    if (std::holds_alternative<LargeFront<T>>(factors_[p]) && !is_resident()) factors_[p] = std::monostate();
     if (partition_.parts[p].ranks() > 1) planned_flops += partition_.parts[p].flops;
   }
   tally_.cpu = tally_.gpu = 0;
@@ -49,6 +49,22 @@ FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& reque
   counts_ = count_all();
   if (from_first_plan || first_flops_ == 0) first_flops_ = counts_.flops;
   return counts_;
+}
+
+/// The tiles of large fronts are needed last, when the open fronts below them have gone. Recorded solves name the
+/// handles of resident ones, so those give up only their storage.
+template <class T>
+void Fronts<T>::release_tiles() {
+  TaskGroup group(devices_.runtime());
+  for (auto& of_part : factors_) {
+    const auto* front = std::get_if<LargeFront<T>>(&of_part);
+    if (front == nullptr) continue;
+    for (const Tile<T>& tile : front->tiles) {
+      if (is_resident() && tile.top.data) group.invalidate(tile.top.data);
+    }
+    if (!is_resident()) of_part = std::monostate();
+  }
+  group.wait();
 }
 
 template <class T>

@@ -50,7 +50,8 @@ class Fronts {
   std::shared_ptr<const Plan> settle_plan(const Plan& start, const FactorRequest& request) const;
   const std::shared_ptr<const Plan>& start_for(const FactorRequest& request) const;
   FactorCounts count_all() const;
-  /// With room to spare, the tiles are kept through a refactorization, which raises its peak a little.
+  void release_tiles();
+  /// With room to spare, the factors all stay on the GPU, and a solve can be recorded.
   bool is_resident() const {
     return target_.gpus == 1 && footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 2;
   }

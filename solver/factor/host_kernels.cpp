@@ -102,7 +102,7 @@ class HostKernels final : public TileKernels<T> {
   }
 
   void residual(const kernels::ResidualProblem<T>& problem, ResidualNorms* norms) override {
-    *norms = host_residual(rt_, problem);
+    host_residuals(rt_, problem, norms);
   }
 
   void add(const T* a, const T* b, T* sum, Offset count) override {

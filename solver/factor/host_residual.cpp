@@ -21,21 +21,22 @@ ResidualNorms joined(const ResidualNorms& a, const ResidualNorms& b) {
 }
 
 template <class T>
-ResidualNorms host_residual(runtime::Runtime& rt, const kernels::ResidualProblem<T>& problem) {
+void host_residuals(runtime::Runtime& rt, const kernels::ResidualProblem<T>& problem, ResidualNorms* norms) {
   const Index rows = problem.order;
   const Offset rows_each = std::max<Offset>(1, 2 * light_grain * rows / std::max<Offset>(problem.entries, 1));
-  ResidualNorms norms;
+  std::fill_n(norms, problem.columns, ResidualNorms{});
   std::mutex mutex;
   runtime::parallel_chunks(rt, rows, rows_each, [&](Index begin, Index end) {
-    const ResidualNorms some = kernels::cpu::residual_rows(problem, begin, end);
-    const std::scoped_lock lock(mutex);
-    norms = joined(norms, some);
+    for (Index j = 0; j < problem.columns; ++j) {
+      const ResidualNorms some = kernels::cpu::residual_rows(problem.column(j), begin, end);
+      const std::scoped_lock lock(mutex);
+      norms[j] = joined(norms[j], some);
+    }
   });
-  return norms;
 }
 
 #define SLUICE_INSTANTIATE(T) \
-  template ResidualNorms host_residual(runtime::Runtime&, const kernels::ResidualProblem<T>&);
+  template void host_residuals(runtime::Runtime&, const kernels::ResidualProblem<T>&, ResidualNorms*);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

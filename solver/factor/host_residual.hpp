@@ -12,8 +12,16 @@ using kernels::ResidualNorms;
 /// The norms of two sets of rows together.
 ResidualNorms joined(const ResidualNorms& a, const ResidualNorms& b);
 
-/// Computes the residual, and returns its norms.
+/// Computes the residual, and the norms of each of its columns.
 template <class T>
-ResidualNorms host_residual(runtime::Runtime& rt, const kernels::ResidualProblem<T>& problem);
+void host_residuals(runtime::Runtime& rt, const kernels::ResidualProblem<T>& problem, ResidualNorms* norms);
+
+/// The same for a single column.
+template <class T>
+ResidualNorms host_residual(runtime::Runtime& rt, const kernels::ResidualProblem<T>& problem) {
+  ResidualNorms norms;
+  host_residuals(rt, problem, &norms);
+  return norms;
+}
 
 }  // namespace sluice

@@ -116,6 +116,7 @@ class LargeFrontSteps {
         block.cols.push_back(col - layout_.eliminated());
       }
       tile.bottom = {};
+      tile.room = {};
     }
     if (run_.partition.crossing_of[f] != none) run_.contribution(f) = std::move(block);
   }

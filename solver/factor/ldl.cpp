@@ -68,6 +68,8 @@ class Ldl final : public FrontForm<T> {
     tile.top = tile.bottom = aligned_block(devices, 0, width);
     (tile.number < count(front.layout.panels()) ? tile.top : tile.bottom) =
         aligned_block(devices, front.layout.order() - tile.first_row, width);
+    if (tile.gpu != none && !front.layout.panels().empty())
+      tile.room = aligned_block(devices, front.layout.panels().front().width + 1, width).data;
   }
   void speculate_panel(GpuKernels<T>& kernels, View<T> panel, PlannedPairs planned, PlannedPairs on_host,
                        const PivotRule<T>& rule, Index* failed) const override {
@@ -98,9 +100,12 @@ class Ldl final : public FrontForm<T> {
       const Block<T> target = tile.top.empty() ? tile.bottom : tile.top;
       const Block<T> square = factored.columns.row_range(0, panel.found);
       const Block<T> lower = factored.columns.row_range(tile.first_row - panel.first_row, factored.columns.rows);
-      const Block<T> upper = aligned_block(owners.devices, panel.found, target.cols);
+      Block<T> upper = aligned_block(owners.devices, panel.found, target.cols);
+      const bool has_room = tile.room && tile.room.size() >= upper.data.size();
+      if (has_room) upper.data = tile.room;
       owners.compute(
-          std::move(task), "update", {read(lower.data), scratch(upper.data), read_write(target.data)},
+          std::move(task), "update",
+          {read(lower.data), has_room ? write(upper.data) : scratch(upper.data), read_write(target.data)},
           (2.0 * target.rows - target.cols) * panel.found * target.cols,
           [=, symmetry = symmetry_](TaskContext& c, TileKernels<T>& kernels) {
             kernels.subtract_symmetric_product({square.in(c), symmetry}, lower.in(c), upper.in(c), target.in(c));

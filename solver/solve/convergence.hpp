@@ -80,6 +80,8 @@ class Convergence {
   }
 
   int steps() const { return steps_; }
+  /// The columns that have not stopped, ascending.
+  const std::vector<Index>& open() const { return open_; }
 
  private:
   /// Enough to gain 14 digits at half a digit a step. What converges more slowly is better left to GMRES.

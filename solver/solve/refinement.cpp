@@ -3,35 +3,88 @@
 namespace sluice {
 namespace {
 
-/// Submits the residual of each column, and its norms. Before the first step `last_x` is empty.
+/// The columns that are being refined, side by side. At first they are all.
 template <class T>
-void submit_residual(const System<T>& system, const Data<T>& b, const RefinementVectors<T>& v, const Data<T>& last_x,
-                     TaskGroup& group) {
-  const StoredMatrix<T>& m = system.matrix;
-  Task task{.name = "residual",
-            .data = {read(m.starts), read(m.cols), read(m.values), read(b), read(v.x), read(last_x), write(v.residual),
-                     write(v.norms)},
-            .place = place_of(system.gpu)};
-  group.submit(system.devices.with_body(std::move(task), [&m, b, x = v.x, last_x, r = v.residual, norms = v.norms](
-                                                             TaskContext& c, TileKernels<T>& kernels) {
-    for (Index j = 0; j < count(norms); ++j) {
-      const Offset first = Offset{j} * m.order();
-      kernels.residual({m.order(), m.pattern.entries(), c[m.starts], c[m.cols], c[m.values], c[x] + first, c[b] + first,
-                        c[r] + first, last_x ? c[last_x] + first : nullptr},
-                       c[norms] + j);
-    }
-  }));
-}
+class Refinement {
+ public:
+  Refinement(const System<T>& system, Data<T> b, RefinementVectors<T> vectors)
+      : system_(system), b_(std::move(b)), v_(std::move(vectors)), columns_(v_.columns()), group_(system.runtime()) {
+    std::iota(columns_.begin(), columns_.end(), 0);
+  }
 
-template <class T>
-void submit_step(const System<T>& system, RefinementVectors<T>& v, TaskGroup& group) {
-  std::swap(v.x, v.last_x);
-  system.factors.solve(group, v.residual, v.correction, v.columns(), system.transposed);
-  Task add{.name = "correct", .data = {read(v.last_x), read(v.correction), write(v.x)}, .place = place_of(system.gpu)};
-  group.submit(system.devices.with_body(std::move(add), [v](TaskContext& c, TileKernels<T>& kernels) {
-    kernels.add(c[v.last_x], c[v.correction], c[v.x], static_cast<Offset>(v.x.size()));
-  }));
-}
+  int run(double target, const Deliver<T>& deliver) {
+    Convergence<T> convergence(count(columns_), target);
+    std::vector<ResidualNorms> norms(columns_.size());
+    const auto settle = [&](Index j, bool latest, const ResidualNorms& best) {
+      deliver(j, latest ? v_.x : v_.last_x, Offset{place_of_column(j)} * system_.order(), best);
+    };
+    system_.factors.solve(group_, b_, v_.x, v_.columns(), system_.transposed);
+    for (;; submit_step()) {
+      submit_residual(convergence.steps() > 0 ? v_.last_x : Data<T>());
+      if (system_.gpu != none) group_.prefetch(v_.norms, runtime::Place::cpu());
+      group_.wait();
+      for (Index k = 0; const ResidualNorms& latest : runtime::acquire(v_.norms)) norms[columns_[k++]] = latest;
+      if (!convergence.wants_a_step(norms, settle)) return convergence.steps();
+      if (4 * convergence.open().size() <= 3 * columns_.size()) narrow_to(convergence.open());
+    }
+  }
+
+ private:
+  Index place_of_column(Index j) const { return std::ranges::lower_bound(columns_, j) - columns_.begin(); }
+
+  template <class Body>
+  void submit(const char* name, std::vector<runtime::Access> data, Body body) {
+    Task task{.name = name, .data = std::move(data), .place = place_of(system_.gpu)};
+    group_.submit(system_.devices.with_body(std::move(task), std::move(body)));
+  }
+
+  /// Before the first step `last_x` is empty.
+  void submit_residual(const Data<T>& last_x) {
+    const StoredMatrix<T>& m = system_.matrix;
+    submit("residual",
+           {read(m.starts), read(m.cols), read(m.values), read(b_), read(v_.x), read(last_x), write(v_.residual),
+            write(v_.norms)},
+           [&m, b = b_, v = v_, last_x](TaskContext& c, TileKernels<T>& kernels) {
+             kernels.residual({m.order(), m.pattern.entries(), c[m.starts], c[m.cols], c[m.values], c[v.x], c[b],
+                               c[v.residual], c[last_x], v.columns()},
+                              c[v.norms]);
+           });
+  }
+
+  void submit_step() {
+    std::swap(v_.x, v_.last_x);
+    system_.factors.solve(group_, v_.residual, v_.correction, v_.columns(), system_.transposed);
+    submit("correct", {read(v_.last_x), read(v_.correction), write(v_.x)},
+           [v = v_](TaskContext& c, TileKernels<T>& kernels) {
+             kernels.add(c[v.last_x], c[v.correction], c[v.x], static_cast<Offset>(v.x.size()));
+           });
+  }
+
+  /// Goes on with copies of these columns alone.
+  void narrow_to(const std::vector<Index>& open) {
+    std::vector<Index> places;
+    for (const Index j : open) places.push_back(place_of_column(j));
+    const Data<Index> order = adopt(system_.runtime(), std::move(places));
+    const auto gather = [&](const Data<T>& from, const Data<T>& to) {
+      submit("gather columns", {read(from), read(order), write(to)},
+             [=, n = system_.order(), all = count(columns_)](TaskContext& c, TileKernels<T>& kernels) {
+               kernels.copy(packed(c[from], n, all), packed(c[to], n, count(order)), c[order]);
+             });
+      return to;
+    };
+    const RefinementVectors<T> wide = std::exchange(v_, {system_, count(open)});
+    gather(wide.x, v_.x);
+    gather(wide.residual, v_.residual);
+    b_ = gather(b_, system_.devices.create(static_cast<Offset>(v_.x.size())));
+    columns_ = open;
+  }
+
+  const System<T>& system_;
+  Data<T> b_;
+  RefinementVectors<T> v_;
+  std::vector<Index> columns_;  ///< The number of each among the caller's, ascending.
+  TaskGroup group_;
+};
 
 }  // namespace
 
@@ -43,31 +96,19 @@ RefinementVectors<T>::RefinementVectors(const System<T>& system, Index columns) 
 }
 
 template <class T>
-int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVectors<T>& vectors, double target,
+int solve_and_refine(const System<T>& system, const Data<T>& b, const RefinementVectors<T>& vectors, double target,
                      const Deliver<T>& deliver) {
   const Index columns = vectors.columns();
-  if (const auto refined =
-          system.transposed ? std::nullopt : system.factors.refine_on_ranks(b, vectors.x, columns, target)) {
-    for (Index j = 0; j < columns; ++j) deliver(j, vectors.x, refined->norms[j]);
-    return refined->steps;
-  }
-  const auto settle = [&](Index j, bool latest, const ResidualNorms& norms) {
-    deliver(j, latest ? vectors.x : vectors.last_x, norms);
-  };
-  Convergence<T> convergence(columns, target);
-  TaskGroup group(system.runtime());
-  system.factors.solve(group, b, vectors.x, columns, system.transposed);
-  for (;; submit_step(system, vectors, group)) {
-    submit_residual(system, b, vectors, convergence.steps() > 0 ? vectors.last_x : Data<T>(), group);
-    if (system.gpu != none) group.prefetch(vectors.norms, runtime::Place::cpu());
-    group.wait();
-    if (!convergence.wants_a_step(runtime::acquire(vectors.norms).span(), settle)) return convergence.steps();
-  }
+  const auto refined = system.transposed ? std::nullopt : system.factors.refine_on_ranks(b, vectors.x, columns, target);
+  if (!refined) return Refinement<T>(system, b, vectors).run(target, deliver);
+  for (Index j = 0; j < columns; ++j) deliver(j, vectors.x, Offset{j} * system.order(), refined->norms[j]);
+  return refined->steps;
 }
 
-#define SLUICE_INSTANTIATE(T)           \
-  template struct RefinementVectors<T>; \
-  template int solve_and_refine(const System<T>&, const Data<T>&, RefinementVectors<T>&, double, const Deliver<T>&);
+#define SLUICE_INSTANTIATE(T)                                                                          \
+  template struct RefinementVectors<T>;                                                                \
+  template int solve_and_refine(const System<T>&, const Data<T>&, const RefinementVectors<T>&, double, \
+                                const Deliver<T>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

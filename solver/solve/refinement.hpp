@@ -23,13 +23,14 @@ struct RefinementVectors {
   Index columns() const { return norms ? count(norms) : 0; }
 };
 
-/// Takes the best solution found for one column, which is that column of x during the call.
+/// Takes the best solution found for one column, which starts at `offset` in x for a task that is submitted during the
+/// call.
 template <class T>
-using Deliver = std::function<void(Index column, const Data<T>& x, const ResidualNorms& norms)>;
+using Deliver = std::function<void(Index column, const Data<T>& x, Offset offset, const ResidualNorms& norms)>;
 
 /// Solves for b, and refines each column as far as `Convergence` says. Returns the number of steps.
 template <class T>
-int solve_and_refine(const System<T>& system, const Data<T>& b, RefinementVectors<T>& vectors, double target,
+int solve_and_refine(const System<T>& system, const Data<T>& b, const RefinementVectors<T>& vectors, double target,
                      const Deliver<T>& deliver);
 
 }  // namespace sluice

@@ -72,7 +72,7 @@ int refine_failing_rows(const System<T>& system, BestSolution<T>& best, double t
       residual = std::max(residual, modulus(r[i]));
     }
     const auto is_homogeneous = [&](Index i) { return best.b[i] == T{}; };
-    if (norms.componentwise * half_the_digits < T >> 1 && std::ranges::all_of(failing, is_homogeneous)) {
+    if (1 < half_the_digits<T> * norms.componentwise && std::ranges::all_of(failing, is_homogeneous)) {
       Array<T> zeroed = x;
       if (zero_unknowns<T>(matrix, best.b, sizes, target, std::move(failing), zeroed))
         best.offer(matrix, zeroed, scratch);

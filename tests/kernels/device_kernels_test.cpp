@@ -45,12 +45,12 @@ void check_speculation(Bench<T>& bench) {
   }
 }
 
+/// With a strong `diagonal`, only the windows that hold a column to be delayed need a search.
 template <class T>
-void check_pivoting(Bench<T>& bench) {
-  constexpr Index rows = 110;
-  constexpr Index cols = 70;
-  constexpr Index candidates = 80;
+void check_pivoting(Bench<T>& bench, Index rows, Index cols, double diagonal) {
+  const Index candidates = cols + 10;
   Dense<T> original(rows, cols, bench.random);
+  for (Index j = 0; j < cols; ++j) original(j, j) += static_cast<Real<T>>(diagonal);
   for (const Index j : {3, 40, 69}) original(rows - 1 - j % 7, j) = 1e5;  // columns that have to be delayed
   Dense<T> a = original;
   std::vector<Index> numbers(PivotRecord<Index>::size(cols));
@@ -237,7 +237,8 @@ TEST_P(DeviceKernels, SpeculateOnAPanel) {
   for_each_scalar([](auto& bench) { check_speculation(bench); });
 }
 TEST_P(DeviceKernels, PivotAndDelay) {
-  for_each_scalar([](auto& bench) { check_pivoting(bench); });
+  for_each_scalar([](auto& bench) { check_pivoting(bench, 110, 70, 0); });
+  for_each_scalar([](auto& bench) { check_pivoting(bench, 260, 140, 40); });
 }
 TEST_P(DeviceKernels, SolveAndMultiply) {
   for_each_scalar([](auto& bench) { check_solves_and_products(bench); });

@@ -231,6 +231,24 @@ TEST_P(HardSystems, ManyRightHandSidesGoInBlocks) {
   EXPECT_EQ(solver->accuracy().refinement_steps, 0);
 }
 
+TEST_P(HardSystems, OnlyTheColumnsThatNeedItAreRefined) {
+  const Matrix a = cube(4);
+  Options options;
+  options.precision = Precision::mixed;
+  const auto solver = solver_for(a, options);
+  solver->factor(a);
+  Vector x(5 * a.order);  // Three columns are zero, and are done at once.
+  Vector b = x;
+  for (const int j : {1, 4}) {
+    const Vector column = Random(j, Scalar::real64).vector(a.order);
+    std::ranges::copy(column, x.begin() + j * a.order);
+    std::ranges::copy(a.times(column), b.begin() + j * a.order);
+  }
+  EXPECT_LE(relative_distance(solver->solve(b), x), 1e-13);
+  EXPECT_GT(solver->accuracy().refinement_steps, 0);
+  EXPECT_EQ(solver->accuracy().gmres_steps + solver->accuracy().refactorizations, 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(On, HardSystems, testing::Values(Hardware::cpu, Hardware::simulated, Hardware::cuda),
                          emulator::hardware_name);
 

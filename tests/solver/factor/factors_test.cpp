@@ -19,6 +19,25 @@ using Schedule = Part::Schedule;
 
 constexpr double threshold = 0.25;
 
+/// Two dense blocks that a third one joins. The first is so wide that a GPU solves with it by many thread blocks, and
+/// delays two columns.
+Matrix wide_blocks(Random& random, Symmetry symmetry) {
+  constexpr int first = 134, second = 90, joint = 70;
+  Matrix a{first + second + joint + 3};
+  for (int i = 0; i < a.order; ++i) {
+    a.add(i, i, 100);
+    const Vector row = random.vector(2 * i);
+    for (int j = 0; j < i; ++j) {
+      const bool in_fringe = i >= first + second + joint;
+      if (j < first && (in_fringe || (i >= first && i < first + second))) continue;
+      const double weight = i == first + second + j % 7 && (j == 3 || j == 40) ? 1e5 : 1;
+      a.add(i, j, weight * row[j]);
+      a.add(j, i, symmetry == Symmetry::general ? row[i + j] : weight * kernels::mirror_of(row[j], symmetry));
+    }
+  }
+  return a;
+}
+
 /// A matrix with an arbitrary scaling, and a tree that plans its pivots on the diagonal however weak that is.
 template <class T>
 struct Problem {
@@ -26,8 +45,10 @@ struct Problem {
 
   const bool delays;
   const Symmetry symmetry;
+  const bool wide;
   Random random{3, scalar};
-  const Matrix a = symmetry != Symmetry::general
+  const Matrix a = wide ? wide_blocks(random, symmetry)
+                   : symmetry != Symmetry::general
                        ? random.matrix(delays ? SymmetricFamily::mixed_diagonal : SymmetricFamily::definite, 64,
                                        symmetry == Symmetry::hermitian)
                    : delays ? random.matrix(is_complex<T> ? Family::saddle_point : Family::grid, 64)
@@ -39,7 +60,8 @@ struct Problem {
   Vector scaled = Vector(square(n));  ///< Dense, by columns.
   AssemblyTree tree{};
 
-  Problem(runtime::Runtime& rt, bool with_delays, Symmetry kind) : delays(with_delays), symmetry(kind) {
+  Problem(runtime::Runtime& rt, bool with_delays, Symmetry kind, bool wide_fronts = false)
+      : delays(with_delays), symmetry(kind), wide(wide_fronts) {
     Scaling& scaling = matching.scaling;
     for (Index i = 0; i < n; ++i) {
       scaling.rows.push_back(static_cast<std::int16_t>(delays ? random.below(3) : 2));
@@ -57,7 +79,7 @@ struct Problem {
       scaled[i + j * n] = kernels::scaled(value, scaling.rows[i] + scaling.cols[j]);
     }
     Options options;
-    options.ordering = Ordering::amd;
+    options.ordering = wide ? Ordering::natural : Ordering::amd;
     options.placement = Placement::cpu;
     const std::vector<T> ones(values.size(), T{1});
     tree = analyze<T>(rt, {pattern, ones}, matching, options, {}, symmetry).tree;
@@ -170,6 +192,9 @@ void expect_factors(const Ranks& ranks, Problem<T>& problem, Multifrontal<T>& me
                          (is_complex<T> ? 1.5 : 1.001) / threshold);
       expect_solve(ranks, problem, method, unknowns, sizes, again ? 9 : 1, false);
       expect_solve(ranks, problem, method, unknowns, sizes, again ? 1 : 2, true);
+      for (const bool transposed : {false, true}) {
+        if (problem.wide && !again) expect_solve(ranks, problem, method, unknowns, sizes, 9, transposed);
+      }
     });
   }
 }
@@ -184,16 +209,21 @@ class TheFactors : public emulator::HardwareTest {
   }
 
   template <class T>
-  static void on_one_rank(bool delays, Symmetry symmetry, Index forced_order, const std::set<Schedule>& expected) {
+  static void on_one_rank(bool delays, Symmetry symmetry, Index forced_order, const std::set<Schedule>& expected,
+                          bool wide = false) {
     SCOPED_TRACE(testing::Message() << (is_complex<T> ? "complex" : "real") << (delays ? ", with delays" : "")
                                     << ", symmetry " << static_cast<int>(symmetry));
     const auto rt = emulator::make_runtime(GetParam(), {.workers = 2, .gpus = is_complex<T> ? 2 : 1});
     Devices<T> devices(*rt, emulator::kernel_factory<T>(GetParam()));
-    Problem<T> problem(*rt, delays, symmetry);
+    Problem<T> problem(*rt, delays, symmetry, wide);
     Multifrontal<T> method(devices, problem.tree, problem.matching.scaling, target_for(*rt, forced_order));
     std::set<Schedule> used;
     for (const Part& part : method.fronts().view().partition.parts) used.insert(part.schedule);
     EXPECT_EQ(used, expected);
+    const auto is_wide = [](const Front& f) {
+      return f.border > 64 && kernels::solve_class(f.pivots - 2, f.order()) == kernels::SolveClass::grid;
+    };
+    EXPECT_EQ(std::ranges::any_of(problem.tree.fronts, is_wide), wide);
     expect_factors({}, problem, method, problem.tree.col_order, on_gpu());
 
     const Oracle oracle(problem.a, Vector(problem.n));
@@ -235,6 +265,12 @@ class TheFactors : public emulator::HardwareTest {
 };
 
 TEST_P(TheFactors, OfSmallFronts) { on_one_rank(none, {small()}); }
+
+TEST_P(TheFactors, OfWideFrontsInABatch) {
+  if (!on_gpu()) GTEST_SKIP() << "only a GPU has batches";
+  on_one_rank<double>(true, Symmetry::general, none, {small()}, true);
+  on_one_rank<std::complex<float>>(true, Symmetry::hermitian, none, {small()}, true);
+}
 
 TEST_P(TheFactors, OfLargeFronts) { on_one_rank(0, {Schedule::large}); }
 

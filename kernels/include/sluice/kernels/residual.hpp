@@ -20,6 +20,12 @@ struct ResidualProblem {
   const T* b;
   T* r;
   const T* last_x = nullptr;  ///< The iterate before x, if there is one.
+  Index columns = 1;          ///< Of each of the four vectors, packed.
+
+  SLUICE_ANYWHERE ResidualProblem column(Index j) const {
+    const Offset first = Offset{j} * order;
+    return {order, entries, starts, cols, values, x + first, b + first, r + first, last_x ? last_x + first : nullptr};
+  }
 };
 
 /// Maxima over the rows. In the first five a NaN counts as infinity.
@@ -92,7 +98,7 @@ struct CompensatedSum {
 
 namespace cpu {
 
-/// Computes the rows from `begin` to `end` of the residual, and the norms over those rows.
+/// Computes the rows from `begin` to `end` of a single residual, and the norms over those rows.
 template <class T>
 ResidualNorms residual_rows(const ResidualProblem<T>& problem, Index begin, Index end);
 
