@@ -8,6 +8,9 @@
 namespace sluice::runtime::detail {
 namespace {
 
+/// Data that has moved since one capture is likely to move again, and a capture costs as much as several runs.
+constexpr int repeats_to_capture_again = 4;
+
 /// The earlier steps that a step conflicts with.
 class Conflicts {
  public:
@@ -171,7 +174,8 @@ bool Segment::run(const Job& job, const Site& site) {
   addresses.reserve(job.uses().size());
   for (const Use& use : job.uses()) addresses.push_back(use.address);
   const auto is_captured = [&] { return graph_ && addresses == captured_addresses_; };
-  if (!is_captured() && can_capture_ && addresses == last_addresses_) {
+  repeats_ = addresses == last_addresses_ ? repeats_ + 1 : 0;
+  if (!is_captured() && can_capture_ && repeats_ >= (graph_ ? repeats_to_capture_again : 1)) {
     graph_ = capture(job, site);
     captured_addresses_ = addresses;
   }

@@ -55,6 +55,7 @@ class Segment {
   std::size_t bytes_ = 0;
 
   std::optional<std::vector<void*>> last_addresses_;
+  int repeats_ = 0;  ///< How many runs in a row have had the addresses of the one before.
   std::vector<void*> captured_addresses_;
   std::unique_ptr<DeviceGraph> graph_;
   bool can_capture_ = true;

@@ -52,9 +52,11 @@ FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& reque
 }
 
 /// The tiles of large fronts are needed last, when the open fronts below them have gone. Recorded solves name the
-/// handles of resident ones, so those give up only their storage.
+/// handles of resident ones, so those give up only their storage. A solve is a little quicker if they stay in place, so
+/// they do where the GPU has far more room than is needed.
 template <class T>
 void Fronts<T>::release_tiles() {
+  if (is_resident() && footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 16) return;
   TaskGroup group(devices_.runtime());
   for (auto& of_part : factors_) {
     const auto* front = std::get_if<LargeFront<T>>(&of_part);
