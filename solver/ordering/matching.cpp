@@ -48,6 +48,16 @@ std::optional<Bounds> bounds_from_diagonal(runtime::Runtime& rt, SparseView<Leve
                 tabulate<Offset>(rt, pattern.order(), [&](Index j) { return diagonal[j] - of_row(j); })};
 }
 
+/// Whether a diagonal entry that is nearly the best should keep its place. In long rows many entries nearly tie, which
+/// makes the searches long, and a symmetric pattern pivots on its diagonal anyway. Elsewhere it would cause delays.
+bool suits_favoured_diagonal(const SparseRows& pattern) {
+  if (pattern.entries() < Offset{12} * pattern.order()) return false;
+  for (Offset k = 0; k < pattern.entries(); k += pattern.entries() / 61 + 1) {
+    if (pattern.find(pattern.cols[k], row_of_entry(pattern.starts, k)) == none) return false;
+  }
+  return true;
+}
+
 void raise_diagonal(runtime::Runtime& rt, const SparseRows& pattern, Array<Level>& levels, Offset by) {
   for_each_row(rt, pattern.starts, [&](Index i) {
     const Offset k = pattern.find(i, i);
@@ -166,10 +176,10 @@ Matching match_levels(runtime::Runtime& rt, const SparseRows& pattern, Array<Lev
       return {{}, scaling_for(rt, matrix, *bounds, limit)};
     }
   }
-  // A diagonal entry that is nearly the best keeps its place, which spares the long searches that would gain little.
-  if (!force) raise_diagonal(rt, pattern, levels, strong_excess);
+  const bool favoured = !force && suits_favoured_diagonal(pattern);
+  if (favoured) raise_diagonal(rt, pattern, levels, strong_excess);
   Assignment assignment = best_assignment(rt, matrix);
-  if (!force) raise_diagonal(rt, pattern, levels, -strong_excess);
+  if (favoured) raise_diagonal(rt, pattern, levels, -strong_excess);
   if (!assignment.free_rows.empty()) refuse_singular(matrix, assignment, index_base);
   lighten_long_rows(rt, matrix, assignment.row_of_col, assignment.bounds);
   Matching matching{std::move(assignment.row_of_col), scaling_for(rt, matrix, assignment.bounds, limit)};

@@ -22,7 +22,7 @@ void expect_well_scaled(const sample::Matrix& matrix, const Matching& matching) 
   for (Index k = 0; k < matrix.order(); ++k) {
     const Index row = matching.row_of_col.empty() ? k : matching.row_of_col[k];
     ASSERT_EQ(++uses[row], 1);
-    ASSERT_GE(scaled(row, k), row == k ? 0.1 : 0.4);
+    ASSERT_GE(scaled(row, k), 0.4);
     for (const Index j : matrix.pattern.row(k)) ASSERT_LE(scaled(k, j), 2.5);
   }
 }
@@ -124,6 +124,19 @@ TEST(Matching, ForceLooksPastAFairDiagonal) {
   const sample::Matrix matrix = sample::dense({{1, 2}, {2, 1}});
   EXPECT_TRUE(match_and_scale(rt, matrix.view(), false, 0).row_of_col.empty());
   EXPECT_THAT(match_and_scale(rt, matrix.view(), true, 0).row_of_col, testing::ElementsAre(1, 0));
+}
+
+TEST(Matching, LongSymmetricRowsKeepADiagonalThatIsNearlyTheBest) {
+  runtime::Runtime rt({.workers = 1});
+  for (const Index order : {6, 16}) {
+    io::Triplets full = sample::zero(order);
+    for (Index i = 0; i < order; ++i) {
+      for (Index j = 0; j < order; ++j) full.add(i, j, i == j ? (i < 2 ? 0 : 1) : (i ^ j) == 1 ? 2 : 0.01);
+    }
+    const Matching matching = match_and_scale(rt, sample::Matrix(full).view(), false, 0);
+    EXPECT_EQ(matching.row_of_col.at(0), 1);
+    EXPECT_EQ(matching.row_of_col.at(2), order == 16 ? 2 : 3);
+  }
 }
 
 TEST(Matching, SpansTheWholeRangeOfDouble) {
