@@ -57,17 +57,18 @@ class Problem:
         kind = {"lu": "general", "ldl": "symmetric", "cholesky": "definite"}[self.lu.form]
         command = [self.args.bin / f"bench_uses_{name}", self.path, kind, keep, self.scratch / "result"]
         env = os.environ | {f"{library}_NUM_THREADS": str(self.args.threads) for library in ("OMP", "MKL", "OPENBLAS")}
-        # A peer prints each phase as it ends. `timeout` holds for each but the first, which has a minute.
+        # A peer prints each phase as it ends. `timeout` holds for the last, and the others have a minute each.
+        before, last = ("factor", "invert") if keep == "-" else ("analyze", "factor")
         phases: dict[str, float] = {}
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, bufsize=0) as peer:
             assert peer.stdout
-            while select.select([peer.stdout], [], [], timeout if phases else 60)[0]:
+            while select.select([peer.stdout], [], [], timeout if before in phases else 60)[0]:
                 if not (words := peer.stdout.readline().split()):
                     break
                 phases[words[0].decode()] = float(words[1])
             else:
-                phases["stopped"] = timeout
-            finished = ("invert" if keep == "-" else "factor") in phases and peer.wait() == 0
+                phases |= {"stopped": timeout} if before in phases else {}
+            finished = last in phases and peer.wait() == 0
             peer.kill()
         return phases, np.fromfile(self.scratch / "result", self.a.dtype) if finished else None
 
