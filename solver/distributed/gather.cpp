@@ -22,8 +22,8 @@ class JoinedTree {
       }
     }
     std::ranges::stable_sort(holders_, {}, &Holder::key);
-    const auto repeats = std::ranges::unique(holders_, {}, &Holder::key);
-    holders_.erase(repeats.begin(), repeats.end());
+    const auto have_one_front = [](const Holder& a, const Holder& b) { return a.key == b.key; };
+    holders_.erase(std::unique(holders_.begin(), holders_.end(), have_one_front), holders_.end());
 
     tree.symmetry = ranks.symmetry;
     Index pivots = 0;

@@ -77,11 +77,10 @@ class Loader {
     factors.rounded = about_.rounded;
     read_numbering(factors);
     read_nodes(factors);
-    if (about_.type.complex) {
-      if constexpr (is_complex<T>)
-        about_.single_factors ? read_factors<std::complex<float>>(factors) : read_factors<T>(factors);
-    } else {
-      about_.single_factors ? read_factors<float>(factors) : read_factors<Real<T>>(factors);
+    if (!about_.type.complex) {
+      about_.single_factors ? read_factors<float>(factors) : read_factors<double>(factors);
+    } else if constexpr (is_complex<T>) {
+      about_.single_factors ? read_factors<std::complex<float>>(factors) : read_factors<std::complex<double>>(factors);
     }
     in_.finish();
     return loaded;
