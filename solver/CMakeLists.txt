@@ -18,3 +18,8 @@ add_subdirectory(api)
 add_subdirectory(bindings)
 
 sluice_compile_by_folder(sluice_solver)
+
+# Clang 14 cannot compile a coroutine with this one check.
+if(SLUICE_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  target_compile_options(sluice_solver PRIVATE -fno-sanitize=function)
+endif()
