@@ -169,6 +169,11 @@ Inertia CheckedSolver<T>::inertia() {
 }
 
 template <class T>
+Inertia CheckedSolver<T>::pivot_signs() {
+  return with_factors([&] { return factored().pivot_signs(); });
+}
+
+template <class T>
 std::vector<float> CheckedSolver<T>::factor_density(int cells) {
   return guarded([&] {
     if (cells < 1 || cells > 1 << 14) throw Error(Failure::bad_input, "a picture has from 1 to 16384 cells a side");

@@ -24,6 +24,7 @@ class CheckedSolver {
   Determinant<T> determinant();
   Form form();
   Inertia inertia();
+  Inertia pivot_signs();
   std::vector<float> factor_density(int cells);
 
   const Accuracy& accuracy() const { return accuracy_; }

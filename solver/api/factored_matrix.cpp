@@ -53,6 +53,16 @@ Inertia FactoredMatrix<T>::inertia() {
   return *findings_.inertia;
 }
 
+template <class T>
+Inertia FactoredMatrix<T>::pivot_signs() {
+  if (order() == 0) return {};
+  Factorization<T>& factors = system(false).factors;
+  if (factorer_->symmetry() != Symmetry::hermitian)
+    throw Error(Failure::bad_input, "only the L D L' of a real symmetric or Hermitian matrix has signs");
+  const Offset negative = factors.signs().negative;
+  return {order() - negative, negative, 0};
+}
+
 /// The old factors are freed first, so that the peak is that of one factorization.
 template <class T>
 template <class Factor>

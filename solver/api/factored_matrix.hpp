@@ -40,6 +40,7 @@ class FactoredMatrix {
   /// See `Solver`. The second needs neither factors nor an analysis.
   Form form();
   Inertia inertia();
+  Inertia pivot_signs();
 
   /// The rest needs an order above 0, and all but `density` needs factors.
   System<T> system(bool transposed) { return factorer_->system(transposed); }

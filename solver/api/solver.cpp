@@ -98,6 +98,11 @@ Inertia Solver<T>::inertia() {
 }
 
 template <class T>
+Inertia Solver<T>::pivot_signs() {
+  return implementation_->pivot_signs();
+}
+
+template <class T>
 std::vector<float> Solver<T>::factor_density(int cells) {
   return implementation_->factor_density(cells);
 }

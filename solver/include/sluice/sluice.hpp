@@ -75,6 +75,10 @@ class Solver {
   /// has found them singular. It takes three solves, or other factorizations if the present one cannot tell.
   Inertia inertia();
 
+  /// The signs of D in the present L D L' of such a matrix, at no cost and unchecked. Unlike `inertia`, it gives an
+  /// eigenvalue that is lost in rounding errors the sign that the factors happen to have, and never counts a zero.
+  Inertia pivot_signs();
+
   /// A picture of the factors that the analysis plans: for each of cells x cells squares, row after row, the share of
   /// its entries that L or U, or L' in its place, has. It costs a second analysis.
   std::vector<float> factor_density(int cells);

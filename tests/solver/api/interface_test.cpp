@@ -31,6 +31,16 @@ Solver<double> factored(const Matrix& a, Options options = on_cpu()) {
   return solver;
 }
 
+TEST(Interface, OnlySymmetricFactorsHavePivotSigns) {
+  const Matrix a = dense({{0, 1, 0}, {1, 0, 0}, {0, 0, -3}});
+  Options options = on_cpu();
+  options.form = Form::ldl;
+  EXPECT_EQ(factored(a, options).pivot_signs(), (Inertia{1, 2, 0}));
+  EXPECT_THAT(refusal(Failure::bad_input, [&] { Solver<double>(options).pivot_signs(); }), HasSubstr("analyze"));
+  options.form = Form::lu;
+  EXPECT_THAT(refusal(Failure::bad_input, [&] { factored(a, options).pivot_signs(); }), HasSubstr("L D L'"));
+}
+
 TEST(Interface, UnsortedAndDuplicateEntriesGiveTheSameBits) {
   const Matrix sorted = Random(1, Scalar::real64).matrix(Family::general, 50);
   Matrix split{sorted.order};
