@@ -9,6 +9,8 @@ option(SLUICE_BUILD_CLI "Build the sluice program" ${PROJECT_IS_TOP_LEVEL})
 include(CMakeDependentOption)
 cmake_dependent_option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} SLUICE_BUILD_CLI OFF)
 option(SLUICE_PYTHON "Build the Python module" OFF)
+option(SLUICE_IPOPT "Build the plug-in for Ipopt, which needs no Ipopt to build" ${PROJECT_IS_TOP_LEVEL})
+set(SLUICE_PETSC AUTO CACHE STRING "Build the plug-in for PETSc: AUTO, ON or OFF")
 option(SLUICE_UNITY "Compile the files of a folder together: quicker for a whole build, slower after a small edit" ON)
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
 

@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+OPTIONAL = ROOT / "scripts/bench", ROOT / "solver/plugins"
 FILES_A_UNIT = 16
 Flags = tuple[str, ...]
 
@@ -86,8 +87,8 @@ def main() -> int:
     args = parser.parse_args()
     flags = flags_by_source(args.build)
     sources = [source.resolve() for source in args.sources]
-    for source in [each for each in sources if each not in flags and each.is_relative_to(ROOT / "scripts/bench")]:
-        print(f"skipped {source.relative_to(ROOT)}: the library that it times is not installed")
+    for source in [each for each in sources if each not in flags and any(map(each.is_relative_to, OPTIONAL))]:
+        print(f"skipped {source.relative_to(ROOT)}: a library that it needs is not installed")
         sources.remove(source)
     work = units(sources, flags)
     clean = True

@@ -19,5 +19,6 @@ add_subdirectory(distributed)
 add_subdirectory(api)
 add_subdirectory(uses)
 add_subdirectory(bindings)
+add_subdirectory(plugins)
 
 sluice_compile_by_folder(sluice_solver)

@@ -1,0 +1,1 @@
+sluice_plugin(ma97 kkt_factors.cpp ma97.cpp)
