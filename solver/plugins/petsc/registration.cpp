@@ -7,16 +7,16 @@
 namespace sluice::petsc {
 namespace {
 
-/// Another build of PETSc has other structs and scalars. In a program that runs one, the plug-in's calls go either to
-/// that library and not to the one it was linked with, or to a second PETSc that nobody has initialized.
-bool runs_in_its_own_petsc() {
-  Dl_info plugin{};
-  dladdr(reinterpret_cast<void*>(&runs_in_its_own_petsc), &plugin);
-  void* const handle = dlopen(plugin.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (handle == nullptr) return false;
-  const bool same = dlsym(handle, "MatSolverTypeGet") == reinterpret_cast<void*>(&MatSolverTypeGet);
+using Raise = decltype(&PetscError);
+
+/// The `PetscError` of the PETSc that the code at this address is part of, or was linked with.
+Raise petsc_error_near(void* address) {
+  Dl_info library{};
+  void* const handle = dladdr(address, &library) != 0 ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (handle == nullptr) return PetscError;
+  const auto found = reinterpret_cast<Raise>(dlsym(handle, "PetscError"));
   dlclose(handle);
-  return same && PETSC_COMM_WORLD != MPI_COMM_NULL;
+  return found != nullptr ? found : PetscError;
 }
 
 /// Builds for other scalars or indices may have the same file name, and then pass for the plug-in's own.
@@ -32,9 +32,14 @@ bool has_the_same_numbers() {
 
 /// PETSc derives this name from that of the file.
 extern "C" PetscErrorCode PetscDLLibraryRegister_sluice_petsc() {  // NOLINT(readability-identifier-naming)
-  PetscCheck(runs_in_its_own_petsc() && has_the_same_numbers(), PETSC_COMM_SELF, PETSC_ERR_LIB,
-             "sluice: the plug-in was built for another PETSc, version %d.%d with %s scalars", PETSC_VERSION_MAJOR,
-             PETSC_VERSION_MINOR, sizeof(PetscScalar) == sizeof(PetscReal) ? "real" : "complex");
+  // Another build of PETSc has other structs. The error is raised in the caller's, since only that one is running.
+  const Raise callers = petsc_error_near(__builtin_return_address(0));
+  if (callers != petsc_error_near(reinterpret_cast<void*>(&petsc_error_near)) || !has_the_same_numbers()) {
+    return callers(PETSC_COMM_SELF, __LINE__, PETSC_FUNCTION_NAME, __FILE__, PETSC_ERR_LIB, PETSC_ERROR_INITIAL,
+                   "sluice: the plug-in was built for another PETSc, version %d.%d with %s scalars",
+                   PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR,
+                   sizeof(PetscScalar) == sizeof(PetscReal) ? "real" : "complex");
+  }
   // If sluice's were the first call to register, its entry would replace those of all other solvers.
   PetscCall(MatInitializePackage());
   for (const MatType type : {MATSEQAIJ, MATMPIAIJ, MATSEQBAIJ, MATMPIBAIJ, MATSEQSBAIJ, MATMPISBAIJ, MATNEST}) {

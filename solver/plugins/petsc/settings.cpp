@@ -15,6 +15,7 @@ constexpr std::array placements = {"auto", "cpu", "gpu"};
 constexpr std::array precisions = {"full", "mixed"};
 
 // PETSc's macros for options look for a variable of this name, whose type differs between versions.
+// NOLINTBEGIN(readability-identifier-naming)
 template <class Items, class Choice, std::size_t size>
 PetscErrorCode read_choice(Items PetscOptionsObject, const char* name, const char* help,
                            const std::array<const char*, size>& names, Choice& choice) {
@@ -42,6 +43,8 @@ PetscErrorCode read_real(Items PetscOptionsObject, const char* name, const char*
   if (given) number = value;
   return success;
 }
+
+// NOLINTEND(readability-identifier-naming)
 
 /// Keeps to one thread where MPI allows no more, or where ranks outside the matrix's communicator need the other cores.
 PetscErrorCode fit_to_ranks(MPI_Comm communicator, Options& options) {

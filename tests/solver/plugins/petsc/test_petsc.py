@@ -66,7 +66,8 @@ def test_another_petsc_is_refused():
     if other is None:
         pytest.skip("SLUICE_OTHER_PETSC does not name the folder of another build of PETSc")
     program = compile_user(PKG_CONFIG_PATH=f"{other}/lib/pkgconfig")
-    assert "the plug-in was built for another PETSc" in launch(1, *program, succeeds=False)
+    for command in program, [python_with("petsc4py"), "-c", "from petsc4py import PETSc"]:
+        assert "the plug-in was built for another PETSc" in launch(1, *command, succeeds=False, PETSC_DIR=other)
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3])
