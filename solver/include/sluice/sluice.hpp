@@ -92,6 +92,10 @@ class Solver {
   /// has found them singular. It takes three solves, or other factorizations if the present one cannot tell.
   Inertia inertia();
 
+  /// The signs of D in the present L D L' of such a matrix, at no cost and unchecked. Unlike `inertia`, it gives an
+  /// eigenvalue that is lost in rounding errors the sign that the factors happen to have, and never counts a zero.
+  Inertia pivot_signs();
+
   /// L, with a unit diagonal, and U, also of a symmetric form.
   Triangles<T> triangles();
 
