@@ -82,9 +82,10 @@ TEST_P(Replay, FollowsDataThatHasMoved) {
   group_->invalidate(cells_[width]);
   group_->wait();
   const Buffer<Word, Space::device> in_its_place(*rt_, size);
-  for (int round = 0; round < 3; ++round) replay();
+  for (int round = 0; round < 7; ++round) replay();
   check_cells();
-  EXPECT_EQ(calls_, 4 * graph_.size());
+  // The bodies run for one round and a capture, and after the move for four rounds and a capture.
+  EXPECT_EQ(calls_, (2 + 5) * graph_.size());
 }
 
 TEST_P(Replay, PagesIfItsDataDoesNotFit) {
