@@ -1,4 +1,4 @@
-sluice_library(kernels cpu/blas.cpp cpu/residual.cpp cpu/routines.cpp)
+sluice_library(kernels cpu/blas.cpp cpu/lockstep.cpp cpu/residual.cpp cpu/routines.cpp)
 target_link_libraries(sluice_kernels PRIVATE PkgConfig::openblas)
 
 # Compiles the CPU kernels for one instruction set. They are optimized in every kind of build, because they rely on

@@ -18,6 +18,7 @@ add_subdirectory(stored)
 add_subdirectory(distributed)
 add_subdirectory(api)
 add_subdirectory(uses)
+add_subdirectory(batch)
 add_subdirectory(bindings)
 add_subdirectory(plugins)
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cuda/large_solves.cuh"
+#include "cuda/lockstep.cuh"
 #include "cuda/lower_solve.cuh"
 #include "cuda/pivoting.cuh"
 #include "cuda/residual.cuh"
 #include "cuda/small_solves.cuh"
 #include "cuda/symmetric_pivoting.cuh"
 #include "cuda/symmetric_squares.cuh"
+#include "cuda/values.cuh"
 
 namespace sluice::kernels::cuda {
 
@@ -163,6 +165,34 @@ class CudaKernels final : public GpuKernels<T> {
 
   void add(const T* a, const T* b, T* sum, Offset count) override {
     launch(stream_, {pieces(count, 256), 256}, add_kernel<N>, native(a), native(b), native(sum), count);
+  }
+
+  void gather(Sources sources, const T* from, bool conjugated, T* to, Offset count, Index* not_finite) override {
+    clear(stream_, not_finite, 1);
+    launch(stream_, {pieces(count, value_threads), value_threads}, gather_kernel<N>, sources, native(from), conjugated,
+           native(to), count, not_finite);
+  }
+
+  void test_symmetry(const MatrixRows<T>& matrix, Symmetry symmetry, Index* misfit) override {
+    clear(stream_, misfit, 1);
+    launch(stream_, {pieces(matrix.order, value_threads / warp_size), value_threads}, symmetry_kernel<N>,
+           native(matrix), symmetry, misfit);
+  }
+
+  void inspect_diagonal(const MatrixRows<T>& matrix, const std::int16_t* exponents, DiagonalFindings* found) override {
+    clear(stream_, found, 1);
+    launch(stream_, {pieces(matrix.order, value_threads), value_threads}, inspect_diagonal_kernel<N>, native(matrix),
+           exponents, found);
+  }
+
+  void factor_in_lockstep(const lockstep::Factoring<T>& job) override {
+    launch(stream_, {pieces(job.groups.systems, lockstep::lanes), lockstep_threads}, factor_lockstep_kernel<N>,
+           native(job));
+  }
+
+  void solve_in_lockstep(const lockstep::Solving<T>& job, T* work) override {
+    launch(stream_, {pieces(job.groups.systems, lockstep::lanes), lockstep_threads}, solve_lockstep_kernel<N>,
+           native(job), native(work));
   }
 
  private:

@@ -33,5 +33,6 @@ if(SLUICE_CUDSS AND SLUICE_HAS_CUDA)
   sluice_configure(bench_cudss)
 endif()
 
+add_subdirectory(batch)
 add_subdirectory(mpi)
 add_subdirectory(uses)

@@ -3,8 +3,9 @@
 
 #include <span>
 
-#include "factor/devices.hpp"
+#include "core/loops.hpp"
 #include "sluice/options.hpp"
+#include "solve/gpu_values.hpp"
 
 namespace sluice {
 
@@ -16,6 +17,10 @@ class CallerArrays {
 
   /// A handle through which tasks may read the array, until the call that was given it returns.
   Data<T> lend(std::span<const T> array) const { return Data<T>(rt_.borrow(array, node())); }
+  /// The same for an array that they write. It has their results once their group has ended.
+  Data<T> lend_to_fill(std::span<T> array) const { return rt_.borrow(array, node()); }
+
+  bool lie_on_gpu() const { return gpu_ != none; }
 
   /// Returns `use(values)`, with the array's values in host memory.
   template <class Use>
@@ -38,6 +43,29 @@ class CallerArrays {
     Data<T> data = devices_.create(std::ssize(array));
     copy(lend(array), 0, data, gpu_);
     return data;
+  }
+
+  /// A copy of part of the data, made where the arrays lie.
+  Data<T> part_of(const Data<T>& whole, Offset offset, Offset size) const {
+    Data<T> part = devices_.create(size);
+    copy(whole, offset, part, gpu_);
+    return part;
+  }
+
+  /// These three work where the arrays lie.
+  void conjugate(std::span<T> array) const {
+    if (lie_on_gpu()) return conjugate_on_gpu(devices_, lend_to_fill(array));
+    for_each_index(rt_, std::ssize(array), [&](Offset i) { array[i] = kernels::conjugate(array[i]); });
+  }
+  void conjugate(const Data<T>& data) const {
+    lie_on_gpu() ? conjugate_on_gpu(devices_, data)
+                 : conjugate(runtime::acquire(data, runtime::Mode::read_write).span());
+  }
+  /// The place of the first number that is not finite, or `none`.
+  Offset first_not_finite(const Data<T>& data) const {
+    if (lie_on_gpu() && is_finite_on_gpu(devices_, data)) return none;
+    const auto v = runtime::acquire(data);
+    return first_where(rt_, std::ssize(v), [&](Offset i) { return !kernels::is_finite(v[i]); });
   }
 
   /// Overwrites the array with the part of `from` that starts at `offset`. `gpu` is where `from` was made.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "api/guarded.hpp"
-#include "core/loops.hpp"
 
 namespace sluice {
 namespace {
@@ -14,11 +13,6 @@ constexpr Offset block_columns = 32;
 double normwise_error(const ResidualNorms& norms) {
   if (norms.residual == 0) return 0;
   return std::isfinite(norms.componentwise) ? norms.residual / (norms.matrix * norms.x + norms.b) : HUGE_VAL;
-}
-
-template <class T>
-void conjugate(runtime::Runtime& rt, std::span<T> v) {
-  for_each_index(rt, std::ssize(v), [&](Offset i) { v[i] = kernels::conjugate(v[i]); });
 }
 
 }  // namespace
@@ -34,7 +28,6 @@ CheckedSolve<T>::CheckedSolve(FactoredMatrix<T>& matrix, const CallerArrays<T>& 
 template <class T>
 void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy) {
   const Offset n = matrix_.order();
-  runtime::Runtime& rt = matrix_.matrix(false).runtime;
   if (std::ssize(b) > n) require_finite(arrays_.lend(b));  // of a single column, the residual's norms will tell
   const bool transposed = operation != Operation::plain;
   const bool conjugated = is_complex<T> && operation == Operation::adjoint;  // the transposed system, for conj(b)
@@ -46,7 +39,7 @@ void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation oper
     const std::span<const T> given = b.subspan(first * n, size);
     const std::span<T> block = x.subspan(first * n, size);
     const Data<T> sides = conjugated || b.data() == x.data() ? arrays_.copy_of(given) : arrays_.lend(given);
-    if (conjugated) conjugate(rt, runtime::acquire(sides, runtime::Mode::read_write).span());
+    if (conjugated) arrays_.conjugate(sides);
     for (Offset j = 0; const Verdict& verdict : ladder_.climb(sides, block, transposed, accuracy)) {
       if (!std::isfinite(verdict.norms.b)) require_finite(sides);
       if (verdict.error > std::max(tolerance_, accuracy.componentwise_error)) {
@@ -59,7 +52,7 @@ void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation oper
       amplified = amplified || is_dominated<T>(verdict.norms);
       ++j;
     }
-    if (conjugated) arrays_.change(block, [&](std::span<T> values) { conjugate(rt, values); });
+    if (conjugated) arrays_.conjugate(block);
   }
   if (failure) throw Error(*failure);
   accuracy.nearly_singular = amplified && is_nearly_singular();
@@ -68,10 +61,7 @@ void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation oper
 template <class T>
 void CheckedSolve<T>::require_finite(const Data<T>& sides) const {
   const Offset n = matrix_.order();
-  const auto b = runtime::acquire(sides);
-  const Offset bad = first_where(matrix_.matrix(false).runtime, std::ssize(b), [&](Offset i) {
-    return !std::isfinite(std::real(b[i])) || !std::isfinite(std::imag(b[i]));
-  });
+  const Offset bad = arrays_.first_not_finite(sides);
   if (bad == none) return;
   throw Error(Failure::bad_input,
               fmt::format("right-hand side {} is not finite in row {}", bad / n + index_base_, bad % n + index_base_));

@@ -80,7 +80,8 @@ void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
     const SingleThreadedBlas blas;
     const std::unique_ptr<ArrayRecycling> recycling = std::move(recycling_);
     try {
-      arrays_.with_values(values, [&](std::span<const T> given) { analyzed().factor(given, reuse_pivots); });
+      if (!arrays_.lie_on_gpu() || values.empty() || !analyzed().factor_from_gpu(arrays_.lend(values), reuse_pivots))
+        arrays_.with_values(values, [&](std::span<const T> given) { analyzed().factor(given, reuse_pivots); });
     } catch (...) {
       if (solve_) update_statistics();
       throw;

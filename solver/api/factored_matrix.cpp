@@ -13,6 +13,7 @@ FactoredMatrix<T>::FactoredMatrix(Devices<T>& devices, distributed::Team* team, 
       team_(team),
       options_(options),
       import_(devices.runtime(), pattern, options.index_base),
+      sources_{lend(devices.runtime(), import_.source_places()), lend(devices.runtime(), import_.source_starts())},
       matrix_(devices.runtime(), import_.pattern()) {
   import_.gather(matrix_.runtime, values, matrix_.new_values().span());
 }
@@ -56,6 +57,18 @@ void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
   take_values(values);
   if (factorer_) factorer_->factor(reuse_pivots);
   has_factors_ = true;
+}
+
+template <class T>
+bool FactoredMatrix<T>::factor_from_gpu(const Data<T>& values, bool reuse_pivots) {
+  has_values_ = has_factors_ = false;
+  findings_ = {};
+  if (subpattern_ || !factorer_ || factorer_->statistics().gpus == 0) return false;
+  if (std::cmp_not_equal(values.size(), import_.given_entries())) return false;
+  has_values_ = matrix_.gather_on_gpu(devices_, sources_, values);
+  if (!has_values_) return false;
+  factorer_->factor(reuse_pivots);
+  return has_factors_ = true;
 }
 
 template <class T>

@@ -48,6 +48,9 @@ class FactoredMatrix {
   }
   /// Takes new values. If it throws, there are no factors until it next succeeds.
   void factor(std::span<const T> values, bool reuse_pivots);
+  /// The same for values on the first GPU, which stay there. Returns false, with no factors, where the host has to take
+  /// them: to factor them, or to say what is wrong with them.
+  bool factor_from_gpu(const Data<T>& values, bool reuse_pivots);
 
   /// See `Solver`. The second needs neither factors nor an analysis.
   Form form();
@@ -100,6 +103,7 @@ class FactoredMatrix {
   distributed::Team* team_;
   const Options& options_;
   Import import_;
+  SourceHandles sources_;                 ///< Of the import.
   std::optional<Subpattern> subpattern_;  ///< What the values follow, unless that is the first pattern.
   StoredMatrix<T> matrix_;
   std::unique_ptr<Factorer<T>> factorer_;  ///< Null for the order 0.

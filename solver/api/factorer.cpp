@@ -83,10 +83,7 @@ Symmetry Factorer<T>::symmetry_for(Form form) {
 /// No pivot of a definite matrix takes more from a diagonal entry than that holds, and scaling leaves those entries
 /// within a small factor of each other.
 template <class T>
-double Factorer<T>::harmless_update() const {
-  if (symmetry() != Symmetry::hermitian) return 0;
-  const auto values = runtime::acquire(matrix_.values);
-  const DiagonalSigns diagonal = diagonal_signs<T>(matrix_.runtime, {matrix_.pattern, values.span()}, scaling());
+double Factorer<T>::harmless_update(const DiagonalSigns& diagonal) const {
   if (recipe_.form != Form::cholesky) return 16 * diagonal.least;
   require_definite(diagonal.misfit);
   return HUGE_VAL;
@@ -161,6 +158,8 @@ template <class T>
 bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
   check_memory();
   plan_.supernodes.reset();
+  const DiagonalSigns diagonal =
+      symmetry() == Symmetry::hermitian ? matrix_.diagonal_signs(scaling()) : DiagonalSigns{};
   FactorCounts counts;
   try {
     counts = plan_.factors->factor(matrix_.values, {recipe_.threshold,
@@ -169,7 +168,7 @@ bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
                                                     options_.progress,
                                                     {},
                                                     bounded ? most_added_flops(first_flops_) : HUGE_VAL,
-                                                    harmless_update()});
+                                                    harmless_update(diagonal)});
   } catch (const Overgrown&) {
     return false;
   } catch (const ColumnLuUnsuited&) {
@@ -180,8 +179,7 @@ bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
   }
   if (recipe_.form == Form::cholesky) {  // the diagonal has one sign, and every pivot must have that
     const PivotSigns signs = plan_.factors->signs();
-    const bool positive = std::real(runtime::acquire(matrix_.values)[matrix_.pattern.find(0, 0)]) > 0;
-    require_definite(positive ? signs.first_negative : signs.first_positive);
+    require_definite(diagonal.negative ? signs.first_positive : signs.first_negative);
   }
   Statistics& s = plan_.statistics;
   if (s.factor_entries == 0) first_flops_ = counts.flops;

@@ -67,7 +67,7 @@ class Factorer {
   bool plan(const Recipe& recipe);
   Symmetry symmetry_for(Form form);
   /// See `kernels::PivotRule`.
-  double harmless_update() const;
+  double harmless_update(const DiagonalSigns& diagonal) const;
   void require_definite(Index misfit) const;
   bool factor_beside_symmetry_test(bool reuse_pivots);
   void factor_despite_delays(bool reuse_pivots);

@@ -19,6 +19,7 @@ void require(bool holds, const char* rule) {
 Options validated(Options options) {
   require(options.threads.value_or(1) >= 1, "the number of threads must be at least 1");
   require(options.gpus.value_or(0) >= 0, "the number of GPUs cannot be negative");
+  require(options.gpu_id.value_or(0) >= 0, "GPUs are numbered from 0");
   require(options.gpus != 0 || options.placement != Placement::gpu, "placement on the GPU needs at least one GPU");
   require(options.expected_factorizations >= 1, "the expected number of factorizations must be at least 1");
   require(options.pivot_threshold > 0 && options.pivot_threshold <= 1,
@@ -36,10 +37,12 @@ bool is_worth_starting_gpus(const Options& options, std::int64_t entries) {
 }
 
 runtime::Config runtime_config(const Options& options) {
-  return {.workers = options.threads,
-          .gpus = options.placement == Placement::cpu ? 0 : options.gpus,
-          .memory_limit = options.memory_limit,
-          .gpu_memory_limit = options.gpu_memory_limit};
+  runtime::Config config{.workers = options.threads,
+                         .gpus = options.placement == Placement::cpu && !options.arrays_on_gpu ? 0 : options.gpus,
+                         .memory_limit = options.memory_limit,
+                         .gpu_memory_limit = options.gpu_memory_limit};
+  if (options.gpu_id) config.gpu_ids = std::vector{*options.gpu_id};
+  return config;
 }
 
 CpuKernels cpu_kernels() {

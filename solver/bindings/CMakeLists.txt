@@ -6,7 +6,8 @@ sluice_configure(sluice_untyped)
 sluice_compile_by_folder(sluice_untyped)
 
 # libsluice, the library that users link. The objects are named so that it has all the C++ interfaces too.
-add_library(sluice SHARED c_factors.cpp c_interface.cpp $<TARGET_OBJECTS:sluice_runtime> $<TARGET_OBJECTS:sluice_solver>)
+add_library(sluice SHARED c_batch.cpp c_factors.cpp c_interface.cpp
+  $<TARGET_OBJECTS:sluice_runtime> $<TARGET_OBJECTS:sluice_solver>)
 add_library(sluice::sluice ALIAS sluice)
 target_include_directories(sluice PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

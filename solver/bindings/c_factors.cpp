@@ -128,6 +128,7 @@ int sluice_save(sluice_solver* solver, const char* path) {
 
 int sluice_load(sluice_solver* solver, const char* path) {
   return attempt(solver, [&] {
+    solver->batch.reset();
     if (!solver->solver && !solver->keep) solver->solver = UntypedSolver::make(solver->scalar, solver->options);
     analyzed(solver).load(std::string(given(path)));
     solver->order = solver->solver->statistics().order;

@@ -15,6 +15,7 @@ struct sluice_solver {  // NOLINT(readability-identifier-naming)
   std::unique_ptr<sluice::bindings::UntypedSolver> solver;  ///< Made from the options by the first analysis.
   std::optional<std::vector<std::int64_t>> keep;            ///< If it is set, `schur` stands in for `solver`.
   std::unique_ptr<sluice::bindings::UntypedSchur> schur;
+  std::unique_ptr<sluice::bindings::UntypedBatch> batch;        ///< There from its analysis until that of `solver`.
   std::optional<sluice::bindings::UntypedTriangles> extracted;  ///< By `sluice_extract`. A single matrix is `lower`.
   std::size_t order = 0, entries = 0;
   std::array<char, 1024> message = {};  ///< Of fixed size, so that reporting a failure cannot fail.
@@ -94,6 +95,30 @@ sluice::Indices from_zero(const I* indices, std::size_t size, int base, std::vec
   for (I& index : shifted) index -= index > std::numeric_limits<I>::min() ? 1 : 0;
   return shifted;
 }
+
+/// The pattern that the arguments of `sluice_analyze` describe.
+template <class I>
+class CallersPattern {
+  std::vector<I> shifted_outer_;
+  std::vector<I> shifted_inner_;
+
+ public:
+  CallersPattern(const sluice_solver* handle, int layout, int64_t order, int64_t entries, const I* outer,
+                 const I* inner) {
+    require(layout >= SLUICE_CSR && layout % SLUICE_SYMMETRIC <= SLUICE_TRIPLETS &&
+                layout <= SLUICE_HERMITIAN + int{SLUICE_TRIPLETS},
+            "the layout is unknown");
+    const auto symmetry = static_cast<Pattern::Symmetry>(layout / SLUICE_SYMMETRIC);
+    layout %= SLUICE_SYMMETRIC;
+    require(order >= 0 && entries >= 0, "the order and the number of entries cannot be negative");
+    const std::size_t outer_size = layout == SLUICE_TRIPLETS ? entries : std::size_t{1} + order;
+    const int base = handle->options.index_base;
+    pattern = {static_cast<Pattern::Layout>(layout), order, from_zero(outer, outer_size, base, shifted_outer_),
+               from_zero(inner, entries, base, shifted_inner_), symmetry};
+  }
+
+  Pattern pattern;
+};
 
 inline UntypedSchur& analyzed_schur(const sluice_solver* handle) {
   require(handle->schur != nullptr, "there is no Schur complement: call sluice_set_keep, and then sluice_analyze");

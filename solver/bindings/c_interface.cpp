@@ -13,6 +13,7 @@ int change_options(sluice_solver* handle, Change change) {
     change(handle->options);
     handle->solver.reset();
     handle->schur.reset();
+    handle->batch.reset();
   });
 }
 
@@ -37,20 +38,11 @@ template <class I>
 int analyze(sluice_solver* handle, int layout, int64_t order, int64_t entries, const I* outer, const I* inner,
             const void* values, bool refactors = false) {
   return attempt(handle, [&] {
-    require(layout >= SLUICE_CSR && layout % SLUICE_SYMMETRIC <= SLUICE_TRIPLETS &&
-                layout <= SLUICE_HERMITIAN + int{SLUICE_TRIPLETS},
-            "the layout is unknown");
-    const auto symmetry = static_cast<sluice::Pattern::Symmetry>(layout / SLUICE_SYMMETRIC);
-    layout %= SLUICE_SYMMETRIC;
-    require(order >= 0 && entries >= 0, "the order and the number of entries cannot be negative");
-    const std::size_t outer_size = layout == SLUICE_TRIPLETS ? entries : std::size_t{1} + order;
-    const int base = handle->options.index_base;
-    std::vector<I> shifted_outer, shifted_inner;
-    const sluice::Pattern pattern = {static_cast<sluice::Pattern::Layout>(layout), order,
-                                     from_zero(outer, outer_size, base, shifted_outer),
-                                     from_zero(inner, entries, base, shifted_inner), symmetry};
+    const CallersPattern<I> callers(handle, layout, order, entries, outer, inner);
+    const sluice::Pattern& pattern = callers.pattern;
     given(values, entries);
     if (refactors) return refactor_pattern(handle, pattern, values);
+    handle->batch.reset();
     if (handle->keep && !handle->schur) handle->schur = UntypedSchur::make(handle->scalar, handle->options);
     if (!handle->keep && !handle->solver) handle->solver = UntypedSolver::make(handle->scalar, handle->options);
     handle->order = order;
@@ -157,7 +149,10 @@ int sluice_solve(sluice_solver* solver, int operation, int64_t columns, const vo
 
 int sluice_get(sluice_solver* solver, const char* name, double* value) {
   return attempt(solver, [&] {
-    for (const auto& [key, figure] : solver->keep ? analyzed_schur(solver).figures() : analyzed(solver).figures()) {
+    const Figures figures = solver->batch  ? solver->batch->figures()
+                            : solver->keep ? analyzed_schur(solver).figures()
+                                           : analyzed(solver).figures();
+    for (const auto& [key, figure] : figures) {
       if (key != given(name)) continue;
       *given(value) = figure;
       return;

@@ -69,6 +69,7 @@ void set_option(Options& options, std::string_view name, double value) {
       "options that take a number", name,
       {{"threads", [](Options& o, Number n) { o.threads = n.whole(); }},
        {"gpus", [](Options& o, Number n) { o.gpus = n.whole(); }},
+       {"gpu_id", [](Options& o, Number n) { o.gpu_id = n.whole(); }},
        {"expected_factorizations", [](Options& o, Number n) { o.expected_factorizations = n.whole(); }},
        {"pivot_threshold", [](Options& o, Number n) { o.pivot_threshold = n.value; }},
        {"tolerance", [](Options& o, Number n) { o.tolerance = n.value; }},

@@ -101,6 +101,25 @@ class SchurOf final : public UntypedSchur, Typing<T> {
   Schur<T> schur_;
 };
 
+template <class T>
+class BatchOf final : public UntypedBatch, Typing<T> {
+  using Typing<T>::typed;
+
+ public:
+  explicit BatchOf(const Options& options) : batch_(options) {}
+
+  void analyze(const Pattern& pattern) override { batch_.analyze(pattern); }
+  std::int64_t factor(Scalars<const void> values) override { return batch_.factor(typed(values)); }
+  std::int64_t solve(Scalars<const void> b, Scalars<void> x, Operation operation) override {
+    return batch_.solve(typed(b), typed(x), operation);
+  }
+  std::span<const Outcome> outcomes() const override { return batch_.outcomes(); }
+  Figures figures() const override { return figures_of(batch_.statistics(), batch_.accuracy()); }
+
+ private:
+  BatchSolver<T> batch_;
+};
+
 template <class Untyped, template <class> class Of>
 std::unique_ptr<Untyped> make_for(Scalar scalar, const Options& options) {
   switch (scalar) {
@@ -120,6 +139,10 @@ std::unique_ptr<UntypedSolver> UntypedSolver::make(Scalar scalar, const Options&
 
 std::unique_ptr<UntypedSchur> UntypedSchur::make(Scalar scalar, const Options& options) {
   return make_for<UntypedSchur, SchurOf>(scalar, options);
+}
+
+std::unique_ptr<UntypedBatch> UntypedBatch::make(Scalar scalar, const Options& options) {
+  return make_for<UntypedBatch, BatchOf>(scalar, options);
 }
 
 }  // namespace sluice::bindings

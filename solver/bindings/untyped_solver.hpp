@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "named.hpp"
+#include "sluice/batch.hpp"
 #include "sluice/schur.hpp"
 
 namespace sluice::bindings {
@@ -86,6 +87,19 @@ class UntypedSchur {
   virtual void copy_matrix(void* to) const = 0;
   virtual Accuracy condense(Scalars<const void> b, Scalars<void> g) = 0;
   virtual Accuracy expand(Scalars<const void> b, Scalars<const void> kept_x, Scalars<void> x) = 0;
+  virtual Figures figures() const = 0;
+};
+
+/// The same for `BatchSolver`.
+class UntypedBatch {
+ public:
+  static std::unique_ptr<UntypedBatch> make(Scalar scalar, const Options& options);
+  virtual ~UntypedBatch() = default;
+
+  virtual void analyze(const Pattern& pattern) = 0;
+  virtual std::int64_t factor(Scalars<const void> values) = 0;
+  virtual std::int64_t solve(Scalars<const void> b, Scalars<void> x, Operation operation) = 0;
+  virtual std::span<const Outcome> outcomes() const = 0;
   virtual Figures figures() const = 0;
 };
 

@@ -9,6 +9,7 @@
 #include "core/loops.hpp"
 #include "core/transpose.hpp"
 #include "sluice/error.hpp"
+#include "sluice/kernels/values.hpp"
 
 namespace sluice {
 namespace {
@@ -86,11 +87,6 @@ bool strictly_ascend(runtime::Runtime& rt, const SparseRows& rows) {
 /// 1 below the diagonal, -1 above it, and 0 on it.
 int side_of(Index row, Index col) { return row > col ? 1 : row < col ? -1 : 0; }
 
-template <class T>
-bool is_finite(T value) {
-  return std::isfinite(std::real(value)) && std::isfinite(std::imag(value));
-}
-
 }  // namespace
 
 Import::Import(runtime::Runtime& rt, const Pattern& given, int index_base)
@@ -98,18 +94,28 @@ Import::Import(runtime::Runtime& rt, const Pattern& given, int index_base)
   Transposed rows = checked_rows(rt, given, index_base);
   pattern_ = std::move(rows.pattern);
   sources_ = std::move(rows.sources);
-  if (given.symmetry != Pattern::Symmetry::general)
-    add_mirror_images(rt, given.symmetry == Pattern::Symmetry::hermitian);
+  const int added_side = given.symmetry != Pattern::Symmetry::general ? add_mirror_images(rt) : 0;
   if (!strictly_ascend(rt, pattern_)) {
     sort_rows(rt);
     merge_duplicates(rt);
   } else if (first_where(rt, std::ssize(sources_), [&](Offset k) { return sources_[k] != k; }) == none) {
     sources_ = Array<Offset>();
   }
+  if (given.symmetry == Pattern::Symmetry::hermitian && added_side != 0) mark_conjugates(rt, added_side);
+}
+
+void Import::mark_conjugates(runtime::Runtime& rt, int side) {
+  const auto first_source = [&](Offset k) { return source_starts_.empty() ? k : source_starts_[k]; };
+  for_each_row(rt, pattern_.starts, [&](Index i) {
+    for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k) {
+      if (side_of(i, pattern_.cols[k]) != side) continue;
+      for (Offset s = first_source(k); s < first_source(k + 1); ++s) sources_[s] = ~sources_[s];
+    }
+  });
 }
 
 /// A whole matrix that is declared to be a triangle would come out doubled, so entries on both sides are refused.
-void Import::add_mirror_images(runtime::Runtime& rt, bool hermitian) {
+int Import::add_mirror_images(runtime::Runtime& rt) {
   const Transposed columns = transpose(rt, pattern_);
   const auto source_of = [&](Offset k) { return sources_.empty() ? k : sources_[k]; };
   SparseRows whole;
@@ -139,7 +145,7 @@ void Import::add_mirror_images(runtime::Runtime& rt, bool hermitian) {
   }
   pattern_ = std::move(whole);
   sources_ = std::move(sources);
-  conjugated_side_ = hermitian ? -given_side : 0;
+  return -given_side;
 }
 
 void Import::sort_rows(runtime::Runtime& rt) {
@@ -192,27 +198,15 @@ void Import::gather(runtime::Runtime& rt, std::span<const T> given, std::span<T>
   if (std::ssize(given) != given_entries_) {
     refuse("there are {} values, but the pattern has {} entries", given.size(), given_entries_);
   }
-  const auto fill = [&](auto value) {
-    return first_where(rt, pattern_.entries(), [&](Offset k) { return !is_finite(values[k] = value(k)); });
-  };
-  const auto sum = [&](Offset k) {
-    T total = given[sources_[source_starts_[k]]];
-    for (Offset s = source_starts_[k] + 1; s < source_starts_[k + 1]; ++s) total += given[sources_[s]];
-    return total;
-  };
-  const Offset bad = keeps_order()            ? fill([&](Offset k) { return given[k]; })
-                     : source_starts_.empty() ? fill([&](Offset k) { return given[sources_[k]]; })
-                                              : fill(sum);
-  if (bad != none) {
-    const bool is_nan = std::isnan(std::real(values[bad])) || std::isnan(std::imag(values[bad]));
-    refuse("the value in row {}, column {} is {}", row_of_entry(pattern_.starts, bad) + index_base_,
-           pattern_.cols[bad] + index_base_, is_nan ? "NaN" : "infinite");
-  }
-  if (!is_complex<T> || conjugated_side_ == 0) return;
-  for_each_row(rt, pattern_.starts, [&](Index i) {
-    for (Offset k = pattern_.starts[i]; k < pattern_.starts[i + 1]; ++k)
-      values[k] = kernels::conjugate_if(side_of(i, pattern_.cols[k]) == conjugated_side_, values[k]);
+  const kernels::Sources sources{keeps_order() ? nullptr : sources_.data(),
+                                 source_starts_.empty() ? nullptr : source_starts_.data()};
+  const Offset bad = first_where(rt, pattern_.entries(), [&, sources](Offset k) {
+    return !kernels::is_finite(values[k] = sources.value(given.data(), k));
   });
+  if (bad == none) return;
+  const bool is_nan = std::isnan(std::real(values[bad])) || std::isnan(std::imag(values[bad]));
+  refuse("the value in row {}, column {} is {}", row_of_entry(pattern_.starts, bad) + index_base_,
+         pattern_.cols[bad] + index_base_, is_nan ? "NaN" : "infinite");
 }
 
 #define SLUICE_INSTANTIATE(T) template void Import::gather(runtime::Runtime&, std::span<const T>, std::span<T>) const;

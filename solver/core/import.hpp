@@ -19,6 +19,9 @@ class Import {
   Offset given_entries() const { return given_entries_; }
   /// Whether the caller's values already stand as those of `pattern()` do, so that `gather` only checks and copies.
   bool keeps_order() const { return sources_.empty(); }
+  /// The arrays of the `kernels::Sources` by which `gather` works. Either may be empty.
+  const Array<Offset>& source_places() const { return sources_; }
+  const Array<Offset>& source_starts() const { return source_starts_; }
 
   /// Fills `values`, one for each entry of `pattern()`. Duplicates are summed in the order in which they were given.
   /// Throws `Failure::bad_input` if `given` has the wrong length or a value is not finite.
@@ -26,14 +29,15 @@ class Import {
   void gather(runtime::Runtime& rt, std::span<const T> given, std::span<T> values) const;
 
  private:
-  void add_mirror_images(runtime::Runtime& rt, bool hermitian);
+  /// Returns the sign of row minus column in the half that was not given.
+  int add_mirror_images(runtime::Runtime& rt);
+  void mark_conjugates(runtime::Runtime& rt, int side);
   void sort_rows(runtime::Runtime& rt);
   void merge_duplicates(runtime::Runtime& rt);
 
   SparseRows pattern_;
   Offset given_entries_;
   int index_base_;
-  int conjugated_side_ = 0;      ///< The sign of row minus column in the half of a Hermitian matrix that was not given.
   Array<Offset> sources_;        ///< The caller's positions, by row and column. Empty for sorted CSR.
   Array<Offset> source_starts_;  ///< Where each entry's sources start. Empty without duplicates.
 };

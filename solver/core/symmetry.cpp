@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "core/loops.hpp"
+#include "sluice/kernels/values.hpp"
 
 namespace sluice {
 namespace {
@@ -21,7 +22,7 @@ double largest_in_row(SparseView<T> matrix, Index i) {
 /// `scale()` is the size of the entries among which these two were summed. It is asked only if it matters.
 template <class T, class Scale>
 bool agree(T entry, T mirrored, Scale scale) {
-  constexpr double tolerance = 64 * std::numeric_limits<Real<T>>::epsilon();
+  constexpr double tolerance = kernels::symmetry_tolerance<T>;
   const double difference = kernels::magnitude(entry - mirrored);
   return difference <= tolerance * kernels::magnitude(entry) || difference <= tolerance * scale();
 }

@@ -38,7 +38,7 @@ DiagonalSigns diagonal_signs(runtime::Runtime& rt, SparseView<T> matrix, const S
       if (entry <= 0) return DiagonalSigns{i, 0};
       least = std::min(least, kernels::scaled(entry, 2 * scaling.rows[i]));
     }
-    return DiagonalSigns{none, least};
+    return DiagonalSigns{none, least, sign < 0};
   });
   const auto misfit = std::ranges::find_if(parts, [](const DiagonalSigns& part) { return part.misfit != none; });
   return misfit != parts.end() ? *misfit : std::ranges::min(parts, {}, &DiagonalSigns::least);

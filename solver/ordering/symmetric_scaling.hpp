@@ -9,8 +9,9 @@ namespace sluice {
 
 /// What the diagonal of a Hermitian matrix says about its being definite.
 struct DiagonalSigns {
-  Index misfit = none;  ///< The first column whose entry is zero, or has another sign than the first column's.
-  double least = 0;     ///< The least magnitude after scaling. It is 0 if there is a misfit.
+  Index misfit = none;    ///< The first column whose entry is zero, or has another sign than the first column's.
+  double least = 0;       ///< The least magnitude after scaling. It is 0 if there is a misfit.
+  bool negative = false;  ///< Whether all entries are.
 };
 
 template <class T>

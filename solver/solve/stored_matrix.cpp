@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/loops.hpp"
-#include "factor/devices.hpp"
 #include "factor/host_residual.hpp"
-#include "ordering/symmetric_scaling.hpp"
 #include "sluice/error.hpp"
 
 namespace sluice {
@@ -13,10 +11,12 @@ namespace sluice {
 template <class T>
 struct StoredMatrix<T>::Transpose {
   Transposed layout;
+  SourceHandles sources;
   StoredMatrix matrix;
   bool has_values = false;
 
-  Transpose(runtime::Runtime& rt, const SparseRows& rows) : layout(transpose(rt, rows)), matrix(rt, layout.pattern) {}
+  Transpose(runtime::Runtime& rt, const SparseRows& rows)
+      : layout(transpose(rt, rows)), sources{lend(rt, layout.sources)}, matrix(rt, layout.pattern) {}
 };
 
 template <class T>
@@ -32,24 +32,61 @@ template <class T>
 StoredMatrix<T>::~StoredMatrix() = default;
 
 template <class T>
-runtime::Acquired<T> StoredMatrix<T>::new_values() {
+void StoredMatrix<T>::forget_values() {
   if (transpose_) transpose_->has_values = false;
   misfits_[0] = misfits_[1] = std::nullopt;
+  gpu_devices_ = nullptr;
+}
+
+template <class T>
+runtime::Acquired<T> StoredMatrix<T>::new_values() {
+  forget_values();
   return runtime::acquire(values, runtime::Mode::write);
+}
+
+template <class T>
+bool StoredMatrix<T>::gather_on_gpu(Devices<T>& devices, const SourceHandles& sources, const Data<T>& given) {
+  forget_values();
+  gpu_devices_ = &devices;
+  return sluice::gather_on_gpu(devices, sources, given, values);
+}
+
+template <class T>
+bool StoredMatrix<T>::has_on_gpu(Symmetry symmetry) const {
+  return !find_on_gpu<Index>(*gpu_devices_, "test symmetry", {read(starts), read(cols), read(values)},
+                             [&](TaskContext& c, GpuKernels<T>& kernels, Index* misfit) {
+                               kernels.test_symmetry(rows_in(c), symmetry, misfit);
+                             });
 }
 
 template <class T>
 Offset StoredMatrix<T>::misfit(Symmetry symmetry) {
   std::optional<Offset>& known = known_misfit(symmetry);
+  if (!known && gpu_devices_ != nullptr && has_on_gpu(symmetry)) known = none;
   if (!known) known = symmetry_test_.find_misfit<T>(runtime::acquire(values).span(), symmetry);
   return *known;
 }
 
 template <class T>
 void StoredMatrix<T>::test_symmetry(Symmetry symmetry, runtime::TaskGroup& group) {
+  if (gpu_devices_ != nullptr) return static_cast<void>(misfit(symmetry));
   group.submit({.name = "test symmetry", .data = {read(values)}, .cpu = [this, symmetry](TaskContext& c) {
                   known_misfit(symmetry) = symmetry_test_.find_misfit<T>({c[values], values.size()}, symmetry);
                 }});
+}
+
+template <class T>
+DiagonalSigns StoredMatrix<T>::diagonal_signs(const Scaling& scaling) const {
+  if (gpu_devices_ == nullptr)
+    return sluice::diagonal_signs<T>(runtime, {pattern, runtime::acquire(values).span()}, scaling);
+  const auto exponents = lend(runtime, scaling.rows);
+  const auto found = find_on_gpu<kernels::DiagonalFindings>(*gpu_devices_, "inspect diagonal",
+                                                            {read(starts), read(cols), read(values), read(exponents)},
+                                                            [&](TaskContext& c, GpuKernels<T>& kernels, auto* all) {
+                                                              kernels.inspect_diagonal(rows_in(c), c[exponents], all);
+                                                            });
+  if (found.misfit_from_end > 0) return {order() - static_cast<Index>(found.misfit_from_end)};
+  return {none, 1 / found.inverse, found.negative > 0};
 }
 
 template <class T>
@@ -83,12 +120,15 @@ StoredMatrix<T>& StoredMatrix<T>::transposed() {
     transpose_ = std::make_unique<Transpose>(runtime, pattern);
     transpose_->matrix.original_ = this;
   }
-  if (!transpose_->has_values) {
+  if (transpose_->has_values) return transpose_->matrix;
+  if (gpu_devices_ != nullptr) {
+    transpose_->matrix.gather_on_gpu(*gpu_devices_, transpose_->sources, values);
+  } else {
     const auto from = runtime::acquire(values);
     const auto to = transpose_->matrix.new_values();
     for_each_index(runtime, pattern.entries(), [&](Offset e) { to[e] = from[transpose_->layout.sources[e]]; });
-    transpose_->has_values = true;
   }
+  transpose_->has_values = true;
   return transpose_->matrix;
 }
 

@@ -7,8 +7,9 @@
 
 #include "core/symmetry.hpp"
 #include "core/transpose.hpp"
+#include "ordering/symmetric_scaling.hpp"
 #include "sluice/kernels/residual.hpp"
-#include "sluice/runtime.hpp"
+#include "solve/gpu_values.hpp"
 
 namespace sluice {
 
@@ -26,6 +27,9 @@ class StoredMatrix {
 
   /// For the caller to fill in.
   runtime::Acquired<T> new_values();
+  /// Takes new values on the first GPU, and returns whether they are finite. The transpose, the test of symmetry and
+  /// the signs of the diagonal are then found there too.
+  bool gather_on_gpu(Devices<T>& devices, const SourceHandles& sources, const Data<T>& given);
   /// The transpose, which is made when it is first needed.
   StoredMatrix& transposed();
 
@@ -36,6 +40,7 @@ class StoredMatrix {
   /// Throws `Failure::bad_input` unless they have it, also after scaling. The message says what it is needed for, and
   /// names an entry.
   void require(Symmetry symmetry, const char* purpose, int index_base);
+  DiagonalSigns diagonal_signs(const Scaling& scaling) const;
 
   /// r = b - M x.
   ResidualNorms residual(std::span<const T> b, std::span<const T> x, std::span<T> r) const;
@@ -53,11 +58,15 @@ class StoredMatrix {
  private:
   struct Transpose;
 
+  void forget_values();
+  kernels::MatrixRows<T> rows_in(const TaskContext& c) const { return {order(), c[starts], c[cols], c[values]}; }
+  bool has_on_gpu(Symmetry symmetry) const;
   Offset misfit(Symmetry symmetry);
   std::optional<Offset>& known_misfit(Symmetry symmetry) {
     return misfits_[is_complex<T> && symmetry == Symmetry::hermitian ? 1 : 0];
   }
 
+  Devices<T>* gpu_devices_ = nullptr;  ///< Set while the values are from `gather_on_gpu`.
   SymmetryTest symmetry_test_;
   std::optional<Offset> misfits_[2];  ///< Of the present values, as a symmetric and as a Hermitian matrix.
   std::unique_ptr<Transpose> transpose_;

@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 # The module holds the whole solver, so that a wheel needs no libsluice.
-nanobind_add_module(sluice_python NB_SUPPRESS_WARNINGS factors.cpp module.cpp)
+nanobind_add_module(sluice_python NB_SUPPRESS_WARNINGS batch.cpp factors.cpp module.cpp)
 target_compile_definitions(sluice_python PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sluice_python PRIVATE sluice_untyped)
 target_link_options(sluice_python PRIVATE LINKER:--exclude-libs,ALL)
@@ -16,6 +16,6 @@ install(TARGETS sluice_python LIBRARY DESTINATION sluice COMPONENT python EXCLUD
 # The package is also laid out in the build folder, for PYTHONPATH=build/python.
 set(package ${PROJECT_BINARY_DIR}/python/sluice)
 set_target_properties(sluice_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-foreach(source __init__ _arrays _errors _factors _lu _schur)
+foreach(source __init__ _arrays _batch _errors _factors _homes _lu _schur torch)
   configure_file(sluice/${source}.py ${package}/${source}.py COPYONLY)
 endforeach()

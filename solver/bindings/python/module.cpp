@@ -34,6 +34,7 @@ void define(nb::module_& module) {
   nb::register_exception_translator(raise_in_python);
   nb::class_<PythonSolver> solver(module, "Solver");
   define_factors(module, solver);
+  define_batch(module);
   solver.def(nb::init<In, const nb::dict&>())
       .def(
           "analyze",

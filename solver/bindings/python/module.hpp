@@ -17,8 +17,9 @@ namespace nb = nanobind;
 
 namespace sluice::bindings {
 
+/// On the host or on a GPU.
 template <class... Traits>
-using Array = nb::ndarray<nb::ndim<1>, nb::c_contig, nb::device::cpu, Traits...>;
+using Array = nb::ndarray<nb::ndim<1>, nb::c_contig, Traits...>;
 
 inline Scalar scalar_of(nb::dlpack::dtype type) {
   if (type == nb::dtype<float>()) return Scalar::real32;
@@ -29,6 +30,7 @@ inline Scalar scalar_of(nb::dlpack::dtype type) {
 }
 
 inline Indices indices_of(const Array<nb::ro>& array) {
+  if (array.device_type() != nb::device::cpu::value) throw nb::type_error("the indices must lie on the host");
   if (array.dtype() == nb::dtype<std::int32_t>()) return {static_cast<const std::int32_t*>(array.data()), array.size()};
   if (array.dtype() == nb::dtype<std::int64_t>()) return {static_cast<const std::int64_t*>(array.data()), array.size()};
   throw nb::type_error("the indices must be int32 or int64");
@@ -78,12 +80,15 @@ inline Options options_of(const nb::dict& settings) {
   return options;
 }
 
-/// An `UntypedSolver` or an `UntypedSchur`, as Python holds it.
+/// An `UntypedSolver`, `UntypedSchur` or `UntypedBatch`, as Python holds it.
 template <class Untyped>
 class Held {
  public:
-  Held(const Array<nb::ro>& like, const nb::dict& settings)
-      : dtype_(like.dtype()), scalar_(scalar_of(like.dtype())), solver_(Untyped::make(scalar_, options_of(settings))) {}
+  Held(const Array<nb::ro>& like, const nb::dict& settings) : dtype_(like.dtype()), scalar_(scalar_of(like.dtype())) {
+    const Options options = options_of(settings);
+    on_gpu_ = options.arrays_on_gpu;
+    solver_ = Untyped::make(scalar_, options);
+  }
   Held(const Held&) = delete;
   Held& operator=(const Held&) = delete;
 
@@ -97,6 +102,7 @@ class Held {
   template <class AnyArray>
   auto scalars(const AnyArray& array) const {
     if (scalar_of(array.dtype()) != scalar_) throw nb::type_error("the array is not of the solver's type");
+    if (!on_gpu_ && array.device_type() != nb::device::cpu::value) throw nb::type_error("the array is not on the host");
     return Scalars<std::remove_pointer_t<decltype(array.data())>>{array.data(), array.size()};
   }
 
@@ -105,6 +111,7 @@ class Held {
  private:
   nb::dlpack::dtype dtype_;
   Scalar scalar_;
+  bool on_gpu_ = false;
   std::unique_ptr<Untyped> solver_;
   pid_t process_ = getpid();
 };
@@ -120,5 +127,6 @@ inline Pattern pattern_of(bool by_rows, In starts, In inner, int symmetry) {
 
 /// Adds what is done with factors besides a checked solve, and the Schur complement.
 void define_factors(nb::module_& module, nb::class_<PythonSolver>& solver);
+void define_batch(nb::module_& module);
 
 }  // namespace sluice::bindings

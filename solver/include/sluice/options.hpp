@@ -85,6 +85,8 @@ struct Options {
   Form form = Form::automatic;
   /// `Singular::solve` always factors in full precision.
   Singular singular = Singular::error;
+  /// The one GPU to use, in CUDA's numbering. Left out: the runtime's choice.
+  std::optional<int> gpu_id{};
 };
 
 }  // namespace sluice

@@ -22,6 +22,7 @@ namespace sluice::kernels::cuda {
 
 using std::fabs;
 using std::fmax;
+using std::ldexp;
 using std::min;
 
 // NOLINTBEGIN(readability-identifier-naming): these are CUDA's names

@@ -20,6 +20,13 @@ void* operator new(std::size_t bytes) {
   return block;
 }
 
+// A sanitizer has its own, whose blocks the function below could not free.
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept try {
+  return operator new(bytes);
+} catch (const std::bad_alloc&) {
+  return nullptr;
+}
+
 [[gnu::noinline]] void operator delete(void* block) noexcept {
   if (block != nullptr) --live_blocks;
   std::free(block);

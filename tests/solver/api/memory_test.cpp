@@ -135,6 +135,59 @@ TEST_P(GpuMemory, TheCallersArraysMayLieOnTheGpu) {
   }
 }
 
+TEST_P(GpuMemory, ValuesOnTheGpuStayThereAndAreStillTested) {
+  const auto rt = make_runtime(GetParam());
+  const Options options{.placement = Placement::gpu, .arrays_on_gpu = true};
+  Devices<Number> devices(*rt, emulator::kernel_factory<Number>(GetParam()));
+  const CallerArrays<Number> arrays(devices, options);
+  Matrix a = Random(1, Scalar::complex64).matrix(SymmetricFamily::definite, 100, true);
+  const Vector b = Random(2, Scalar::complex64).vector(2 * a.order);
+  runtime::Buffer<Number, runtime::Space::device> value_buffer(*rt, a.values.size()), x_buffer(*rt, b.size());
+  const std::span<Number> values(value_buffer.data(), a.values.size()), x(x_buffer.data(), b.size());
+  CheckedSolver<Number> solver(rt, options, emulator::kernel_factory<Number>(GetParam()));
+  const auto bytes_to_host_in_a_round = [&] {
+    arrays.fill(values, rt->adopt(Vector(a.values)), 0, 0);
+    arrays.fill(x, rt->adopt(Vector(b)), 0, 0);
+    const auto before = rt->counters().bytes_to_host;
+    solver.factor(values, true);
+    solver.solve(x, x, Operation::adjoint);
+    const auto bytes = rt->counters().bytes_to_host - before;
+    const Vector found = arrays.with_values(x, [](auto own) { return Vector(own.begin(), own.end()); });
+    EXPECT_LE(backward_error(a, b, found, Operation::adjoint), 1e-14);
+    return bytes;
+  };
+  arrays.fill(values, rt->adopt(Vector(a.values)), 0, 0);
+  solver.analyze(a.pattern(), values);
+  EXPECT_LT(bytes_to_host_in_a_round(), a.order * sizeof(Number));
+  for (Number& value : a.values) value *= -2;
+  EXPECT_LT(bytes_to_host_in_a_round(), a.order * sizeof(Number));
+  EXPECT_EQ(solver.form(), Form::cholesky);
+
+  const auto off_diagonal = std::ranges::mismatch(a.rows, a.cols).in1 - a.rows.begin();
+  a.values[off_diagonal] *= 1 + 1e-9;
+  bytes_to_host_in_a_round();
+  EXPECT_EQ(solver.form(), Form::lu);
+  a.values[off_diagonal] = NAN;
+  EXPECT_THAT(refusal(Failure::bad_input, bytes_to_host_in_a_round), testing::HasSubstr("is NaN"));
+}
+
+TEST_P(GpuMemory, ADiagonalOnTheGpuIsJudgedAsOnTheHost) {
+  const auto rt = make_runtime(GetParam());
+  Devices<Number> devices(*rt, emulator::kernel_factory<Number>(GetParam()));
+  const SparseRows pattern{{0, 2, 3, 5}, {0, 2, 1, 0, 2}};
+  const Scaling scaling{{1, 0, -1}, {1, 0, -1}};
+  StoredMatrix<Number> matrix(*rt, pattern);
+  const auto signs = [&](Vector values) {
+    EXPECT_TRUE(matrix.gather_on_gpu(devices, {}, rt->adopt(std::move(values))));
+    const DiagonalSigns found = matrix.diagonal_signs(scaling);
+    return std::tuple(found.misfit, found.least, found.negative);
+  };
+  EXPECT_EQ(signs({1, 7, 8, 7, 2}), std::tuple(none, 0.5, false));
+  EXPECT_EQ(signs({-1, 7, -2, 7, -16}), std::tuple(none, 2.0, true));
+  EXPECT_EQ(signs({1, 7, -8, 7, 0}), std::tuple(1, 0.0, false));
+  EXPECT_EQ(signs({0, 7, 8, 7, 2}), std::tuple(0, 0.0, false));
+}
+
 INSTANTIATE_TEST_SUITE_P(On, GpuMemory, testing::Values(Hardware::simulated, Hardware::cuda), emulator::hardware_name);
 
 TEST(Memory, EachDriverCallFailsInTurn) {

@@ -138,4 +138,27 @@ TEST_F(CFactors, CondensesAndExpands) {
   EXPECT_EQ(sluice_solve(s, SLUICE_PLAIN, 1, b.data(), b.data()), SLUICE_BAD_INPUT);
 }
 
+TEST_F(CFactors, ABatchNamesItsSingularSystemAndSolvesTheOthers) {
+  EXPECT_EQ(sluice_batch_factor(s, 1, values.data()), SLUICE_BAD_INPUT);
+  ASSERT_EQ(sluice_batch_analyze(s, SLUICE_CSR, 3, 7, starts.data(), cols.data()), SLUICE_OK);
+  std::vector<double> all;
+  for (const double scale : {1, 0, 2}) {
+    for (const double value : values) all.push_back(scale * value);
+  }
+  EXPECT_EQ(sluice_batch_factor(s, 3, all.data()), SLUICE_SINGULAR);
+  EXPECT_THAT(sluice_message(s), testing::HasSubstr("1 of 3 systems failed; system 2: "));
+  std::vector<double> x = {4, 0, 0, 1, 1, 1, 0, 0, 8};
+  EXPECT_EQ(sluice_batch_solve(s, SLUICE_PLAIN, x.data(), x.data()), SLUICE_SINGULAR);
+  EXPECT_THAT(x, testing::Pointwise(testing::NanSensitiveDoubleNear(1e-14),
+                                    std::vector<double>{3, 2, 1, NAN, NAN, NAN, 1, 2, 3}));
+  std::array<int, 3> statuses{}, doubtful{};
+  ASSERT_EQ(sluice_batch_outcomes(s, statuses.data(), doubtful.data()), SLUICE_OK);
+  EXPECT_THAT(statuses, testing::ElementsAre(SLUICE_OK, SLUICE_SINGULAR, SLUICE_OK));
+  double order = 0;
+  ASSERT_EQ(sluice_get(s, "order", &order), SLUICE_OK);
+  EXPECT_EQ(order, 3);
+  factor();
+  EXPECT_EQ(sluice_batch_solve(s, SLUICE_PLAIN, x.data(), x.data()), SLUICE_BAD_INPUT);
+}
+
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "sluice/kernels/batch.hpp"
 #include "sluice/kernels/batch_solve.hpp"
+#include "sluice/kernels/lockstep.hpp"
 
 namespace sluice::kernels {
 
@@ -54,6 +55,19 @@ class GpuKernels : public TileKernels<T> {
   /// Copies the pivots of each front to their places in the order of elimination. With `above` = 1, it copies the
   /// entries above them instead.
   virtual void copy_pivots(const SolveFront* fronts, Index count, const T* factors, Index above, T* pivots) = 0;
+
+  /// Makes `count` values from those given, and sets the flag to whether any is not finite. `to` may be null, and may
+  /// be `from` if the sources keep the order.
+  virtual void gather(Sources sources, const T* from, bool conjugated, T* to, Offset count, Index* not_finite) = 0;
+  /// Sets the flag to whether any entry disagrees with its mirror image.
+  virtual void test_symmetry(const MatrixRows<T>& matrix, Symmetry symmetry, Index* misfit) = 0;
+  /// Row and column i are each scaled by 2^exponents[i].
+  virtual void inspect_diagonal(const MatrixRows<T>& matrix, const std::int16_t* exponents,
+                                DiagonalFindings* found) = 0;
+
+  /// These do all groups in one launch. `work` has the work vectors of each.
+  virtual void factor_in_lockstep(const lockstep::Factoring<T>& job) = 0;
+  virtual void solve_in_lockstep(const lockstep::Solving<T>& job, T* work) = 0;
 };
 
 /// The kernels for a CUDA stream of the current device. Throws `GpuError` in a build without CUDA.

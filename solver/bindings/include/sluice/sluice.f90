@@ -253,6 +253,43 @@ module sluice
       type(*), intent(in) :: b(*), kept_x(*)
       type(*), intent(inout) :: x(*)
     end function
+
+    integer(c_int) function sluice_batch_analyze(solver, layout, order, entries, outer, inner) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: layout
+      integer(c_int64_t), value :: order, entries
+      integer(c_int32_t), intent(in) :: outer(*), inner(*)
+    end function
+
+    integer(c_int) function sluice_batch_analyze_64(solver, layout, order, entries, outer, inner) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: layout
+      integer(c_int64_t), value :: order, entries
+      integer(c_int64_t), intent(in) :: outer(*), inner(*)
+    end function
+
+    integer(c_int) function sluice_batch_factor(solver, systems, values) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int64_t), value :: systems
+      type(*), intent(in) :: values(*)
+    end function
+
+    integer(c_int) function sluice_batch_solve(solver, operation, b, x) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: operation
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+    end function
+
+    integer(c_int) function sluice_batch_outcomes(solver, statuses, nearly_singular) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), intent(out) :: statuses(*), nearly_singular(*)
+    end function
   end interface
 
   ! The functions that take or give C's strings, which those below translate.

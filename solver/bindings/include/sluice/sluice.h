@@ -155,6 +155,21 @@ int sluice_schur(sluice_solver* solver, void* matrix);
 int sluice_condense(sluice_solver* solver, int64_t columns, const void* b, void* g);
 int sluice_expand(sluice_solver* solver, int64_t columns, const void* b, const void* kept_x, void* x);
 
+/* Makes this a solver for many systems with one pattern, until the next sluice_analyze. Besides the next three
+ * functions, only sluice_get serves. */
+int sluice_batch_analyze(sluice_solver* solver, int layout, int64_t order, int64_t entries, const int32_t* outer,
+                         const int32_t* inner);
+int sluice_batch_analyze_64(sluice_solver* solver, int layout, int64_t order, int64_t entries, const int64_t* outer,
+                            const int64_t* inner);
+
+/* The values, b and x come system after system. A system that is singular, inaccurate or not finite gives its status,
+ * but the others are factored and solved all the same. Its part of x is NaN, or the best found if it was inaccurate. */
+int sluice_batch_factor(sluice_solver* solver, int64_t systems, const void* values);
+int sluice_batch_solve(sluice_solver* solver, int operation, const void* b, void* x);
+
+/* For each system, its status in the last of these two calls, and 1 if its x may have no correct digit. */
+int sluice_batch_outcomes(sluice_solver* solver, int* statuses, int* nearly_singular);
+
 #ifdef __cplusplus
 }
 #endif

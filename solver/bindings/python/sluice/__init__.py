@@ -9,15 +9,18 @@ import scipy.sparse
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Matrix, Option, compressed, floating
+from ._arrays import Matrix, Option, floating
+from ._batch import BatchLU
 from ._errors import AccuracyError, IndefiniteError, SingularError
 from ._factors import Cholesky
+from ._homes import compressed_anywhere
 from ._lu import LU, Inertia
 from ._schur import Schur
 
 __all__ = [
     "LU",
     "AccuracyError",
+    "BatchLU",
     "Cholesky",
     "IndefiniteError",
     "Inertia",
@@ -27,12 +30,13 @@ __all__ = [
     "load",
     "schur",
     "splu",
+    "splu_batch",
     "spsolve",
 ]
 __version__ = _core.version
 
 # Pickles and tracebacks name the classes by the package, whichever of its files defines them.
-for _class in (LU, AccuracyError, Cholesky, IndefiniteError, Inertia, Schur, SingularError):
+for _class in (LU, AccuracyError, BatchLU, Cholesky, IndefiniteError, Inertia, Schur, SingularError):
     _class.__module__ = __name__
 
 _SCIPY_ORDERINGS = {"NATURAL": "natural", "MMD_ATA": "auto", "MMD_AT_PLUS_A": "auto", "COLAMD": "auto"}
@@ -49,6 +53,7 @@ def splu(
 ) -> LU:
     """Factor a square matrix, as scipy.sparse.linalg.splu does.
 
+    A matrix of PyTorch or CuPy is factored where it lies, and its solutions are arrays of that library.
     `permc_spec` "NATURAL" keeps the order of the unknowns, and SciPy's other names leave the choice to sluice.
     `relax`, `panel_size` and `options` tune SuperLU, and are ignored.
     The settings are form, threads, gpus, placement, ordering, permutation, expected_factorizations, pivot_threshold,
@@ -70,15 +75,25 @@ def spsolve(A: Matrix, b: Any, permc_spec: str | None = None, use_umfpack: bool 
     A single column gives a one-dimensional x, and several sparse columns a sparse one. `use_umfpack` is ignored.
     The settings are those of `splu`.
     """
-    a = compressed(A)
-    sides = b if scipy.sparse.issparse(b) else np.asarray(b)
-    precision = np.finfo(floating(sides.dtype)).dtype
-    dtype = np.promote_types(floating(a.dtype), precision)
-    lu = splu(a if a.dtype == dtype else a.astype(dtype), permc_spec, **settings)
+    a = compressed_anywhere(A)
+    is_sparse = scipy.sparse.issparse(b)
+    sides = b if is_sparse else a.home.array(b)
+    precision = np.finfo(floating(b.dtype if is_sparse else a.home.dtype(sides))).dtype
+    values = a.home.packed(a.home.array(a.values), np.promote_types(a.dtype, precision))
+    lu = splu(a._replace(values=values), permc_spec, **settings)
     x = lu._solve(sides, None, (0, None, None), sides.shape[:1] if sides.shape[1:] == (1,) else sides.shape)
     if not scipy.sparse.issparse(x):
         return x
     return (scipy.sparse.csc_matrix if scipy.sparse.isspmatrix(A) else scipy.sparse.csc_array)(x)
+
+
+def splu_batch(pattern: Any, values: Any, **settings: Option) -> BatchLU:
+    """Factor many systems with one pattern, whose values have the shape (systems, entries).
+
+    The pattern is a sparse matrix in CSR or CSC, whose own values are not used, or the pair (indptr, indices) of CSR.
+    Values on a GPU, from PyTorch or CuPy, are factored there. The settings are those of `splu`, for LU in full precision.
+    """
+    return BatchLU(pattern, values, **settings)
 
 
 def factorized(A: Matrix, **settings: Any) -> Callable[..., Any]:

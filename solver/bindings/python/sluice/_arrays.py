@@ -30,18 +30,15 @@ def floating(dtype: np.dtype[Any]) -> np.dtype[Any]:
     raise TypeError(f"cannot solve with numbers of type {dtype}; convert them to float64 or complex128")
 
 
-def converted(values: NDArray[Any], dtype: np.dtype[Any], what: str) -> NDArray[Any]:
-    """The values in the type of the factors, contiguous column after column. They lose no digits on the way."""
-    if values.dtype.kind not in "biu" and not np.can_cast(values.dtype, dtype):
-        raise TypeError(f"{what} is {values.dtype}, which the {dtype} factors cannot hold; convert one of them")
-    return np.require(values, dtype, ["F_CONTIGUOUS", "ALIGNED"]).ravel(order="F")
+def require_square(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise ValueError(f"the matrix must be square, but its shape is {tuple(shape)}")
 
 
 def compressed(a: Matrix) -> Matrix:
     if not scipy.sparse.issparse(a):
         a = np.asarray(a)
-    if len(a.shape) != 2 or a.shape[0] != a.shape[1]:
-        raise ValueError(f"the matrix must be square, but its shape is {a.shape}")
+    require_square(a.shape)
     if isinstance(a, np.ndarray):
         return scipy.sparse.csr_array(a.astype(floating(a.dtype)))
     return a if a.format in ("csr", "csc") else a.tocsr()
@@ -56,23 +53,6 @@ def settings_of(options: dict[str, Any]) -> tuple[dict[str, Any], int]:
     if symmetry not in _SYMMETRIES:
         raise ValueError(f"symmetry must be 'general', 'symmetric' or 'hermitian', not {symmetry!r}")
     return settings, _SYMMETRIES.index(symmetry)
-
-
-def columns_of(vectors: NDArray[Any], shape: tuple[int, int], dtype: np.dtype[Any], what: str) -> NDArray[Any]:
-    """One column after the other. Real factors take complex columns as their real and then imaginary parts."""
-    if vectors.ndim not in (1, 2) or vectors.shape[0] != shape[0]:
-        raise ValueError(f"{what} has the shape {vectors.shape}, but the matrix has {shape}")
-    if vectors.dtype.kind == "c" and dtype.kind != "c":
-        vectors = np.column_stack([vectors.real, vectors.imag])
-    return converted(vectors, dtype, what)
-
-
-def shaped(columns: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    """The way back from `columns_of`."""
-    size = int(np.prod(shape))
-    with np.errstate(invalid="ignore"):
-        whole = columns if columns.size == size else columns[:size] + 1j * columns[size:]
-    return whole.reshape(shape, order="F")
 
 
 def dense(vectors: Any) -> NDArray[Any]:

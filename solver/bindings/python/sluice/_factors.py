@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -9,8 +10,9 @@ import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Matrix, Trans, columns_of, dense, operation_of, settings_of, shaped
+from ._arrays import Matrix, Trans, operation_of, settings_of
 from ._errors import SingularError
+from ._homes import HOST, Array, Home
 
 _Self = TypeVar("_Self", bound="Factors")
 
@@ -25,7 +27,8 @@ class Cholesky(NamedTuple):
 class Factors:
     """The part of `LU` that holds the factors, reads them and stores them."""
 
-    def _start(self, order: int, dtype: np.dtype[Any], options: dict[str, Any], as_matrices: bool) -> None:
+    def _start(self, order: int, dtype: np.dtype[Any], options: dict[str, Any], as_matrices: bool, home: Home = HOST) -> None:
+        self._home = home
         self.shape: tuple[int, int] = (order, order)
         self.dtype: np.dtype[Any] = dtype
         settings, self._symmetry = settings_of(options)
@@ -33,7 +36,7 @@ class Factors:
         self._as_matrices = as_matrices  # Whether sparse results are SciPy's matrices, and not its arrays.
         self._keeps_singular = settings.get("form") == "ldl"
         self._singularity: str | None = None
-        self._solver = _core.Solver(np.empty(0, dtype), settings)
+        self._solver = _core.Solver(np.empty(0, dtype), {**home.settings(), **settings})
         self._lock = threading.Lock()
         self._pattern: tuple[Any, ...] | None = None
         self._triangles: tuple[Any, ...] | None = None
@@ -55,8 +58,16 @@ class Factors:
             raise ValueError("there are no factors, because the last refactor failed")
         return self._solver
 
-    def _columns(self, vectors: NDArray[Any], what: str) -> NDArray[Any]:
-        return columns_of(vectors, self.shape, self.dtype, what)
+    def _columns(self, vectors: Any, what: str) -> Array:
+        return self._home.columns(self._home.array(vectors), self.shape, self.dtype, what)
+
+    def _unchecked(self, method: Callable[[_core.Solver, Array, Array, int], None], b: Any, trans: Trans) -> Array:
+        sides = self._home.array(b)
+        columns = self._columns(sides, "b")
+        x = self._home.empty_like(columns)
+        with self._lock, self._home.turn():
+            method(self._factors(), columns, x, operation_of(trans))
+        return self._home.shaped(x, sides.shape)
 
     def _sparse(self, arrays: tuple[NDArray[Any], ...]) -> Matrix:
         values, rows, starts = arrays
@@ -64,29 +75,19 @@ class Factors:
         kind = scipy.sparse.csc_matrix if self._as_matrices else scipy.sparse.csc_array
         return kind((values, rows, narrow), shape=self.shape)
 
-    def apply(self, b: ArrayLike, trans: Trans = "N") -> NDArray[Any]:
+    def apply(self, b: ArrayLike, trans: Trans = "N") -> Array:
         """Solve with the factors alone, without refinement or a check: one fixed linear operator.
 
         It stays the same until `refactor`, `solve` or an estimate replaces the factors.
         """
-        sides = dense(b)
-        columns = self._columns(sides, "b")
-        x = np.empty_like(columns)
-        with self._lock:
-            self._factors().apply(columns, x, operation_of(trans))
-        return shaped(x, sides.shape)
+        return self._unchecked(_core.Solver.apply, b, trans)
 
-    def solve_half(self, b: ArrayLike, trans: Trans = "N") -> NDArray[Any]:
+    def solve_half(self, b: ArrayLike, trans: Trans = "N") -> Array:
         """Solve with F = L[perm] of `cholesky`, for which A = F @ F.conj().T. It is not checked.
 
         For white noise b, trans="H" gives a sample whose covariance is the inverse of A.
         """
-        sides = dense(b)
-        columns = self._columns(sides, "b")
-        x = np.empty_like(columns)
-        with self._lock:
-            self._factors().solve_half(columns, x, operation_of(trans))
-        return shaped(x, sides.shape)
+        return self._unchecked(_core.Solver.solve_half, b, trans)
 
     def _read(self) -> tuple[Any, ...]:
         """All four are read at once, and kept until `refactor`, so they fit together whatever a solve does between."""

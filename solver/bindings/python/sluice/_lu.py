@@ -8,9 +8,10 @@ import scipy.sparse
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Matrix, Option, Trans, compressed, converted, dense, floating, operation_of, shaped, unknowns
+from ._arrays import Matrix, Option, Trans, operation_of, unknowns
 from ._errors import AccuracyError, SingularError, warn
 from ._factors import Factors
+from ._homes import HOST, Array, Compressed, Home, compressed_anywhere, host_indices
 
 _FORMS = ("auto", "lu", "cholesky", "ldl")
 _BLOCK = 32  # The columns of a sparse right-hand side that are solved together.
@@ -29,38 +30,41 @@ class LU(Factors):
     """The factors of a square matrix, as `splu` returns them. Threads may share one; they take turns."""
 
     def __init__(self, a: Matrix, **options: Option) -> None:
-        a = compressed(a)
-        self._start(a.shape[0], floating(a.dtype), options, scipy.sparse.isspmatrix(a))
-        self.refactor(a)
+        matrix = compressed_anywhere(a)
+        self._start(matrix.shape[0], matrix.dtype, options, scipy.sparse.isspmatrix(a), matrix.home)
+        self.refactor(matrix)
 
     def refactor(self, a: Matrix) -> None:
         """Factor another matrix of this shape.
 
         If the analyzed pattern has all its entries, that and the pivots are reused.
         """
-        a = compressed(a)
+        a = compressed_anywhere(a)
         if a.shape != self.shape:
             raise ValueError(f"the matrix has the shape {a.shape}, but the factors have {self.shape}")
-        values = converted(a.data[: a.nnz], self.dtype, "the matrix")
+        starts, inner, values = map(self._home.array, a[1:])
+        matrix = Compressed(a.by_rows, starts, inner, self._home.flat(values, self.dtype, "the matrix"))
         with self._lock:
             self._singularity = self._triangles = None
             try:
-                self._factor(a.format == "csr", a.indptr, a.indices[: a.nnz], values)
+                self._factor(matrix)
             except SingularError as error:
                 if not self._keeps_singular:
                     raise
                 self._singularity = str(error)
                 warn(f"{error}; it has no solves, but a real symmetric or Hermitian one has an inertia", 2)
 
-    def _factor(self, by_rows: bool, starts: NDArray[Any], inner: NDArray[Any], values: NDArray[Any]) -> None:
+    def _factor(self, a: Compressed) -> None:
         has_pivots, self._factored = self._factored, False
-        pattern: tuple[Any, ...] = (by_rows, starts, inner)
-        if self._pattern is not None and all(map(np.array_equal, pattern, self._pattern)):
-            (self._solver.refactor if has_pivots else self._solver.factor)(values)
-        else:
-            self._pattern, starts, inner = None, starts.copy(), inner.copy()
-            self._solver.refactor_pattern(by_rows, starts, inner, values, self._symmetry)
-            self._pattern = (by_rows, starts, inner)
+        last = self._pattern
+        with self._home.turn():
+            if last is not None and last[0] == a.by_rows and all(map(self._home.same, a[1:3], last[1:])):
+                (self._solver.refactor if has_pivots else self._solver.factor)(a.values)
+            else:
+                self._pattern, starts, inner = None, self._home.copy(a.starts), self._home.copy(a.inner)
+                pattern = (a.by_rows, host_indices(starts), host_indices(inner))
+                self._solver.refactor_pattern(*pattern, a.values, self._symmetry)
+                self._pattern = (a.by_rows, starts, inner)
         self._factored = True
 
     def solve(
@@ -90,33 +94,31 @@ class LU(Factors):
         elif scipy.sparse.issparse(rhs) and len(shape or rhs.shape) == 2:
             x, nearly_singular = self._solve_in_blocks(rhs, settings)
         else:
-            x, nearly_singular = self._solve_dense(dense(rhs), settings, shape)
+            x, nearly_singular = self._solve_dense(self._home.array(rhs), settings, shape)
         if nearly_singular:
             cause = "the matrix is singular to working precision"
             warn(f"{cause}: the residual is small, but x may have no correct digit", 3)
         return x
 
     def _checked(
-        self, call: Callable[[_core.Solver], bool], x: NDArray[Any], shape: tuple[int, ...]
+        self, call: Callable[[_core.Solver], bool], x: Array, shape: tuple[int, ...], home: Home
     ) -> tuple[Any, bool]:
         """What `call` leaves in x, in this shape, and whether the matrix is nearly singular."""
-        with self._lock:
+        with self._lock, home.turn():
             try:
                 nearly_singular = call(self._factors())
             except AccuracyError as error:
                 figures = dict(self._solver.figures())
-                error.x = shaped(x, shape)
+                error.x = home.shaped(x, shape)
                 error.componentwise_error = figures["componentwise_error"]
                 error.normwise_error = figures["normwise_error"]
                 raise
-        return shaped(x, shape), nearly_singular
+        return home.shaped(x, shape), nearly_singular
 
-    def _solve_dense(
-        self, b: NDArray[Any], settings: _Settings, shape: tuple[int, ...] | None = None
-    ) -> tuple[Any, bool]:
+    def _solve_dense(self, b: Array, settings: _Settings, shape: tuple[int, ...] | None = None) -> tuple[Any, bool]:
         columns = self._columns(b, "the right-hand side")
-        x = np.empty_like(columns)
-        return self._checked(lambda solver: solver.solve(columns, x, *settings), x, shape or b.shape)
+        x = self._home.empty_like(columns)
+        return self._checked(lambda solver: solver.solve(columns, x, *settings), x, shape or b.shape, self._home)
 
     def _sparse_columns(self, rhs: Any) -> Matrix:
         b = rhs if scipy.sparse.issparse(rhs) else np.asarray(rhs)
@@ -128,12 +130,13 @@ class LU(Factors):
         b = self._sparse_columns(rhs)
         if b.dtype.kind == "c" and self.dtype.kind != "c":
             b = scipy.sparse.hstack([b.real, b.imag], format="csc")
-        values = converted(b.data[: b.nnz], self.dtype, "the right-hand side")
+        values = HOST.flat(b.data[: b.nnz], self.dtype, "the right-hand side")
         x = np.empty(rows.size * b.shape[1], self.dtype)
         return self._checked(
             lambda solver: solver.solve_rows(b.indptr, b.indices[: b.nnz], values, rows, x, *settings),
             x,
             (rows.size, *np.shape(rhs)[1:]),
+            HOST,
         )
 
     def _solve_in_blocks(self, rhs: Matrix, settings: _Settings) -> tuple[Any, bool]:
@@ -154,7 +157,7 @@ class LU(Factors):
                     raise
                 x = error.x
                 worst = error if worst is None or error.componentwise_error > worst.componentwise_error else worst
-            blocks.append(scipy.sparse.csr_array(x.T))
+            blocks.append(scipy.sparse.csr_array(self._home.to_numpy(x).T))
         whole = scipy.sparse.vstack(blocks, format="csr").T
         solution = (scipy.sparse.csc_matrix if scipy.sparse.isspmatrix(rhs) else scipy.sparse.csc_array)(whole)
         if worst is not None:
@@ -169,14 +172,14 @@ class LU(Factors):
 
     def solution_condition(self, b: ArrayLike, x: ArrayLike, trans: Trans = "N") -> float:
         """Estimate Skeel's condition number of these solutions, which no scaling of the rows changes."""
-        sides, solutions = self._columns(np.asarray(b), "b"), self._columns(np.asarray(x), "x")
-        with self._lock:
+        sides, solutions = self._columns(b, "b"), self._columns(x, "x")
+        with self._lock, self._home.turn():
             return self._factors().solution_condition(sides, solutions, operation_of(trans))
 
     def forward_error_bound(self, b: ArrayLike, x: ArrayLike) -> float:
         """Estimate a bound on ||x - exact|| / ||x|| in the maximum norm, for one solution of A x = b."""
-        side, solution = self._columns(np.asarray(b), "b"), self._columns(np.asarray(x), "x")
-        with self._lock:
+        side, solution = self._columns(b, "b"), self._columns(x, "x")
+        with self._lock, self._home.turn():
             return self._factors().forward_error_bound(side, solution)
 
     def slogdet(self) -> tuple[float | complex, float]:

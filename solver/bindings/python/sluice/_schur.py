@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Matrix, Option, columns_of, compressed, converted, dense, floating, settings_of, shaped, unknowns
+from ._arrays import Matrix, Option, compressed, dense, floating, settings_of, unknowns
+from ._homes import HOST
 
 
 class Schur:
@@ -36,7 +37,7 @@ class Schur:
         a = compressed(a)
         if a.shape != self.shape:
             raise ValueError(f"the matrix has the shape {a.shape}, but the last one had {self.shape}")
-        values = converted(a.data[: a.nnz], self.dtype, "the matrix")
+        values = HOST.flat(a.data[: a.nnz], self.dtype, "the matrix")
         pattern: tuple[Any, ...] = (a.format == "csr", a.indptr.copy(), a.indices[: a.nnz].copy())
         with self._lock:
             if self._pattern is None or not all(map(np.array_equal, pattern, self._pattern)):
@@ -47,27 +48,27 @@ class Schur:
             self._schur.factor(values, matrix)
             self.matrix = matrix.reshape((self._keep.size, self._keep.size), order="F")
 
-    def condense(self, b: ArrayLike) -> NDArray[Any]:
+    def condense(self, b: ArrayLike) -> Any:
         """The right-hand sides of the kept unknowns, for one or more columns b of the whole system."""
         sides = dense(b)
-        columns = columns_of(sides, self.shape, self.dtype, "b")
+        columns = HOST.columns(sides, self.shape, self.dtype, "b")
         g = np.empty(columns.size // max(self.shape[0], 1) * self._keep.size, self.dtype)
         with self._lock:
             self._schur.condense(columns, g)
-        return shaped(g, (self._keep.size, *sides.shape[1:]))
+        return HOST.shaped(g, (self._keep.size, *sides.shape[1:]))
 
-    def expand(self, b: ArrayLike, kept_x: ArrayLike) -> NDArray[Any]:
+    def expand(self, b: ArrayLike, kept_x: ArrayLike) -> Any:
         """The whole solution for b, given that of the kept unknowns."""
         sides, known = dense(b), dense(kept_x)
         if known.shape != (self._keep.size, *sides.shape[1:]):
             raise ValueError(f"kept_x has the shape {known.shape}, but b has {sides.shape} and keep {self._keep.shape}")
         if "c" in (sides.dtype.kind, known.dtype.kind):
             sides, known = (each.astype(np.result_type(each.dtype, np.complex64)) for each in (sides, known))
-        columns = columns_of(sides, self.shape, self.dtype, "b")
+        columns = HOST.columns(sides, self.shape, self.dtype, "b")
         x = np.empty_like(columns)
         with self._lock:
-            self._schur.expand(columns, columns_of(known, (self._keep.size,) * 2, self.dtype, "kept_x"), x)
-        return shaped(x, sides.shape)
+            self._schur.expand(columns, HOST.columns(known, (self._keep.size,) * 2, self.dtype, "kept_x"), x)
+        return HOST.shaped(x, sides.shape)
 
     @property
     def statistics(self) -> dict[str, float]:
