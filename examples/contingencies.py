@@ -12,7 +12,9 @@ mesh = np.arange(15 * 15).reshape(15, 15)
 first = np.concatenate([mesh[:-1].ravel(), mesh[:, :-1].ravel(), [mesh.size - 1]])
 second = np.concatenate([mesh[1:].ravel(), mesh[:, 1:].ravel(), [mesh.size]])
 lines = np.arange(len(first))
-incidence = scipy.sparse.csr_array((np.repeat([1.0, -1.0], len(lines)), (np.tile(lines, 2), np.r_[first, second])))[:, 1:]
+incidence = scipy.sparse.csr_array((np.repeat([1.0, -1.0], len(lines)), (np.tile(lines, 2), np.r_[first, second])))[
+    :, 1:
+]
 random = np.random.default_rng(1)
 susceptances = random.uniform(5, 15, len(lines))
 injections = random.normal(0, 0.1, incidence.shape[1])
@@ -30,6 +32,6 @@ flows = in_service * (angles @ incidence.T)
 
 for line, cause in batch.failures.items():
     print(f"without line {line}, the grid falls apart: {cause}")
-outage, line = np.unravel_index(np.nanargmax(abs(flows)), flows.shape)
-print(f"the largest flow of {len(lines)} cases is {abs(flows[outage, line]):.3f}, on line {line} without line {outage}")
+outage, worst = np.unravel_index(np.nanargmax(abs(flows)), flows.shape)
+print(f"the largest flow is {abs(flows[outage, worst]):.3f}, on line {worst} without line {outage}")
 assert list(batch.failures) == [lines[-1]] and np.allclose(flows[:-1] @ incidence, injections)

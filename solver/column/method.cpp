@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <queue>
 
 namespace sluice {
 namespace {
@@ -40,6 +41,26 @@ std::optional<DiagonalBlocks<T>> diagonal_blocks(SparseView<T> matrix, const Arr
   return inside;
 }
 
+/// Whether a breadth-first search of this symmetric pattern never has more than a few vertices waiting. These separate
+/// the graph, so all its fronts can be as small. On a mesh the search gives up after a few steps.
+bool is_chain(const SparseRows& pattern) {
+  constexpr std::size_t most_waiting = 32;
+  std::vector<bool> seen(pattern.order(), false);
+  std::queue<Index> waiting;
+  for (Index root = 0; root < pattern.order(); ++root) {
+    if (seen[root]) continue;
+    seen[root] = true;
+    for (waiting.push(root); !waiting.empty(); waiting.pop()) {
+      for (const Index j : pattern.row(waiting.front())) {
+        if (!seen[j]) waiting.push(j);
+        seen[j] = true;
+      }
+      if (waiting.size() > most_waiting) return false;
+    }
+  }
+  return true;
+}
+
 double seconds_by_fronts(const Workload& work, Machine machine) {
   machine.gpu = machine.gpu && machine.gpu_started;
   return predicted_factor_seconds(work, machine);
@@ -58,6 +79,12 @@ MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matchin
                        const Options& options, Machine machine, Symmetry symmetry) {
   if (options.placement == Placement::gpu) {
     return {false, plan_elimination(rt, matrix, matching, options, machine, symmetry)};
+  }
+  // L D L' orders each of its pairs as one vertex, which adds fill that columns would keep to no purpose. So a chain,
+  // which is likely to suit columns, is first ordered as LU would order it.
+  if (symmetry != Symmetry::general && !matching.row_of_col.empty() && is_chain(matrix.pattern)) {
+    MethodPlan general = plan_method(rt, matrix, matching, blocks, options, machine);
+    if (general.by_columns) return general;
   }
   std::optional<Elimination> of_blocks;
   const auto by_blocks = [&] {

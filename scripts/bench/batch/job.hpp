@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <random>
@@ -78,8 +79,10 @@ inline double sluice_seconds(const BatchJob& job, const Options& options, const 
   BatchSolver<double> solver(options);
   solver.analyze(Pattern::csr(job.order, job.starts, job.cols));
   const double seconds = least_seconds([&] {
-    if (solver.factor({values, job.values.size()}) + solver.solve({b, job.b.size()}, {x, job.b.size()}) > 0)
-      throw std::runtime_error("sluice has failed on a system");
+    if (solver.factor({values, job.values.size()}) + solver.solve({b, job.b.size()}, {x, job.b.size()}) == 0) return;
+    const auto failed =
+        std::ranges::find_if(solver.outcomes(), [](const Outcome& outcome) { return !!outcome.failure; });
+    throw std::runtime_error("sluice has failed on a system: " + failed->message);
   });
   const auto alone = std::ranges::count_if(solver.outcomes(), [](const Outcome& outcome) { return outcome.alone; });
   fmt::print("{} | {} | ", solver.statistics().factor_entries, alone);

@@ -40,7 +40,9 @@ def test_each_system_gets_its_own_solution(dtype, layout):
         np.testing.assert_allclose(x, solutions(matrices, b), atol=50 * np.finfo(dtype).eps)
     assert batch.alone == [] and batch.failures == {} and 0 < batch.errors.max() < 40 * np.finfo(dtype).eps
     batch.refactor(np.asfortranarray(2 * values[:3]))
-    np.testing.assert_allclose(batch.solve(1j * b[:3]), 0.5j * solutions(dense[:3], b[:3]), atol=50 * np.finfo(dtype).eps)
+    np.testing.assert_allclose(
+        batch.solve(1j * b[:3]), 0.5j * solutions(dense[:3], b[:3]), atol=50 * np.finfo(dtype).eps
+    )
 
 
 def test_factors_too_dense_for_lockstep_are_made_one_by_one():
@@ -89,4 +91,6 @@ def test_mistakes_are_named():
 
 
 def test_the_example():
-    subprocess.run([sys.executable, ROOT / "examples/contingencies.py"], env={"PYTHONPATH": str(BUILD / "python")}, check=True)
+    subprocess.run(
+        [sys.executable, ROOT / "examples/contingencies.py"], env={"PYTHONPATH": str(BUILD / "python")}, check=True
+    )

@@ -44,7 +44,9 @@ def test_the_library_exports_its_interface_and_nothing_else() -> None:
     names = exported()
     declared = c_functions((INCLUDE / "sluice/sluice.h").read_text())
     assert {name for name in names if name.startswith("sluice_")} == declared
-    public = "(Batch|Distributed)?Solver<|Schur<|RankPool|Error|runtime::|runtime_config|is_worth_starting_gpus|cpu_kernels"
+    public = (
+        "(Batch|Distributed)?Solver<|Schur<|RankPool|Error|runtime::|runtime_config|is_worth_starting_gpus|cpu_kernels"
+    )
     public += "|stored_matrix_type"
     allowed = re.compile(rf"(typeinfo for |typeinfo name for )?sluice(_|::({public}))")
     assert [name for name in names if not allowed.match(name) or "Implementation" in name] == []

@@ -80,7 +80,9 @@ def test_gradcheck_with_one_triangle(device, dtype, symmetry):
     assert torch.autograd.gradcheck(sluice.torch.Solver(pattern, symmetry=symmetry), (leaf(pattern.values()), b))
 
 
-@pytest.mark.parametrize(("layout", "batched"), [("to_sparse", False), ("to_sparse_csr", False), ("to_sparse_csr", True)])
+@pytest.mark.parametrize(
+    ("layout", "batched"), [("to_sparse", False), ("to_sparse_csr", False), ("to_sparse_csr", True)]
+)
 def test_derivatives_reach_a_sparse_tensor_as_they_reach_a_dense_one(device, dtype, layout, batched):
     a = dense_matrix(device, dtype)
     a = torch.stack([a, 2 * a]) if batched else a

@@ -64,3 +64,8 @@ def test_kkt_matrices_have_the_inertia_that_other_solvers_find():
         for row in csv.DictReader(table, delimiter="\t"):
             expected = {"positive": int(row["positive"]), "negative": int(row["negative"]), "zero": 0}
             assert report_of(DATA / "kkt" / row["file"], "--form", "ldl")["inertia"] == expected, row["file"]
+
+
+def test_a_chain_that_keeps_the_column_lu_has_no_fill_from_pairs(corpus):
+    found, asked = (report_of(corpus / "sqd_liswet1_K3_it10.mtx.gz", "--form", form) for form in ("auto", "lu"))
+    assert (found["method"], found["factor_entries"]) == ("column", asked["factor_entries"])

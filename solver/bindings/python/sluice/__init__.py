@@ -91,7 +91,8 @@ def splu_batch(pattern: Any, values: Any, **settings: Option) -> BatchLU:
     """Factor many systems with one pattern, whose values have the shape (systems, entries).
 
     The pattern is a sparse matrix in CSR or CSC, whose own values are not used, or the pair (indptr, indices) of CSR.
-    Values on a GPU, from PyTorch or CuPy, are factored there. The settings are those of `splu`, for LU in full precision.
+    Values on a GPU, from PyTorch or CuPy, are factored there. The settings are those of `splu`, for LU in full
+    precision.
     """
     return BatchLU(pattern, values, **settings)
 

@@ -27,7 +27,9 @@ class Cholesky(NamedTuple):
 class Factors:
     """The part of `LU` that holds the factors, reads them and stores them."""
 
-    def _start(self, order: int, dtype: np.dtype[Any], options: dict[str, Any], as_matrices: bool, home: Home = HOST) -> None:
+    def _start(
+        self, order: int, dtype: np.dtype[Any], options: dict[str, Any], as_matrices: bool, home: Home = HOST
+    ) -> None:
         self._home = home
         self.shape: tuple[int, int] = (order, order)
         self.dtype: np.dtype[Any] = dtype

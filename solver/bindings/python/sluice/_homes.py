@@ -1,6 +1,7 @@
-"""Where the arrays of a solver live: in NumPy on the host, in PyTorch, or in CuPy. They reach the solver through DLPack.
+"""Where the arrays of a solver live: in NumPy on the host, in PyTorch, or in CuPy.
 
-PyTorch and CuPy are used only once the caller has handed over one of their arrays.
+They reach the solver through DLPack. PyTorch and CuPy are used only once the caller has handed over one of their
+arrays.
 """
 
 import contextlib
@@ -34,7 +35,8 @@ class Home:
         return np.asarray(array)
 
     def dtype(self, array: Array) -> np.dtype[Any]:
-        return np.dtype(array.dtype)
+        dtype: np.dtype[Any] = np.dtype(array.dtype)
+        return dtype
 
     def packed(self, array: Array, dtype: np.dtype[Any]) -> Array:
         """In this type, and row after row without gaps."""

@@ -84,7 +84,9 @@ class Solver:
         if sides.shape[: len(leading)] != leading or sides.ndim > len(leading) + 1:
             raise ValueError(f"b has the shape {tuple(b.shape)}, but needs {leading}, or one more axis for columns")
         dtype = torch.promote_types(values.dtype, b.dtype)
-        dtype = torch.promote_types(dtype, torch.float32 if dtype.is_floating_point or dtype.is_complex else torch.double)
+        dtype = torch.promote_types(
+            dtype, torch.float32 if dtype.is_floating_point or dtype.is_complex else torch.double
+        )
         values, columns = values.to(dtype), (sides[..., None] if sides.ndim == len(leading) else sides).to(dtype)
         x = _Solve.apply(values, columns, self._factor(values.detach()), False)
         return x.reshape(sides.shape)
