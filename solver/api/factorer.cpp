@@ -17,6 +17,9 @@ constexpr double strict_threshold = 0.5;
 template <class T>
 constexpr double lenient_threshold = sizeof(Real<T>) == sizeof(double) ? 1e-6 : 1e-4;
 
+/// What KLU and UMFPACK ask of a pivot on the diagonal.
+constexpr double gpu_threshold = 0.001;
+
 /// Whether delayed pivots have added so much work that the matching no longer fits the values.
 bool has_gone_stale(double flops, double first_flops) { return flops > 3 * first_flops + 1e7; }
 
@@ -78,6 +81,16 @@ Symmetry Factorer<T>::symmetry_for(Form form) {
   const Symmetry likely = matrix_.has(Symmetry::hermitian) ? Symmetry::hermitian : Symmetry::symmetric;
   if (form == Form::ldl) matrix_.require(likely, "LDL'", options_.index_base);
   return matrix_.has(likely) ? likely : Symmetry::general;
+}
+
+/// A GPU pays dearly for each pivot that leaves the plan, so the default threshold is lower there. That is only where
+/// refinement can make up for it: not in single precision, for a Schur complement, or after something has gone wrong.
+template <class T>
+double Factorer<T>::threshold() const {
+  const bool can_refine = sizeof(Real<T>) == sizeof(double) && !statistics().mixed_precision &&
+                          recipe_.caution.border == nullptr && !recipe_.caution.matching;
+  const bool is_default = recipe_.threshold == Options{}.pivot_threshold;
+  return statistics().gpus > 0 && is_default && can_refine ? gpu_threshold : recipe_.threshold;
 }
 
 /// No pivot of a definite matrix takes more from a diagonal entry than that holds, and scaling leaves those entries
@@ -162,7 +175,7 @@ bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
       symmetry() == Symmetry::hermitian ? matrix_.diagonal_signs(scaling()) : DiagonalSigns{};
   FactorCounts counts;
   try {
-    counts = plan_.factors->factor(matrix_.values, {recipe_.threshold,
+    counts = plan_.factors->factor(matrix_.values, {threshold(),
                                                     reuse_pivots,
                                                     options_.index_base,
                                                     options_.progress,

@@ -67,6 +67,7 @@ class Factorer {
   bool plan(const Recipe& recipe);
   Symmetry symmetry_for(Form form);
   /// See `kernels::PivotRule`.
+  double threshold() const;
   double harmless_update(const DiagonalSigns& diagonal) const;
   void require_definite(Index misfit) const;
   bool factor_beside_symmetry_test(bool reuse_pivots);

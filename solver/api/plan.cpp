@@ -35,6 +35,7 @@ Index forced_order(const Options& options) {
 
 Target target_for(runtime::Runtime& rt, const Options& options, int gpus, std::size_t scalar_bytes) {
   Target target{.threads = rt.workers(), .gpus = gpus, .block_size = options.block_size.value_or(none)};
+  target.scalar_bytes = static_cast<Offset>(scalar_bytes);
   target.forced_order = forced_order(options);
   for (int gpu = 0; gpu < gpus; ++gpu) {
     const auto entries = static_cast<Offset>(rt.gpu_memory(gpu) / scalar_bytes);

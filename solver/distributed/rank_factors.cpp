@@ -56,6 +56,7 @@ class RankFronts final : public RankFactors {
     return {.threads = rt.workers(),
             .gpus = rank_.gpu == none ? 0 : 1,
             .gpu_entries = rank_.gpu == none ? 0 : static_cast<Offset>(rt.gpu_memory(0) / sizeof(T)),
+            .scalar_bytes = sizeof(T),
             .block_size = command.block_size,
             .forced_order = command.forced_order,
             .rank = comm_.rank(),

@@ -60,15 +60,14 @@ Offset tree_bytes(const AssemblyTree& tree) {
          bytes_of(tree.fronts) + bytes_of(tree.child_starts) + bytes_of(tree.children);
 }
 
-Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target,
-                             Offset scalar_bytes) {
+Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target) {
   constexpr Offset bookkeeping_per_front = 48;
   // The solves on the CPU keep the rows of each border.
   const Offset indices =
       tree_bytes(tree) + (target.gpus == 0 ? bytes_of(tree.row_maps) : 0) + bookkeeping_per_front * count(tree.fronts);
-  const Offset all = indices + peak_entries(tree, partition, target) * scalar_bytes;
+  const Offset all = indices + peak_entries(tree, partition, target) * target.scalar_bytes;
   if (target.gpus == 0) return {all, 0};
-  const Offset capacity = target.gpus * target.gpu_entries * scalar_bytes;
+  const Offset capacity = target.gpus * target.gpu_entries * target.scalar_bytes;
   // What is paged out keeps its host copy when it comes back, so in the end the host holds all the factors.
   return all <= capacity ? Footprint{indices, all} : Footprint{all, capacity};
 }

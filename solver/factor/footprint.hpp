@@ -13,7 +13,6 @@ struct Footprint {
 /// The size of the tree itself. Factors that left the diagonal keep a second, settled tree.
 Offset tree_bytes(const AssemblyTree& tree);
 
-Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target,
-                             Offset scalar_bytes);
+Footprint forecast_footprint(const AssemblyTree& tree, const Partition& partition, const Target& target);
 
 }  // namespace sluice

@@ -14,7 +14,7 @@ Fronts<T>::Fronts(Devices<T>& devices, AssemblyTree tree, Scaling scaling, Targe
       scaling_(std::move(scaling)),
       exponents_{lend(devices.runtime(), scaling_.rows), lend(devices.runtime(), scaling_.cols)},
       partition_(partition_tree(tree, target_)),
-      footprint_(forecast_footprint(tree, partition_, target_, sizeof(T))),
+      footprint_(forecast_footprint(tree, partition_, target_)),
       planned_(make_plan(std::move(tree))),
       settled_(planned_) {}
 
@@ -56,7 +56,7 @@ FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& reque
 /// they do where the GPU has far more room than is needed.
 template <class T>
 void Fronts<T>::release_tiles() {
-  if (is_resident() && footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 16) return;
+  if (is_resident() && footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 64) return;
   TaskGroup group(devices_.runtime());
   for (auto& of_part : factors_) {
     const auto* front = std::get_if<LargeFront<T>>(&of_part);

@@ -103,7 +103,7 @@ class Partitioner {
   Offset modest_level() const {
     Offset factors = 0;
     for (const Front& front : fronts_) factors += sizes_.entries(front.pivots, front.border);
-    return std::max(factors / target_.gpus / 16, Offset{32} << 20);
+    return std::max(factors / target_.gpus / 16, (Offset{256} << 20) / target_.scalar_bytes);
   }
 
   /// Subtrees whose levels are small beside the factors, and beside the device, are gathered in forests. Every front

@@ -10,8 +10,9 @@ namespace sluice {
 /// What a partition is made for.
 struct Target {
   int threads = 1;
-  int gpus = 0;             ///< With none, the CPU does everything.
-  Offset gpu_entries = 0;   ///< How many scalars fit on one GPU.
+  int gpus = 0;            ///< With none, the CPU does everything.
+  Offset gpu_entries = 0;  ///< How many scalars fit on one GPU.
+  Offset scalar_bytes = sizeof(double);
   Index block_size = none;  ///< The user's width of a tile, if any.
   /// For tests: every front of a higher order is large, and subtrees are cut finely, however little that gains.
   Index forced_order = none;

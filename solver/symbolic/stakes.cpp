@@ -18,8 +18,12 @@ constexpr double hoped_saving = 0.35;
 /// The same for one more dissection of an irregular graph, where luck makes a tenth of the flops, and at times a third.
 constexpr double lucky_saving = 0.04;
 
-/// The solves and the memory gain from a better order too, which counts as so many more factorizations.
+/// The solves and the memory gain from a better order too, which counts as one more factorization.
 double uses(const Options& options) { return std::max(options.expected_factorizations, 1) + 1; }
+
+/// A GPU factors in less time than the ordering takes, but its memory bounds the problem. So there the smaller factors
+/// of a careful dissection count as many more.
+double uses_for_memory(const Options& options, bool on_gpu) { return uses(options) + (on_gpu ? 50 : 0); }
 
 /// In a mesh the degrees are much alike, and few vertices lie on chains or trees. Elements of higher order make a
 /// denser graph, in which the corners have several times the mean.
@@ -38,10 +42,15 @@ double Stakes::seconds(const Workload& work) const {
   return uses(options_) * predicted_factor_seconds(work, {machine_.threads, gpu_pays(work, options_, machine_)});
 }
 
+double Stakes::seconds_with_memory(const Workload& work) const {
+  return seconds(work) * uses_for_memory(options_, gpu_pays(work, options_, machine_)) / uses(options_);
+}
+
 double Stakes::flops_a_second() const {
   constexpr double many = 1e15;
   const Machine machine{machine_.threads, machine_.gpu && options_.placement != Placement::cpu};
-  return many / uses(options_) / predicted_factor_seconds({.flops = many, .complex = complex_}, machine);
+  return many / uses_for_memory(options_, machine.gpu) /
+         predicted_factor_seconds({.flops = many, .complex = complex_}, machine);
 }
 
 double Stakes::minimum_degree_seconds() const { return model::minimum_degree_step_seconds * steps(); }
@@ -66,13 +75,13 @@ bool Stakes::dissection_pays_on_mesh(runtime::Runtime& rt) const {
   const double share = graph_.vertices() >= least_grid && dissection::is_regular(graph_) ? grid_share
                        : dissection::most_are_covered(graph_)                            ? skeleton_share
                                                                                          : 1;
-  return hoped_saving * seconds(work) > share * dissection_seconds() - minimum_degree_seconds();
+  return hoped_saving * seconds_with_memory(work) > share * dissection_seconds() - minimum_degree_seconds();
 }
 
 bool Stakes::dissection_pays_after(const Workload& work) const {
   // No order can save the time that the pivots and the matrix's own entries take.
   const Workload least{0, graph_.starts.back(), work.order, complex_};
-  return hoped_saving * (seconds(work) - seconds(least)) > dissection_seconds();
+  return hoped_saving * seconds_with_memory(work) * (1 - seconds(least) / seconds(work)) > dissection_seconds();
 }
 
 bool Stakes::another_dissection_pays(runtime::Runtime& rt, const Workload& work) const {

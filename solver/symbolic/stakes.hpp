@@ -29,6 +29,8 @@ class Stakes {
 
  private:
   double steps() const { return static_cast<double>(graph_.vertices() + graph_.starts.back()); }
+  /// `seconds`, and what the memory of the factors is worth.
+  double seconds_with_memory(const Workload& work) const;
   double minimum_degree_seconds() const;
   double dissection_seconds() const;
 

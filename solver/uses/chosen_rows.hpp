@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/factored_matrix.hpp"
+#include "sluice/factors.hpp"
 #include "supernodes/pruned.hpp"
 
 namespace sluice {

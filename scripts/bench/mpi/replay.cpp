@@ -77,7 +77,8 @@ class Replay {
   void factor_subtrees() {
     constexpr Offset gpu_bytes = Offset{80} << 30;
     const bool gpu = cluster_.machine.gpu;
-    const Target target{cluster_.machine.threads, gpu ? 1 : 0, gpu_bytes / static_cast<Offset>(scalar_)};
+    const Target target{cluster_.machine.threads, gpu ? 1 : 0, gpu_bytes / static_cast<Offset>(scalar_),
+                        static_cast<Offset>(scalar_)};
     Assigner assigner(tree_, mapping_, cluster_.ranks);
     double handing_out = 0;
     for (Rank& rank : ranks_) {
@@ -93,8 +94,7 @@ class Replay {
         if (front.parent == none) rank.held += scalar_ * static_cast<double>(square(front.border));
       }
       if (work.order == 0) continue;
-      const Footprint footprint =
-          forecast_footprint(own.tree, partition_tree(own.tree, target), target, static_cast<Offset>(scalar_));
+      const Footprint footprint = forecast_footprint(own.tree, partition_tree(own.tree, target), target);
       rank.seconds.subtrees = seconds_of(work) + predicted_factor_seconds({}, cluster_.machine);
       rank.flops = work.flops;
       rank.held += values + scalar_ * static_cast<double>(work.entries) +

@@ -60,7 +60,7 @@ struct Options {
   int expected_factorizations = 1;          ///< More of them pay for a better ordering.
 
   Precision precision = Precision::full;
-  /// A pivot's magnitude is at least this share of the largest in its column.
+  /// A pivot's magnitude is at least this share of the largest in its column. A GPU takes the default as 0.001.
   double pivot_threshold = 0.01;
   /// The largest componentwise backward error that counts as solved. Left out: 1e-12, or 5e-4 in single precision.
   std::optional<double> tolerance{};

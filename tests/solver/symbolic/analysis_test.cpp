@@ -281,6 +281,15 @@ TEST(Stakes, OnlyManyFactorizationsOfAnIrregularGraphBuyAnotherDissection) {
   EXPECT_FALSE(pays(mesh, 1000));
 }
 
+TEST(Stakes, AGpusMemoryBuysADissectionThatItsSpeedWouldNot) {
+  const Graph mesh = graphs::grid(20, 20, 20);
+  const Options options{.placement = Placement::gpu};
+  const Stakes stakes(mesh, false, options, {.threads = 1, .gpu = true});
+  const Workload work{1e11, 20'000'000, 8000};
+  ASSERT_LT(stakes.seconds(work), 0.015);  // which is what the dissection is predicted to take
+  EXPECT_TRUE(stakes.dissection_pays_after(work));
+}
+
 TEST(CostModel, TheGpuMustSaveMoreThanItsStart) {
   const Workload small{1e8, 1'000'000, 10'000};
   const Workload middling{2e10, 20'000'000, 50'000};

@@ -51,6 +51,24 @@ TEST_P(Uses, TheTrianglesMultiplyToTheMatrix) {
   });
 }
 
+TEST_P(Uses, AGpuKeepsAWeakerPlannedPivotUnlessAThresholdIsGiven) {
+  const auto keeps = [](double pivot, double threshold) {
+    const Matrix a = dense({{pivot, 0.5}, {1, 1}});
+    Extended solver(runtime(),
+                    {.placement = GetParam() == Hardware::cpu ? Placement::cpu : Placement::gpu,
+                     .ordering = Ordering::natural,
+                     .pivot_threshold = threshold},
+                    kernels_for(GetParam()));
+    solver.analyze(a.pattern(), dense({{1, 0.5}, {0.25, 1}}).values);
+    solver.factor(a.values, false);
+    expect_inverse_operator(solver, a, 1e-12);
+    return solver.triangles().row_places[0] == 0;
+  };
+  EXPECT_EQ(keeps(0.003, Options{}.pivot_threshold), GetParam() != Hardware::cpu);
+  EXPECT_FALSE(keeps(0.0003, Options{}.pivot_threshold));
+  EXPECT_FALSE(keeps(0.003, 0.009));
+}
+
 TEST_P(Uses, SelectedEntriesAndChosenRowsAreThoseOfTheInverse) {
   for_each_solver([](Extended& solver, const Matrix& a) {
     DenseMatrix z = inverse_of(dense_of(a)), selected{a.order};
