@@ -205,7 +205,11 @@ class TheFactors : public emulator::HardwareTest {
   static Schedule small() { return on_gpu() ? Schedule::forest : Schedule::subtree; }
 
   static Target target_for(runtime::Runtime& rt, Index forced_order) {
-    return {rt.workers(), on_gpu() ? rt.gpus() : 0, 1 << 24, forced_order == none ? none : 5, forced_order};
+    return {.threads = rt.workers(),
+            .gpus = on_gpu() ? rt.gpus() : 0,
+            .gpu_entries = 1 << 24,
+            .block_size = forced_order == none ? none : 5,
+            .forced_order = forced_order};
   }
 
   template <class T>
