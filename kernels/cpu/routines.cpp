@@ -156,3 +156,22 @@ void mirror(ConstView<T> from, Symmetry symmetry, View<T> to) {
 SLUICE_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace sluice::kernels::cpu
+
+namespace sluice::kernels::lockstep {
+
+template <class T>
+void factor_on_cpu(const Factoring<T>& job, Offset group) {
+  cpu::quickest<T>().factor_group(job, group);
+}
+
+template <class T>
+void solve_on_cpu(const Solving<T>& job, Offset group, T* work) {
+  cpu::quickest<T>().solve_group(job, group, work);
+}
+
+#define INSTANTIATE_LOCKSTEP(T)                             \
+  template void factor_on_cpu(const Factoring<T>&, Offset); \
+  template void solve_on_cpu(const Solving<T>&, Offset, T*);
+SLUICE_FOR_EACH_SCALAR(INSTANTIATE_LOCKSTEP)
+
+}  // namespace sluice::kernels::lockstep

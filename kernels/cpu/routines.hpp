@@ -3,11 +3,12 @@
 
 #include <vector>
 
+#include "sluice/kernels/lockstep.hpp"
 #include "sluice/kernels/sweep.hpp"
 
 namespace sluice::kernels::cpu {
 
-/// The functions of sluice/kernels/cpu.hpp and sweep.hpp, for one instruction set.
+/// The functions of sluice/kernels/cpu.hpp, sweep.hpp and lockstep.hpp, for one instruction set.
 template <class T>
 struct Routines {
   const char* instruction_set;
@@ -27,6 +28,8 @@ struct Routines {
   void (*make_upper)(const BlockDiagonal<T>&, ConstView<T>, View<T>);
   void (*lower_product)(ConstView<T>, ConstView<T>, ConstView<T>, View<T>);
   void (*extend_add_lower)(const ConstView<T>&, const Index*, Symmetry, Index, const View<T>&);
+  void (*factor_group)(const lockstep::Factoring<T>&, Offset);
+  void (*solve_group)(const lockstep::Solving<T>&, Offset, T*);
 };
 
 namespace portable {

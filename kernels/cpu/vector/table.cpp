@@ -6,6 +6,7 @@
 #include "cpu/routines.hpp"
 #include "cpu/vector/assembly.hpp"
 #include "cpu/vector/diagonal.hpp"
+#include "cpu/vector/lockstep.hpp"
 #include "cpu/vector/panel.hpp"
 #include "cpu/vector/sweep.hpp"
 #include "cpu/vector/symmetric.hpp"
@@ -30,7 +31,9 @@ Routines<T> routines() {
           .factor_symmetric_panel = factor_symmetric_panel<T>,
           .make_upper = make_upper<T>,
           .lower_product = lower_product<T>,
-          .extend_add_lower = extend_add_lower<T>};
+          .extend_add_lower = extend_add_lower<T>,
+          .factor_group = factor_group<T>,
+          .solve_group = solve_group<T>};
 }
 
 #define INSTANTIATE(T)             \
