@@ -79,10 +79,27 @@ void Cells::split(std::string_view line) {
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
 }
 
+std::vector<std::string> Cells::words_of_title(std::string_view line) {
+  separator_ = line.find(';') != npos ? ';' : line.find(',') != npos ? ',' : ' ';
+  split(line);
+  std::vector<std::string> words(separator_ != ' ' && line.starts_with(separator_) ? 1 : 0);
+  std::ranges::transform(cells_, std::back_inserter(words), lower_case);
+  return words;
+}
+
+std::optional<std::string_view> Cells::after_comments() {
+  std::optional<std::string_view> line = lines_.next();
+  for (; line && Words(*line).next().empty(); line = lines_.next()) {
+    const std::size_t text = line->find_first_not_of(" \t%#");
+    if (text != npos) last_comment_ = words_of_title(line->substr(text));
+  }
+  return line;
+}
+
 std::span<const std::string_view> Cells::first_row() {
   constexpr int most_titles = 8;
   for (int titles = 0; titles <= most_titles; ++titles) {
-    const std::optional<std::string_view> line = lines_.next_content();
+    const std::optional<std::string_view> line = after_comments();
     if (!line) break;
     separator_ = separator_in(*line);
     split(*line);
@@ -92,9 +109,7 @@ std::span<const std::string_view> Cells::first_row() {
     }
     if (starts_with_numbers(cells_)) return with_decimal_points();
     if (cells_.size() == 1 && cells_[0].find_first_not_of("0123456789") == npos) break;  // a length, or a vector
-    if (cells_.empty()) continue;
-    std::vector<std::string>& words = titles_.emplace_back(cells_.size());
-    std::ranges::transform(cells_, words.begin(), lower_case);
+    if (!cells_.empty()) titles_.push_back(words_of_title(*line));
   }
   return {};
 }

@@ -91,6 +91,17 @@ Triplets with_first_row(const Contents& contents, Index length, Remarks& remarks
   return all;
 }
 
+/// Whether the first of three columns counts the rows, and the second repeats the first's start.
+bool looks_like_triplets(const Triplets& columns) {
+  if (columns.cols != 3 || columns.rows < 2) return false;
+  const std::complex<double> base = columns.value(0);
+  for (Index i = 0; i < columns.rows; ++i) {
+    const std::size_t first = 3 * static_cast<std::size_t>(i);
+    if (columns.value(first) != base + static_cast<double>(i) || columns.value(first + 1) != base) return false;
+  }
+  return base == 0.0 || base == 1.0;
+}
+
 }  // namespace
 
 MatrixFile read_columns(Lines& lines) {
@@ -122,6 +133,10 @@ Triplets settle_columns(const Contents& contents, Shape wanted, Remarks& remarks
   Triplets all = size.empty() ? rest : with_first_row(contents, wanted.length, remarks);
   if (wanted.complex && !all.complex && all.cols == 2 && all.rows == wanted.length) {
     remarks.notes.emplace_back("it is read as two real right-hand sides; write a complex value as (real, imaginary)");
+  }
+  if (looks_like_triplets(all)) {
+    remarks.warnings.emplace_back(
+        "it is read as three right-hand sides; if its lines are 'row column value', keep only the values");
   }
   return all;
 }

@@ -24,9 +24,13 @@ std::optional<EntryColumns> columns_named_by(const std::vector<std::string>& hea
   if (headings.size() == 3) return EntryColumns{*row, *col, 3 - *row - *col};
   const auto real = only_heading(headings, "real", {"re"}), imaginary = only_heading(headings, "imag", {"im"});
   if (real && imaginary) return EntryColumns{*row, *col, *real, imaginary};
-  const auto value = only_heading(headings, "val", {"v", "data"});
+  const auto value = only_heading(headings, "val", {"v", "x", "data"});
   if (value) return EntryColumns{*row, *col, *value, imaginary};
   return std::nullopt;
+}
+
+bool names_column_first(const std::vector<std::string>& words) {
+  return only_heading(words, "col", {"j"}) == 0 && only_heading(words, "row", {"i"});
 }
 
 }  // namespace sluice::io

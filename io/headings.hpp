@@ -18,4 +18,7 @@ struct EntryColumns {
 /// leaves no doubt about the value.
 std::optional<EntryColumns> columns_named_by(const std::vector<std::string>& headings);
 
+/// For headings of several words each, such as "column index", which do not line up with the cells.
+bool names_column_first(const std::vector<std::string>& words);
+
 }  // namespace sluice::io

@@ -180,7 +180,8 @@ MatrixFile read_npy(std::string_view bytes, const std::string& name) {
 }
 
 bool is_npz_part(std::string_view stem) {
-  constexpr std::array names = {"format", "shape", "data", "indices", "indptr", "row", "col", "offsets", "_is_array"};
+  constexpr std::array names = {"format", "shape", "data",   "indices", "indptr",
+                                "row",    "col",   "coords", "offsets", "_is_array"};
   return std::ranges::find(names, stem) != names.end();
 }
 

@@ -15,6 +15,7 @@
 #include "numbers.hpp"
 #include "numpy.hpp"
 #include "petsc.hpp"
+#include "storage.hpp"
 #include "triplets.hpp"
 #include "words.hpp"
 
@@ -72,12 +73,9 @@ struct Reader {
     }
   }
 
-  /// Where vectors are wanted from a file with a whole system, they are its right-hand sides.
-  MatrixFile read_binary(Stream& stream, BinaryParser parse) const {
+  static MatrixFile read_binary(Stream& stream, BinaryParser parse) {
     try {
-      MatrixFile file = parse(read_all(stream), stream.name());
-      if (wants_vectors && file.right_hand_sides) return {std::move(*file.right_hand_sides)};
-      return file;
+      return parse(read_all(stream), stream.name());
     } catch (const Malformed& fault) {
       throw ReadError(stream.name(), fault.cause);
     }
@@ -91,27 +89,59 @@ struct Reader {
   }
 };
 
+/// Where vectors are wanted from a file with a whole system, they are its right-hand sides.
+Contents vectors_in(MatrixFile file) {
+  if (file.right_hand_side_fault) throw ReadError(*file.right_hand_side_fault);
+  if (file.right_hand_sides) {
+    file.right_hand_sides->notes.push_back(
+        fmt::format("the right-hand side in it is used, not the matrix {}", file.name));
+    return std::move(*file.right_hand_sides);
+  }
+  if (!file.passed_over.empty())
+    file.warnings.push_back(fmt::format("{} is used, and {} is passed over", file.name, file.passed_over.front()));
+  return std::move(static_cast<Contents&>(file));
+}
+
+/// Mirrors the one triangle of a file that calls itself general, if the user says so.
+MatrixFile with_symmetry(MatrixFile file, std::optional<Symmetry> given) try {
+  if (given.value_or(Symmetry::general) == Symmetry::general || file.format.ends_with(" " + name_of(*given)))
+    return file;
+  const Triplets& matrix = file.matrix;
+  check_shape(*given, matrix.rows, matrix.cols);
+  Triangles triangles;
+  for (std::size_t k = 0; k < matrix.row.size(); ++k) {
+    if (matrix.value(k) != 0.0) triangles.note(matrix.row[k], matrix.col[k], 1);
+    if (matrix.row[k] == matrix.col[k]) check_diagonal(*given, matrix.row[k], matrix.value(k));
+  }
+  if (triangles.both())
+    throw Malformed{fmt::format("it has entries in both triangles, so leave out --symmetry {}", name_of(*given))};
+  complete(file, file.format.substr(0, file.format.rfind(',')), matrix.complex ? Field::complex : Field::real, *given);
+  return file;
+} catch (const Malformed& fault) {
+  throw ReadError(file.name, fault.cause);
+}
+
 }  // namespace
 
 MatrixFile read_matrix(const std::string& path, const ParallelFor& parallel_for, const TripletHints& hints) {
-  return Reader{parallel_for, false, hints}.read(Stream::open(path));
+  return with_symmetry(Reader{parallel_for, false, hints}.read(Stream::open(path)), hints.symmetry);
 }
 
 MatrixFile parse_matrix(std::string_view bytes, const std::string& name, const ParallelFor& parallel_for,
                         const TripletHints& hints) {
-  return Reader{parallel_for, false, hints}.read(Stream::over(bytes, name));
+  return with_symmetry(Reader{parallel_for, false, hints}.read(Stream::over(bytes, name)), hints.symmetry);
 }
 
 Vectors read_vectors(const std::string& path, Shape wanted, const ParallelFor& parallel_for) {
-  return to_vectors(Reader{parallel_for, true}.read(Stream::open(path)), wanted);
+  return to_vectors(vectors_in(Reader{parallel_for, true}.read(Stream::open(path))), wanted);
 }
 
 Vectors parse_vectors(std::string_view bytes, const std::string& name, Shape wanted) {
-  return to_vectors(Reader{serial_for, true}.read(Stream::over(bytes, name)), wanted);
+  return to_vectors(vectors_in(Reader{serial_for, true}.read(Stream::over(bytes, name))), wanted);
 }
 
 std::vector<double> read_list(const std::string& path) {
-  const MatrixFile file = Reader{serial_for, true}.read(Stream::open(path));
+  const Contents file = vectors_in(Reader{serial_for, true}.read(Stream::open(path)));
   const Triplets& matrix = file.matrix;
   if (matrix.complex) throw ReadError(file.name, "a list has real numbers");
   if (file.format == plain_columns) {

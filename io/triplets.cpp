@@ -52,7 +52,9 @@ class Table {
     } else {
       count_from_zero(hints.index_base, file);
     }
-    if (named_ && columns_ > (parts_.imaginary ? 4 : 3)) {
+    if (!is_abaqus_ && parts_.col < parts_.row)
+      file.notes.emplace_back("as its headings say, columns come before rows");
+    if (!is_abaqus_ && columns_ > (parts_.imaginary ? 4 : 3)) {
       file.notes.emplace_back("the columns whose headings name no index or value are passed over");
     }
     const Symmetry symmetry = settle_symmetry(hints.symmetry, file);
@@ -66,17 +68,20 @@ class Table {
  private:
   [[noreturn]] void refuse(const std::string& cause) const { throw ReadError(lines_.place(first_line_), cause); }
 
+  /// Returns whether the words name the columns.
+  bool follow(std::vector<std::string> headings) {
+    if (headings.size() == columns_ + 1 && headings.front().empty()) headings.erase(headings.begin());
+    const std::optional<EntryColumns> named = headings.size() == columns_ ? columns_named_by(headings) : std::nullopt;
+    parts_ = named.value_or(parts_);
+    return named.has_value();
+  }
+
   void follow_headings() {
-    for (const std::vector<std::string>& title : cells_.titles()) {
-      const std::optional<EntryColumns> named = columns_named_by(title);
-      if (!named || title.size() != columns_) continue;
-      parts_ = *named;
-      named_ = true;
-    }
-    if (named_ || cells_.titles().empty()) return;
-    // Headings of several words, such as "column index", do not line up with the cells.
-    const std::string& first = cells_.titles().back().front();
-    if (first.starts_with("col") || first == "j") std::swap(parts_.row, parts_.col);
+    for (const std::vector<std::string>& title : cells_.titles()) named_ = follow(title) || named_;
+    // A comment may describe something else, such as a size line, so it settles the order and no other doubt.
+    if (named_ || (columns_ < abaqus_columns && follow(cells_.last_comment()))) return;
+    if (names_column_first(cells_.titles().empty() ? cells_.last_comment() : cells_.titles().back()))
+      std::swap(parts_.row, parts_.col);
   }
 
   void add(std::span<const std::string_view> row) {
@@ -107,6 +112,9 @@ class Table {
     }
     if (starts_with_integers_ && rows[0] >= std::ranges::max(rows) && cols[0] >= std::ranges::max(cols)) {
       refuse(fmt::format("the first line looks like a size, so {}; {}", banner_cure, cure));
+    }
+    if (starts_with_integers_ && rows[0] == 0 && cols[0] == 1 && entries_.value(0) == 2.0) {
+      refuse(fmt::format("the first line, 0 1 2, may only number the columns, so leave it out; {}", cure));
     }
     const auto skips = [](Index before, Index after) { return after != before + 1; };
     if (columns_ == 4 && rows != cols && std::ranges::adjacent_find(rows, skips) == rows.end()) {

@@ -89,8 +89,10 @@ Error CheckedSolve<T>::shortfall(bool transposed, std::span<const T> b, std::spa
       std::isfinite(norms.componentwise)
           ? fmt::format("the backward error is {:.1e} in row {} of right-hand side {}, and the tolerance is {:.1e}",
                         norms.componentwise, Offset{norms.worst_row} + index_base_, side + index_base_, tolerance_)
-          : fmt::format("the solution for right-hand side {} overflows, so the matrix is singular to working precision",
-                        side + index_base_);
+          : fmt::format(
+                "the solution for right-hand side {} overflows: that is too large for this matrix, or the matrix is "
+                "singular to working precision",
+                side + index_base_);
   return {Failure::inaccurate,
           fmt::format("the accuracy was not reached: {}{}{}", cause, shortage ? "; more was not tried, because " : "",
                       shortage ? shortage->what() : "")};

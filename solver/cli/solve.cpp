@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 #include <variant>
 
@@ -100,6 +101,9 @@ class SolveCommand {
       system.b = session_.vectors_in(file, system.matrix);
       if (system.b) record.right_hand_side = file.right_hand_sides->name;
     }
+    // A real matrix has complex factors if they were made for a complex b.
+    const std::string& factors = arguments_.factors;
+    if (std::filesystem::is_regular_file(factors) && stored_matrix_type(factors).complex) system.matrix.make_complex();
     if (system.b) match_fields(system.matrix, *system.b);
   }
 

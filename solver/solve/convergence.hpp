@@ -92,8 +92,12 @@ class Convergence {
   static bool is_noise(double step, const ResidualNorms& first) {
     constexpr double amplified = sizeof(Real<T>) == sizeof(double) ? 0x1p21 : 0x1p12;
     const double error = first.componentwise;
-    if (amplification(first) > amplified) return error <= 1000 * default_tolerance<T> && step > 64 * error * first.x;
-    return error <= default_tolerance<T> && step > half_the_digits<T> * error * first.x;
+    if (!(amplification(first) > amplified))
+      return error <= default_tolerance<T> && step > half_the_digits<T> * error * first.x;
+    if (error <= 1000 * default_tolerance<T>) return step > 64 * error * first.x;
+    // Rows in which the null vectors vanish have large errors of their own, which the ladder mends apart.
+    const double overall = first.residual_by_row / first.products_by_row;
+    return overall <= default_tolerance<T> && step > amplified * overall * first.x;
   }
 
   std::vector<Index> open_;

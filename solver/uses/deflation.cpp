@@ -6,9 +6,29 @@
 #include "uses/apply.hpp"
 
 namespace sluice {
+namespace {
+
+/// How far from the range, as a share of its length, rounding errors can make a consistent b seem. The backward error
+/// alone cannot tell, because an inconsistent b may get so large an x that it passes.
+template <class T>
+double blur_of_range(const BestSolution<T>& best, double length_of_b) {
+  constexpr double most = 0.05;
+  return std::min(8 * machine_epsilon<T> * best.norms.matrix * length_of<T>(best.x) / length_of_b, most);
+}
+
+/// Taking out the null space leaves noise where x should be zero, and a row that holds only noise has an error near 1.
+template <class T>
+void offer_without_noise(const StoredMatrix<T>& matrix, BestSolution<T>& best) {
+  Array<T> x = best.x;
+  Array<T> residual(x.size());
+  for (T& unknown : x) unknown = kernels::magnitude(unknown) <= 16 * machine_epsilon<T> * best.norms.x ? T{} : unknown;
+  best.offer(matrix, x, residual);
+}
+
+}  // namespace
 
 template <class T>
-Array<T> Deflation<T>::assemble(const NullSearch<T>* nudger) {
+Array<T> Deflation<T>::assemble(const NullSearch<T>* nudger, int draw) {
   std::vector<Pin<T>> pins = pins_;
   std::ranges::stable_sort(pins, {}, [](const Pin<T>& pin) { return std::pair(pin.row, pin.col); });
   const bool needs_diagonal = nudger != nullptr && nudger->is_symmetric();
@@ -33,7 +53,7 @@ Array<T> Deflation<T>::assemble(const NullSearch<T>* nudger) {
     if (needs_diagonal) add(i, T{});
     pattern.starts.push_back(std::ssize(values));
     for (Offset k = first; k < pattern.entries() && nudger != nullptr; ++k)
-      values[k] += nudger->nudge(i, pattern.cols[k], values[k]);
+      values[k] += nudger->nudge(i, pattern.cols[k], values[k], draw);
   }
   const SparseRows* last = pinned_ ? &pinned().matrix(false).pattern : nullptr;
   if (last == nullptr || last->starts != pattern.starts || last->cols != pattern.cols) {
@@ -44,8 +64,8 @@ Array<T> Deflation<T>::assemble(const NullSearch<T>* nudger) {
 }
 
 template <class T>
-bool Deflation<T>::factor(const NullSearch<T>* nudger) {
-  const Array<T> values = assemble(nudger);
+bool Deflation<T>::factor(const NullSearch<T>* nudger, int draw) {
+  const Array<T> values = assemble(nudger, draw);
   const auto work = [&] {
     const bool is_new = pinned().factorer() == nullptr;
     if (is_new) pinned().analyze();
@@ -53,7 +73,6 @@ bool Deflation<T>::factor(const NullSearch<T>* nudger) {
     pinned().confirm_factors();
     return true;
   };
-  if (nudger != nullptr) return work();
   if (unless_singular(work)) return true;
   pinned_.reset();
   return false;
@@ -62,6 +81,7 @@ bool Deflation<T>::factor(const NullSearch<T>* nudger) {
 template <class T>
 bool Deflation<T>::search(FactoredMatrix<T>* factored) {
   constexpr int most_rounds = 64;
+  constexpr int most_draws = 4;
   const NullSearch<T> finder(matrix_);
   pinned_.reset();
   pins_.clear();
@@ -76,7 +96,10 @@ bool Deflation<T>::search(FactoredMatrix<T>* factored) {
   // One round finds all null vectors, unless some are so much nearer to zero that they hide the others.
   for (int round = 0;; ++round) {
     const bool exact = !pins_.empty() && factor();
-    if (!exact) factor(&finder);
+    // A nudge is a few hundred rounding errors at most, so now and then two of them cancel.
+    for (int draw = 0; !exact && !factor(&finder, draw); ++draw) {
+      if (draw == most_draws) throw Error(undecided);
+    }
     const std::vector<Pin<T>> more = finder.more_pins(pinned());
     if (more.empty() && exact) break;
     if (more.empty() && pins_.empty()) return false;
@@ -160,6 +183,7 @@ void Deflation<T>::solve(const SolveOptions& settings, std::span<T> x, Accuracy&
     const int steps =
         refine_least_norm(pinned().system(transposed), matrix, bases_[transposed], left, target, most_steps, best);
     accuracy.refinement_steps = std::max(accuracy.refinement_steps, of_pinned.refinement_steps + steps);
+    if (best.norms.componentwise > target) offer_without_noise(matrix, best);
     std::ranges::copy(best.x, column.begin());
     double error = best.norms.componentwise;
     if (error > tolerance && std::isfinite(error)) {
@@ -168,11 +192,12 @@ void Deflation<T>::solve(const SolveOptions& settings, std::span<T> x, Accuracy&
     }
     const bool is_worst = error > std::max(tolerance, accuracy.componentwise_error);
     add_column(accuracy, best.norms, error);
-    if (error <= tolerance) continue;
     Columns<T> parts{left.cols, 1};
     kernels::cpu::subtract_transposed_product<T>(bases_[!transposed].view(), b.view().col_range(j, j + 1),
                                                  parts.view());
-    if (const double distance = length_of<T>(parts.values) / length_of<T>(b.column(j)); distance > tolerance) {
+    const double length = length_of<T>(b.column(j));
+    const double distance = length_of<T>(parts.values) / length;
+    if (distance > tolerance && (error > tolerance || distance > blur_of_range<T>(best, length))) {
       throw Error(
           Failure::singular,
           fmt::format("the system is inconsistent: the matrix has rank {} of {}, and the distance of right-hand "

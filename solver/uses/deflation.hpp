@@ -33,9 +33,9 @@ class Deflation {
 
  private:
   /// Makes `pinned_` the matrix with the pins, and returns its values. With a `nudger` they are nudged.
-  Array<T> assemble(const NullSearch<T>* nudger);
+  Array<T> assemble(const NullSearch<T>* nudger, int draw = 0);
   /// Returns false if the matrix with the pins has no factors.
-  bool factor(const NullSearch<T>* nudger = nullptr);
+  bool factor(const NullSearch<T>* nudger = nullptr, int draw = 0);
 
   Devices<T>& devices_;
   const Options& options_;

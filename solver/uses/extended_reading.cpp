@@ -82,8 +82,10 @@ CscMatrix<T> ExtendedSolver<T>::selected_inverse() {
       return checked_inverse(factored.matrix(false), *factorer.supernodes(false));
     };
     std::optional<CheckedInverse<T>> found;
-    if (!factored.is_mixed()) found = from(*factored.factorer());
-    if (!found) found = from(other_factors(Form::automatic));
+    // The errors grow with the squares of the multipliers, unseen by the check. Single precision has no room for that.
+    const bool strict = sizeof(Real<T>) < sizeof(double) && factored.form() != Form::cholesky;
+    if (!factored.is_mixed() && !strict) found = from(*factored.factorer());
+    if (!found) found = from(other_factors(Form::automatic, strict));
     if (!(found.value().error <= limit)) found = from(other_factors(Form::automatic, true));
     accuracy_.strict_error = accuracy_.componentwise_error = found.value().error;
     if (found->error <= limit) return std::move(found->entries);

@@ -94,16 +94,19 @@ NullSearch<T>::NullSearch(StoredMatrix<T>& matrix)
 
 template <class T>
 Pin<T> NullSearch<T>::pin_at(Index row, Index col) const {
-  return {row, col, kernels::scaled(sign_, -scaling_.rows[row] - scaling_.cols[col])};
+  constexpr auto size = static_cast<Real<T>>(1.0905077);  // near 1, and unlikely to cancel an entry
+  return {row, col, kernels::scaled(sign_ * size, -scaling_.rows[row] - scaling_.cols[col])};
 }
 
 template <class T>
-T NullSearch<T>::nudge(Index i, Index j, T value) const {
+T NullSearch<T>::nudge(Index i, Index j, T value, int draw) const {
   const auto size = static_cast<Real<T>>(nudge_size<T> * noise_);
-  if (is_symmetric()) return i == j ? size * pin_at(i, i).value : T{};
-  std::uint64_t bits = (Offset{i} * matrix_.order() + j + 1) * 0x9E3779B97F4A7C15;
+  std::uint64_t bits = ((Offset{i} + draw) * matrix_.order() + j + 1) * 0x9E3779B97F4A7C15;
   bits = (bits ^ (bits >> 29)) * 0xBF58476D1CE4E5B9;
-  return value * size * static_cast<Real<T>>(static_cast<double>(bits >> 40) * 0x1p-23 - 1);
+  const auto random = static_cast<Real<T>>(static_cast<double>(bits >> 40) * 0x1p-23 - 1);
+  // Equal nudges would not move a complex null vector whose squares add up to zero.
+  if (is_symmetric()) return i == j ? size * (1 + random / 2) * pin_at(i, i).value : T{};
+  return value * size * random;
 }
 
 template <class T>

@@ -37,8 +37,9 @@ class NullSearch {
   NullSpaces<T> unscaled(NullSpaces<T> bases) const;
 
   /// What may be added to entry (i, j), of this value, to give a singular matrix factors. It is so small that the null
-  /// vectors still stand out, and keeps a symmetric matrix symmetric and a semidefinite one definite.
-  T nudge(Index i, Index j, T value) const;
+  /// vectors still stand out, and keeps a symmetric matrix symmetric and a semidefinite one definite. Each `draw` gives
+  /// others.
+  T nudge(Index i, Index j, T value, int draw) const;
 
  private:
   Pin<T> pin_at(Index row, Index col) const;

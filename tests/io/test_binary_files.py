@@ -42,6 +42,15 @@ def test_a_petsc_system(build: str) -> None:
     assert solution(path, "-b", path) == pytest.approx(X)
 
 
+def test_b_is_found_among_the_arrays_of_an_archive() -> None:
+    np.save("A.npy", A)
+    for arrays in [{"b": B, "x": X}, {"x": X, "rhs": B}, {"A": A, "b": B}]:
+        np.savez("b.npz", **arrays)
+        assert solution("A.npy", "-b", "b.npz") == pytest.approx(X)
+    sp.save_npz("b.npz", sp.coo_array(B))
+    assert "two dimensions" in refusal("A.npy", "-b", "b.npz")
+
+
 def test_petsc_objects_in_files_of_their_own() -> None:
     for matrix, vector in [("real32_matrix", "real32"), ("real32_dense", "real32"), ("complex64_matrix", "complex64")]:
         assert solution(PETSC / f"{matrix}.bin", "-b", PETSC / f"{vector}_vector.bin") == pytest.approx(X)

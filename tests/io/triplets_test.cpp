@@ -20,6 +20,13 @@ TEST(Triplets, ComeAsProgramsAndSpreadsheetsWriteThem) {
       "id,i,j,val,state\n1,1,1,4,ok\n2,1,2,-1,ok\n3,2,1,0.5,ok\n4,2,2,3,new\n",
       "column index,row index,value\n1,1,4\n2,1,-1\n1,2,0.5\n2,2,3\n",
       "Column,Row,Value\n1,1,4\n2,1,-1\n1,2,0.5\n2,2,3\n",
+      "Column1,Column2,Column3\n1,1,4\n1,2,-1\n2,1,0.5\n2,2,3\n",
+      "Column buckling stiffness matrix\n1,1,4\n1,2,-1\n2,1,0.5\n2,2,3\n",
+      "Columns are: row index, column index, value\n1,1,4\n1,2,-1\n2,1,0.5\n2,2,3\n",
+      "# made today\n# col row value\n1 1 4\n2 1 -1\n1 2 0.5\n2 2 3\n",
+      ",row,col,data\n0,0,0,4\n1,0,1,-1\n2,1,0,0.5\n3,1,1,3\n",
+      ",col,row,data\n,0,0,4\n,1,0,-1\n,0,1,0.5\n,1,1,3\n",
+      "\"\",\"i\",\"j\",\"x\"\n\"1\",1,1,4\n\"2\",1,2,-1\n\"3\",2,1,0.5\n\"4\",2,2,3\n",
       "7,1, 7,1, 4.0e+00\n7,1, 9,3, -1.0\n9,3, 7,1, 0.5\n9,3, 9,3, 3.0\n",
   };
   for (const char* text : forms) EXPECT_EQ(rows_in(text), (Rows{{4, -1}, {0.5, 3}})) << text;
@@ -55,9 +62,21 @@ TEST(Triplets, NameTheFlagThatSettlesADoubt) {
   EXPECT_THROW(rows_with("0 0 4\n1 1 2\n", {.index_base = 1}), ReadError);
 }
 
+TEST(Triplets, TheirSymmetryFlagServesOtherFormatsToo) {
+  const std::string lower = "real general\n2 2 3\n1 1 4\n2 1 -1\n2 2 3\n", banner = "%%MatrixMarket matrix coordinate ";
+  EXPECT_EQ(rows_with(banner + lower, {.symmetry = Symmetry::symmetric}), (Rows{{4, -1}, {-1, 3}}));
+  EXPECT_EQ(rows_with(banner + "real symmetric\n2 2 1\n2 1 5\n", {.symmetry = Symmetry::symmetric}),
+            (Rows{{0, 5}, {5, 0}}));
+  EXPECT_THROW(rows_with(banner + lower, {.symmetry = Symmetry::skew}), ReadError);
+  EXPECT_THROW(rows_with(banner + "real general\n2 2 2\n2 1 5\n1 2 5\n", {.symmetry = Symmetry::symmetric}), ReadError);
+}
+
 TEST(Triplets, AreNotMistakenForOtherTables) {
   EXPECT_THAT(refusal("2 2 4\n1 1 4\n1 2 -1\n2 1 0.5\n2 2 3\n"), says("A:1", "looks like a size"));
-  EXPECT_THAT(refusal(",row,col,value\n0,0,1,4\n1,1,0,2\n2,1,1,3\n"), says("A:2", "only counts the lines"));
+  EXPECT_THAT(refusal(",a,b,c\n0,0,1,4\n1,1,0,2\n2,1,1,3\n"), says("A:2", "only counts the lines"));
+  EXPECT_THAT(refusal("0,1,2\n0,0,4\n0,1,-1\n1,0,0.5\n1,1,3\n"), says("A:1", "number the columns"));
+  EXPECT_THAT(refusal("% rows cols entries\n2 2 4\n1 1 4\n1 2 -1\n2 1 0.5\n2 2 3\n"), says("A:2", "looks like a size"));
+  EXPECT_THAT(parse_vectors("1 1 5\n2 1 11\n", "b", {2}).warnings, testing::ElementsAre(HasSubstr("three right-hand")));
   EXPECT_THAT(refusal("1 1 4,5\n2 2 3,5\n"), says("A:1", "decimal comma"));
   EXPECT_THAT(refusal("1;1;4.500\n2;2;3,5\n"), says("A:2", "both points and commas"));
   EXPECT_THAT(refusal("1;1;4\n2;2;-3,500\n"), says("A:2", "group thousands"));

@@ -94,3 +94,10 @@ def test_the_example():
     subprocess.run(
         [sys.executable, ROOT / "examples/contingencies.py"], env={"PYTHONPATH": str(BUILD / "python")}, check=True
     )
+
+
+def test_a_failure_in_the_real_part_of_b_stays_on_record():
+    batch = sluice.splu_batch(scipy.sparse.csr_array(np.ones((2, 2))), [[1.0, 0, 0, 1], [2, 0, 0, 2]])
+    with pytest.warns(LinAlgWarning, match="1 of 2 systems are not solved"):
+        x = batch.solve([[1j, 2], [np.nan, 1]])
+    assert list(batch.failures) == [1] and list(x[0]) == [1j, 2]

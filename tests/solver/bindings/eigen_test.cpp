@@ -134,6 +134,8 @@ TEST(EigenInterface, TheSimplicialSolversReadOneTriangle) {
   EXPECT_NEAR(llt.determinant(), 11, 1e-13);
   EXPECT_EQ(llt.compute(-a).info(), Eigen::NumericalIssue);
   EXPECT_EQ(llt.compute(a.transpose()).info(), Eigen::NumericalIssue);
+  EXPECT_EQ(llt.inertia(), (sluice::Inertia{1, 1, 0}));
+  EXPECT_EQ(llt.info(), Eigen::NumericalIssue);
   EXPECT_EQ(llt.setShift(10).compute(a.transpose()).info(), Eigen::Success);
   EXPECT_NEAR(llt.determinant(), 14 * 13 - 49, 1e-12);
 

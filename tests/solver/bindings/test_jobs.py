@@ -46,6 +46,19 @@ def test_eigenvalues_with_a_shift_beside_a_double_one(distance):
         assert max(abs(exact / value - 1).min() for value in found) < 1e-6
 
 
+@pytest.mark.parametrize("index", [20, 40])
+def test_a_shift_beside_modes_that_vanish_on_whole_planes(index):
+    line = sp.diags([-1.0, 2, -1], [-1, 0, 1], (7, 7))
+    a = sp.kronsum(sp.kronsum(line, line), line).tocsc()
+    exact = np.linalg.eigvalsh(a.toarray())
+    shift = exact[index] * (1 + 1e-10)
+    lu = sluice.splu(a - shift * sp.identity(343))
+    inverse = scipy.sparse.linalg.LinearOperator(a.shape, lu.solve, dtype=float)
+    start = np.random.default_rng(0).standard_normal(343)
+    found, _ = scipy.sparse.linalg.eigsh(a, 6, sigma=shift, v0=start, OPinv=inverse)
+    assert max(abs(exact / value - 1).min() for value in found) < 1e-6
+
+
 @pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
 @pytest.mark.parametrize("seed", range(3))
 def test_an_interior_point_method_reaches_a_degenerate_optimum(seed):

@@ -132,3 +132,18 @@ def test_a_call_follows_the_work_on_the_callers_stream():
 def test_the_example(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))
     subprocess.run([sys.executable, ROOT / "examples/conductivity.py"], check=True)
+
+
+def test_a_solver_outlives_inference_mode_and_can_be_copied():
+    a = dense_matrix("cpu", torch.float64).to_sparse_csr()
+    solver, b = sluice.torch.Solver(a), torch.ones(ORDER, dtype=torch.float64)
+    with torch.inference_mode():
+        solver(a.values(), b)
+    assert torch.autograd.gradgradcheck(lambda values: solver(values, b), leaf(a.values()))
+    both = torch.stack([a.values(), 2 * a.values()])
+    torch.testing.assert_close(solver(both, b), pickle.loads(pickle.dumps(solver))(both, b))
+
+
+def test_a_schur_complement_of_a_tensor():
+    a = torch.tensor([[2.0, 1], [4, 3]])
+    assert sluice.schur(a.to_sparse_csr(), [1]).matrix == [[1]]

@@ -173,3 +173,9 @@ def test_the_program_saves_and_loads():
     assert "cut off" in refusal(BRIDGE, "--factors", "cut.factors")
     assert "does not begin as" in refusal(BRIDGE, "--factors", BRIDGE_B)
     assert "would overwrite" in refusal("warm.mtx", "--save-factors", "warm.mtx")
+
+
+def test_the_program_loads_factors_that_it_made_for_a_complex_b():
+    Path("b.txt").write_text("0\n0\n0\n1+2i\n")
+    program(BRIDGE, "-b", "b.txt", "--save-factors", "a.factors")
+    assert report_of(BRIDGE, "--factors", "a.factors")["forward_error"] < 1e-14

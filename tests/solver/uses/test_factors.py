@@ -174,3 +174,10 @@ def test_factorized():
 def test_the_examples_pass_their_own_checks(example):
     command = [sys.executable, ROOT / "examples" / f"{example}.py"]
     subprocess.run(command, env={"PYTHONPATH": str(BUILD / "python")}, check=True, stdout=subprocess.DEVNULL)
+
+
+def test_the_selected_inverse_of_an_indefinite_matrix_in_single_precision():
+    line = sp.diags([-1.0, 2, -1], [-1, 0, 1], (40, 40))
+    a = (sp.kronsum(line, line) - 2.3 * sp.identity(1600)).astype("f").tocsc()
+    exact = np.linalg.inv(a.toarray().astype(float))
+    np.testing.assert_allclose(sluice.splu(a).selected_inverse().diagonal(), exact.diagonal(), atol=1e-3)

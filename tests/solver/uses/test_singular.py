@@ -125,6 +125,38 @@ def test_an_inconsistent_system_is_refused_with_its_distance():
             lu.solve(np.column_stack([b, wrong]))
 
 
+@pytest.mark.parametrize("case", ["square", "chain", "beam"])
+def test_a_large_x_does_not_hide_an_inconsistent_system(case):
+    bending = sp.diags([1.0, -2, 1], [0, 1, 2], (5998, 6000))
+    a, b = {
+        "square": (grid(100, floating=True).astype("f"), np.ones(10_000, "f")),
+        "chain": (grid(100, 1, floating=True).astype("f"), np.eye(100, dtype="f")[0]),
+        "beam": (bending.T @ bending, np.linspace(-1, 1, 6000) ** 2),
+    }[case]
+    with pytest.raises(sluice.SingularError, match="inconsistent"):
+        sluice.spsolve(a, b, singular="solve")
+
+
+def small_singular_matrices():
+    """Whole numbers cancel exactly, and so do the rounding errors that they leave."""
+    yield np.array([[0, 0, 0, 0], [0, 0, 0, 0], [-1, 0, 1, 1], [-1, 0, -1, -1.0]])
+    yield np.array([[1, 1j], [1j, -1]])
+    yield np.array([[4, 4j, 0], [4j, -5, 2j], [0, 2j, 4]])
+    yield np.array([[0, 0, -2, 1, -2], [0, 0, 2, -1, 2], [0, 1, 0, 0, 0], [0, 0, -2, 0, 0], [0, -1, 0, 0, -1.0]])
+    random = np.random.default_rng(0)
+    for _ in range(600):
+        order = random.integers(2, 9)
+        left, right = random.integers(-3, 4, (2, order, order - 1)) * (random.random((2, order, order - 1)) < 0.3)
+        yield (left @ right.T).astype(float)
+
+
+def test_small_matrices_of_whole_numbers():
+    for a in small_singular_matrices():
+        lu = sluice.splu(a, singular="solve", threads=1)
+        assert lu.rank == np.linalg.matrix_rank(a), a
+        np.testing.assert_allclose(lu.solve(a), np.linalg.pinv(a, 1e-12) @ a, atol=1e-10, err_msg=str(a))
+
+
 def test_a_fluid_at_rest():
     a = enclosed_flow(10)
     x = np.concatenate([np.zeros(180), np.repeat(np.arange(10) - 4.5, 10)])

@@ -52,7 +52,7 @@ struct Vectors : Dense, Remarks {
 /// Whether a file holds the whole matrix, or one triangle that the other mirrors.
 enum class Symmetry { general, symmetric, skew, hermitian };
 
-/// What a table of bare triplets does not say about itself. Other formats ignore it.
+/// What a table of bare triplets does not say about itself. Other formats take only the symmetry.
 struct TripletHints {
   std::optional<int> index_base{};
   std::optional<Symmetry> symmetry{};

@@ -136,7 +136,7 @@ class SelfAdjointSolver : public EigenSolver<SelfAdjointSolver<Matrix, UpLo, Whi
   /// `vectorD()`.
   Inertia inertia() {
     Inertia found;
-    this->attempt([&] { found = this->solver().inertia(); });
+    this->inquire([&] { found = this->solver().inertia(); });
     return found;
   }
 

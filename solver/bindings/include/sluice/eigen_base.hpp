@@ -167,6 +167,16 @@ class EigenSolver : public Eigen::SparseSolverBase<Derived> {
     return info_ == Eigen::Success;
   }
 
+  /// The same for work that needs no factors. The failure of a factorization stays on record.
+  template <class Work>
+  void inquire(Work work) {
+    const Eigen::ComputationInfo before = info_;
+    std::string message = message_;
+    if (!attempt(work) || factored_) return;
+    info_ = before;
+    message_ = std::move(message);
+  }
+
  private:
   using Dense = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic, Eigen::ColMajor>;
   using Sparse = Eigen::SparseMatrix<Scalar, Eigen::ColMajor, StorageIndex>;

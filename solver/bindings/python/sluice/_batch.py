@@ -48,10 +48,11 @@ class BatchLU:
         flat = self._home.flat(values, self.dtype, "the matrix")
         with self._lock, self._home.turn():
             self.systems: int = len(values)
+            self._forget_outcomes()
             self._solver.factor(flat)
-            failures = self._solver.failures()
-        if failures:
-            warn(_named("have no factors", dict(failures), self.systems), stacklevel)
+            self._add_outcomes()
+        if self.failures:
+            warn(_named("have no factors", self.failures, self.systems), stacklevel)
 
     def solve(self, b: Any, trans: Trans = "N") -> Array:
         """Solve for b of shape (systems, n), and check each solution.
@@ -61,36 +62,51 @@ class BatchLU:
         b = self._home.array(b)
         if tuple(b.shape) != (self.systems, self.order):
             raise ValueError(f"b has the shape {tuple(b.shape)}, but needs {(self.systems, self.order)}")
-        if self._home.dtype(b).kind == "c" and self.dtype.kind != "c":
-            real, imaginary = self._solve(b.real, trans), self._solve(b.imag, trans)
-            with self._home.current():
-                return real + 1j * imaginary
-        return self._solve(b, trans)
+        with self._lock:
+            self._forget_outcomes()
+            if self._home.dtype(b).kind == "c" and self.dtype.kind != "c":
+                real, imaginary = self._solve(b.real, trans), self._solve(b.imag, trans)
+                with self._home.current(), np.errstate(invalid="ignore"):
+                    x = real + 1j * imaginary
+            else:
+                x = self._solve(b, trans)
+        if self.failures:
+            warn(_named("are not solved", self.failures, self.systems), 2)
+        if self.nearly_singular:
+            causes = dict.fromkeys(self.nearly_singular, "it is singular to working precision")
+            warn(_named("may have no correct digit in x", causes, self.systems), 2)
+        return x
 
     def _solve(self, b: Array, trans: Trans) -> Array:
         sides = self._home.flat(b, self.dtype, "b")
         x = self._home.empty_like(sides)
-        with self._lock, self._home.turn():
+        with self._home.turn():
             self._solver.solve(sides, x, operation_of(trans))
-            failures, doubtful = self._solver.failures(), self._solver.nearly_singular()
-        if failures:
-            warn(_named("are not solved", dict(failures), self.systems), 3)
-        if doubtful:
-            causes = dict.fromkeys(doubtful, "it is singular to working precision")
-            warn(_named("may have no correct digit in x", causes, self.systems), 3)
+        self._add_outcomes()
         return x.reshape(b.shape)
+
+    def _forget_outcomes(self) -> None:
+        self._failures: dict[int, str] = {}
+        self._doubtful: set[int] = set()
+        self._errors: NDArray[np.float64] = np.zeros(self.systems)
+
+    def _add_outcomes(self) -> None:
+        """The real and the imaginary parts of b may be solved apart, and then the worse outcome counts."""
+        self._failures = dict(self._solver.failures()) | self._failures
+        self._doubtful.update(self._solver.nearly_singular())
+        self._errors = np.maximum(self._errors, self._solver.errors())
 
     @property
     def failures(self) -> dict[int, str]:
         """The systems that the last factorization or solve has failed on, each with its cause."""
         with self._lock:
-            return dict(self._solver.failures())
+            return dict(sorted(self._failures.items()))
 
     @property
     def nearly_singular(self) -> list[int]:
         """The systems whose last x is huge because they are singular to working precision."""
         with self._lock:
-            return self._solver.nearly_singular()
+            return sorted(self._doubtful)
 
     @property
     def alone(self) -> list[int]:
@@ -102,7 +118,7 @@ class BatchLU:
     def errors(self) -> NDArray[np.float64]:
         """The componentwise backward error of each system in the last solve."""
         with self._lock:
-            return np.array(self._solver.errors(), np.float64)
+            return self._errors.copy()
 
     @property
     def statistics(self) -> dict[str, float]:

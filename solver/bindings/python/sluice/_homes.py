@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse
 from numpy.typing import NDArray
 
 from ._arrays import Matrix, compressed, dense, floating, require_square
@@ -227,6 +228,14 @@ def compressed_anywhere(a: Matrix) -> Compressed:
     else:
         a = compressed(a)
     return Compressed(a.format == "csr", a.indptr, a.indices[: a.nnz], a.data[: a.nnz])
+
+
+def compressed_on_host(a: Matrix) -> Any:
+    """As a matrix of SciPy's."""
+    found = compressed_anywhere(a)
+    values = found.home.to_numpy(found.home.array(found.values))
+    layout = scipy.sparse.csr_array if found.by_rows else scipy.sparse.csc_array
+    return layout((values, host_indices(found.inner), host_indices(found.starts)), found.shape)
 
 
 def pattern_anywhere(pattern: Any) -> Compressed:

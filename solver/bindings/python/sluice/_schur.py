@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import Matrix, Option, compressed, dense, floating, settings_of, unknowns
-from ._homes import HOST
+from ._arrays import Matrix, Option, dense, floating, settings_of, unknowns
+from ._homes import HOST, compressed_on_host
 
 
 class Schur:
@@ -21,7 +21,7 @@ class Schur:
     matrix: NDArray[Any]
 
     def __init__(self, a: Matrix, keep: ArrayLike, **options: Option) -> None:
-        a = compressed(a)
+        a = compressed_on_host(a)
         self.shape: tuple[int, int] = a.shape
         self.dtype: np.dtype[Any] = floating(a.dtype)
         self.keep: NDArray[np.int64] = unknowns(keep, a.shape[0], "keep").copy()
@@ -34,12 +34,13 @@ class Schur:
 
     def refactor(self, a: Matrix) -> None:
         """Take another matrix of this shape. If its pattern is the same, the analysis and the pivots are reused."""
-        a = compressed(a)
+        a = compressed_on_host(a)
         if a.shape != self.shape:
             raise ValueError(f"the matrix has the shape {a.shape}, but the last one had {self.shape}")
         values = HOST.flat(a.data[: a.nnz], self.dtype, "the matrix")
         pattern: tuple[Any, ...] = (a.format == "csr", a.indptr.copy(), a.indices[: a.nnz].copy())
         with self._lock:
+            self.matrix = np.broadcast_to(np.array(np.nan, self.dtype), (self._keep.size,) * 2)  # in case of a failure
             if self._pattern is None or not all(map(np.array_equal, pattern, self._pattern)):
                 self._pattern = None
                 self._schur.analyze(pattern[0], pattern[1], pattern[2], values, self._symmetry, self._keep)

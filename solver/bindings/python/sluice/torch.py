@@ -69,11 +69,17 @@ class Solver:
         self._on_device: dict[torch.device, tuple[torch.Tensor, ...]] = {}
         self._spares: dict[tuple[Any, ...], list[LU | BatchLU]] = defaultdict(list)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle leaves the factors behind."""
+        return {**self.__dict__, "_on_device": {}, "_spares": defaultdict(list)}
+
     def __call__(self, values: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
         """Solve for values of shape (entries,) and b of shape (n,) or (n, k).
 
         A batch has values of shape (systems, entries), and b of shape (n,), (systems, n) or (systems, n, k).
         """
+        if not isinstance(values, torch.Tensor) or not isinstance(b, torch.Tensor):
+            raise TypeError(f"the values and b must be tensors, not {type(values).__name__} and {type(b).__name__}")
         order, entries = self._pattern.shape[0], len(self._pattern.inner)
         if values.ndim not in (1, 2) or values.shape[-1] != entries:
             raise ValueError(f"the values have the shape {tuple(values.shape)}, but the pattern has {entries} entries")
@@ -94,8 +100,10 @@ class Solver:
     def _indices(self, device: torch.device) -> tuple[torch.Tensor, ...]:
         """The starts and the inner indices, and the row and the column of each entry."""
         if device not in self._on_device:
-            starts, inner = (TorchHome(device).array(a).long() for a in (self._pattern.starts, self._pattern.inner))
-            outer = torch.bucketize(torch.arange(len(inner), device=device), starts[1:], right=True)
+            with torch.inference_mode(False):  # later calls may need to save them for a backward pass
+                given = (self._pattern.starts, self._pattern.inner)
+                starts, inner = (TorchHome(device).array(a).long().clone() for a in given)
+                outer = torch.bucketize(torch.arange(len(inner), device=device), starts[1:], right=True)
             self._on_device[device] = (starts, inner, *((outer, inner) if self._pattern.by_rows else (inner, outer)))
         return self._on_device[device]
 
@@ -123,7 +131,9 @@ def solve(A: Any, b: torch.Tensor, values: torch.Tensor | None = None, **setting
         return Solver(A, **settings)(values, b)
     if not isinstance(A, torch.Tensor) or A.layout == torch.strided:
         raise TypeError("A must be a sparse tensor, or else a pattern that comes with `values`")
-    if A.ndim != 3 or A.layout not in (torch.sparse_csr, torch.sparse_csc):
+    if A.ndim == 3 and A.layout not in (torch.sparse_csr, torch.sparse_csc):
+        raise TypeError("a batch must be in CSR or CSC")
+    if A.ndim != 3:
         matrix = compressed_anywhere(A)
         return Solver(matrix, **settings)(matrix.values, b)
     by_rows = A.layout == torch.sparse_csr
