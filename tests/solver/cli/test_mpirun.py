@@ -120,7 +120,7 @@ def test_one_rank_fails_alone(setting: str, status: int, tmp_path: Path) -> None
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("mebibytes", [130, 260])
+@pytest.mark.parametrize("mebibytes", [200, 320])
 def test_a_rank_without_address_space_ends_the_job_with_status_4(mebibytes: int) -> None:
     each = f'[ {RANK} = 0 ] || ulimit -v {mebibytes << 10}; exec "$0" cd3d:48 --threads 1'
     done = run("mpirun", "-np", 2, "sh", "-c", each, SLUICE)

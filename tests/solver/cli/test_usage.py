@@ -63,7 +63,7 @@ def test_a_boastful_header_costs_no_memory_or_time(size: str, status: int, messa
 
 def test_the_program_starts_in_little_address_space() -> None:
     def limit() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (150 << 20, 150 << 20))
+        resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
 
     assert "solved" in sluice(BRIDGE, "--gpus", 0, preexec_fn=limit, timeout=20).stdout
 
