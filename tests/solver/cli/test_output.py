@@ -48,7 +48,8 @@ def test_a_solution_on_standard_output_moves_the_summary_aside() -> None:
 
 def test_a_terminal_shows_progress_until_ctrl_c() -> None:
     screen, terminal = pty.openpty()
-    endless = ["cd3d:30", "--repeat", "1000000", "-o", "x.mtx", "--report", "r.json"]
+    # Progress is reported every 50 ms, and one core takes many times that for each of these factorizations.
+    endless = ["cd3d:50", "--threads", "1", "--gpus", "0", "--repeat", "1000000", "-o", "x.mtx", "--report", "r.json"]
     with started(*endless, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:
         os.close(terminal)
         seen = b""
