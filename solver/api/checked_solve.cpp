@@ -34,17 +34,13 @@ void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation oper
 
   std::optional<Error> failure;
   bool amplified = false;
-  for (Offset first = 0; first * n < std::ssize(b); first += block_columns) {
-    const Offset size = std::min(block_columns * n, std::ssize(b) - first * n);
-    const std::span<const T> given = b.subspan(first * n, size);
-    const std::span<T> block = x.subspan(first * n, size);
-    const Data<T> sides = conjugated || b.data() == x.data() ? arrays_.copy_of(given) : arrays_.lend(given);
-    if (conjugated) arrays_.conjugate(sides);
-    for (Offset j = 0; const Verdict& verdict : ladder_.climb(sides, block, transposed, accuracy)) {
-      if (!std::isfinite(verdict.norms.b)) require_finite(sides);
+  // `sides()` gives the right-hand sides of these verdicts, from column `first` on.
+  const auto judge = [&](std::span<const Verdict> verdicts, Offset first, auto sides) {
+    for (Offset j = 0; const Verdict& verdict : verdicts) {
+      if (!std::isfinite(verdict.norms.b)) require_finite(sides());
       if (verdict.error > std::max(tolerance_, accuracy.componentwise_error)) {
-        failure =
-            shortfall(transposed, runtime::acquire(sides).span().subspan(j * n, n), block.subspan(j * n, n), first + j);
+        failure = shortfall(transposed, runtime::acquire(sides()).span().subspan(j * n, n),
+                            x.subspan((first + j) * n, n), first + j);
       }
       accuracy.componentwise_error = std::max(accuracy.componentwise_error, verdict.error);
       accuracy.strict_error = std::max(accuracy.strict_error, verdict.norms.componentwise);
@@ -52,6 +48,17 @@ void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation oper
       amplified = amplified || is_dominated<T>(verdict.norms);
       ++j;
     }
+  };
+  const bool at_once =
+      std::ssize(b) == n && !conjugated && !arrays_.lie_on_gpu() && matrix_.system(false).factors.solves_at_once();
+  if (at_once) judge(ladder_.climb_at_once(b, x, transposed, accuracy), 0, [&] { return ladder_.kept_b(); });
+  for (Offset first = 0; !at_once && first * n < std::ssize(b); first += block_columns) {
+    const Offset size = std::min(block_columns * n, std::ssize(b) - first * n);
+    const std::span<const T> given = b.subspan(first * n, size);
+    const std::span<T> block = x.subspan(first * n, size);
+    const Data<T> sides = conjugated || b.data() == x.data() ? arrays_.copy_of(given) : arrays_.lend(given);
+    if (conjugated) arrays_.conjugate(sides);
+    judge(ladder_.climb(sides, block, transposed, accuracy), first, [&] { return Data<T>(sides); });
     if (conjugated) arrays_.conjugate(block);
   }
   if (failure) throw Error(*failure);

@@ -12,15 +12,20 @@ namespace sluice {
 class DefaultArithmetic {
  public:
   DefaultArithmetic() {
-    std::fegetenv(&callers_);
-    std::fesetenv(FE_DFL_ENV);
+    fegetmode(&modes_);
+    fesetmode(FE_DFL_MODE);
   }
   DefaultArithmetic(const DefaultArithmetic&) = delete;
   DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
-  ~DefaultArithmetic() { std::fesetenv(&callers_); }
+  ~DefaultArithmetic() {
+    if (const int raised = std::fetestexcept(FE_ALL_EXCEPT) & ~flags_; raised != 0) std::feclearexcept(raised);
+    fesetmode(&modes_);
+  }
 
  private:
-  std::fenv_t callers_{};
+  // To save the whole environment would take as long as a small solve.
+  femode_t modes_{};
+  const int flags_ = std::fetestexcept(FE_ALL_EXCEPT);
 };
 
 template <class Call>

@@ -28,7 +28,31 @@ Ladder<T>::Ladder(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, doub
 
 template <class T>
 std::span<const Verdict> Ladder<T>::climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy) {
-  // The climb starts with `refine`, and does so again whenever a rung has made new factors.
+  Climb state{b, x, transposed, accuracy};
+  climb_ = &state;
+  shortage_.reset();
+  verdicts_.assign(x.size() / matrix_.order(), unsolved);
+  refine();
+  return ascend();
+}
+
+template <class T>
+std::span<const Verdict> Ladder<T>::climb_at_once(std::span<const T> b, std::span<T> x, bool transposed,
+                                                  Accuracy& accuracy) {
+  shortage_.reset();
+  const ResidualNorms norms = immediate_.solve(matrix_.system(transposed), b, x, target_);
+  raise_steps(accuracy.refinement_steps, immediate_.steps());
+  verdicts_.assign(1, {norms, norms.componentwise, norms.step > 0 && matrix_.probe().is_ill_conditioned});
+  if (!misses(Aim::target, verdicts_[0]) && !misses(Aim::moderate, verdicts_[0])) return verdicts_;
+  const Data<T> sides = kept_b();
+  Climb state{sides, x, transposed, accuracy};
+  climb_ = &state;
+  return ascend();
+}
+
+template <class T>
+std::span<const Verdict> Ladder<T>::ascend() {
+  // Whenever a rung has made new factors, the climb starts over with `refine`.
   static constexpr Rung rungs[] = {
       {Aim::tolerance, &Ladder::refine_beside_null_space},
       {Aim::target, &Ladder::refine_failing_rows},
@@ -42,11 +66,6 @@ std::span<const Verdict> Ladder<T>::climb(const Data<T>& b, std::span<T> x, bool
       {Aim::tolerance, &Ladder::factor_again<Remedy::reordered>},
       {Aim::tolerance, &Ladder::relax},
   };
-  Climb state{b, x, transposed, accuracy};
-  climb_ = &state;
-  shortage_.reset();
-  verdicts_.assign(x.size() / matrix_.order(), unsolved);
-  refine();
   const auto is_bad_input = [](const Verdict& verdict) { return !std::isfinite(verdict.norms.b); };
   if (std::ranges::any_of(verdicts_, is_bad_input)) return verdicts_;
   for (const Rung* rung = rungs; rung != std::end(rungs);) {

@@ -4,6 +4,7 @@
 
 #include "api/caller_arrays.hpp"
 #include "api/factored_matrix.hpp"
+#include "solve/immediate.hpp"
 #include "solve/refinement.hpp"
 #include "solve/rescue.hpp"
 
@@ -25,6 +26,10 @@ class Ladder {
 
   /// Leaves the best solutions in x, adds the steps to `accuracy`, and returns a verdict for each column.
   std::span<const Verdict> climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy);
+  /// The same for one column in host memory, and factors that solve at once. x may be b, which `kept_b` then still has.
+  /// It makes no task as long as refinement is enough.
+  std::span<const Verdict> climb_at_once(std::span<const T> b, std::span<T> x, bool transposed, Accuracy& accuracy);
+  Data<T> kept_b() const { return arrays_.lend(immediate_.b()); }
 
   void aim_at_tolerance() { target_ = tolerance_; }
 
@@ -61,6 +66,9 @@ class Ladder {
     int weighings = 0;  ///< Of that column.
   };
 
+  /// Takes the rungs, after the first refinement.
+  std::span<const Verdict> ascend();
+
   Next refine();
   Next refine_beside_null_space();
   Next refine_failing_rows();
@@ -86,6 +94,7 @@ class Ladder {
   const double tolerance_;
   double target_;
   RefinementVectors<T> vectors_;
+  ImmediateRefinement<T> immediate_;
   std::vector<Verdict> verdicts_;
   std::optional<Error> shortage_;
   Climb* climb_ = nullptr;

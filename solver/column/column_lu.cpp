@@ -44,10 +44,17 @@ class ColumnLu final : public Factorization<T> {
       T* solutions = context[x];
       runtime::parallel_for(rt_, columns, [&](Offset column) {
         const Offset first = column * matrix_.order();
-        transposed ? solve_transposed(sides + first, solutions + first) : solve_plain(sides + first, solutions + first);
+        Array<T> w(matrix_.order());
+        solve_one(sides + first, w.data(), solutions + first, transposed);
       });
     };
     group.submit({.name = "column solve", .data = {runtime::read(b), runtime::write(x)}, .cpu = solve_columns});
+  }
+
+  bool solves_at_once() const override { return true; }
+  void solve_at_once(const T* b, T* x, bool transposed) override {
+    work_.resize(matrix_.order());
+    solve_one(b, work_.data(), x, transposed);
   }
 
   Determinant<T> determinant() override {
@@ -88,8 +95,12 @@ class ColumnLu final : public Factorization<T> {
     return stages;
   }
 
-  void solve_plain(const T* b, T* x) const {
-    Array<T> w(matrix_.order());
+  /// `w` is a work vector.
+  void solve_one(const T* b, T* w, T* x, bool transposed) const {
+    transposed ? solve_transposed(b, w, x) : solve_plain(b, w, x);
+  }
+
+  void solve_plain(const T* b, T* __restrict w, T* x) const {
     for (Index i = 0; i < matrix_.order(); ++i)
       w[i] = scaled(b[matrix_.row_order[i]], scaling_.rows[matrix_.row_order[i]]);
     const auto apply = [&](const FactorEntry<T>& entry) { w[entry.row] -= times(entry.value, w[entry.pivot_row]); };
@@ -104,8 +115,7 @@ class ColumnLu final : public Factorization<T> {
   }
 
   /// The steps of `solve_plain`, each transposed, from the last to the first.
-  void solve_transposed(const T* b, T* x) const {
-    Array<T> w(matrix_.order());
+  void solve_transposed(const T* b, T* __restrict w, T* x) const {
     for (Index j = 0; j < matrix_.order(); ++j) {
       const Index col = matrix_.col_order[j];
       w[factors_.pivot_rows[j]] = times(scaled(b[col], scaling_.cols[col]), factors_.inverse_pivots[j]);
@@ -126,6 +136,7 @@ class ColumnLu final : public Factorization<T> {
   ColumnFactors<T> factors_;
   std::vector<Stage> stages_;               ///< Empty while there are no factors.
   std::optional<ReplaySchedule> schedule_;  ///< Made for the first refactorization.
+  Array<T> work_;
 };
 
 }  // namespace

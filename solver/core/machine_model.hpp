@@ -53,6 +53,9 @@ inline constexpr double core_efficiency = 0.75;
 inline constexpr double front_overhead_flops = 4000;
 inline constexpr double entry_assembly_flops = 16;
 inline constexpr double least_task_flops = 2e6;
+inline constexpr double least_tiled_tree_flops = 20e6;  ///< In a tree with less work, tiles cost more than they save.
+/// With fewer entries in the factors, the tasks of a solve cost more than other threads save.
+inline constexpr std::int64_t least_shared_solve_entries = 250'000;
 
 inline constexpr double gpu_start_seconds = 0.4;
 /// The analysis of a matrix with so many entries hides the start of a GPU, or the 0.15 s in which it loads cuBLAS.

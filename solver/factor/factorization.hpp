@@ -89,6 +89,13 @@ class Factorization {
   virtual void solve(runtime::TaskGroup& group, const runtime::Data<T>& b, const runtime::Data<T>& x, Index columns,
                      bool transposed) = 0;
 
+  /// Factors whose solves gain nothing from other threads can also solve *at once*: for one vector in host memory, on
+  /// the calling thread, without tasks and in room that they keep. x may be b.
+  virtual bool solves_at_once() const { return false; }
+  virtual void solve_at_once(const T* /*b*/, T* /*x*/, bool /*transposed*/) {
+    throw std::logic_error("these factors need tasks");
+  }
+
   /// Factors that lie on several ranks keep the matrix's rows with them, and do all of `solve_and_refine` for A x = b
   /// there. The others return nothing.
   virtual std::optional<Refined> refine_on_ranks(const runtime::Data<T>& /*b*/, const runtime::Data<T>& /*x*/,

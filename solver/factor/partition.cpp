@@ -80,11 +80,12 @@ class Partitioner {
     const double least_grain = model::least_task_flops / (forced ? 100 : 1);
     const double grain = std::max(total / (8 * std::max(target_.threads, 2)), least_grain);
     const auto is_top = [&](Index f) { return f == none || below[f] > grain || holds_large[f] != 0; };
+    const bool may_tile = target_.block_size != none || forced || total > model::least_tiled_tree_flops;
 
     double gathered = 0;  // the work of the last part
     for (Index f = 0, begin = 0; f < count(fronts_); ++f) {
       if (!is_top(parent_of(f))) continue;
-      const bool large = f == open_ || (is_top(f) && fronts_[f].order() > widest_whole);
+      const bool large = f == open_ || (may_tile && is_top(f) && fronts_[f].order() > widest_whole);
       const double work = is_top(f) ? work_of(fronts_[f]) : below[f];
       const bool follows_sibling = begin > 0 && parent_of(begin - 1) == parent_of(f) && !is_top(begin - 1);
       const double limit = follows_sibling && !is_top(f) ? grain : least_grain;

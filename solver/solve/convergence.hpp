@@ -53,8 +53,16 @@ bool replaces(const ResidualNorms& iterate, const ResidualNorms& best) {
 template <class T>
 class Convergence {
  public:
-  Convergence(Index columns, double target) : open_(columns), best_(columns), target_(target) {
+  Convergence() = default;
+  Convergence(Index columns, double target) { start(columns, target); }
+
+  /// Starts over, in the room that it has.
+  void start(Index columns, double target) {
+    open_.resize(columns);
     std::iota(open_.begin(), open_.end(), 0);
+    best_.assign(columns, {});
+    target_ = target;
+    steps_ = 0;
   }
 
   /// Takes the norms of the latest iterates, and calls `settle(column, latest, norms)` for each column that stops now,
@@ -102,7 +110,7 @@ class Convergence {
 
   std::vector<Index> open_;
   std::vector<ResidualNorms> best_;
-  double target_;
+  double target_ = 0;
   int steps_ = 0;
 };
 

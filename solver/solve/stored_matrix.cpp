@@ -36,12 +36,15 @@ void StoredMatrix<T>::forget_values() {
   if (transpose_) transpose_->has_values = false;
   misfits_[0] = misfits_[1] = std::nullopt;
   gpu_devices_ = nullptr;
+  host_values_ = nullptr;
 }
 
 template <class T>
 runtime::Acquired<T> StoredMatrix<T>::new_values() {
   forget_values();
-  return runtime::acquire(values, runtime::Mode::write);
+  runtime::Acquired<T> room = runtime::acquire(values, runtime::Mode::write);
+  host_values_ = room.data();
+  return room;
 }
 
 template <class T>
@@ -133,10 +136,13 @@ StoredMatrix<T>& StoredMatrix<T>::transposed() {
 }
 
 template <class T>
-ResidualNorms StoredMatrix<T>::residual(std::span<const T> b, std::span<const T> x, std::span<T> r) const {
-  const auto numbers = runtime::acquire(values);
-  return host_residual<T>(runtime, {order(), pattern.entries(), pattern.starts.data(), pattern.cols.data(),
-                                    numbers.data(), x.data(), b.data(), r.data()});
+ResidualNorms StoredMatrix<T>::residual(std::span<const T> b, std::span<const T> x, std::span<T> r,
+                                        const T* last_x) const {
+  const auto with = [&](const T* numbers) {
+    return host_residual<T>(runtime, {order(), pattern.entries(), pattern.starts.data(), pattern.cols.data(), numbers,
+                                      x.data(), b.data(), r.data(), last_x});
+  };
+  return host_values_ != nullptr ? with(host_values_) : with(runtime::acquire(values).data());
 }
 
 template <class T>

@@ -42,8 +42,8 @@ class StoredMatrix {
   void require(Symmetry symmetry, const char* purpose, int index_base);
   DiagonalSigns diagonal_signs(const Scaling& scaling) const;
 
-  /// r = b - M x.
-  ResidualNorms residual(std::span<const T> b, std::span<const T> x, std::span<T> r) const;
+  /// r = b - M x. `last_x` is the iterate before x, if there is one.
+  ResidualNorms residual(std::span<const T> b, std::span<const T> x, std::span<T> r, const T* last_x = nullptr) const;
   /// The denominators of the rows' backward errors: |M||x| + |b|, with the allowance for underflow.
   Array<double> row_sizes(std::span<const T> b, std::span<const T> x) const;
   /// The sum of the moduli in each row.
@@ -67,6 +67,7 @@ class StoredMatrix {
   }
 
   Devices<T>* gpu_devices_ = nullptr;  ///< Set while the values are from `gather_on_gpu`.
+  const T* host_values_ = nullptr;     ///< Set while they are from `new_values`, and so stay where they are.
   SymmetryTest symmetry_test_;
   std::optional<Offset> misfits_[2];  ///< Of the present values, as a symmetric and as a Hermitian matrix.
   std::unique_ptr<Transpose> transpose_;

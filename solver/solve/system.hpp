@@ -22,6 +22,7 @@ struct System {
   /// x = inverse(M) b, as the factors have it; with `flipped`, the same for the transpose of M. The vectors are in host
   /// memory, and x is ready when it returns.
   void apply_inverse(std::span<const T> b, std::span<T> x, bool flipped = false) const {
+    if (factors.solves_at_once()) return factors.solve_at_once(b.data(), x.data(), transposed != flipped);
     TaskGroup group(runtime());
     factors.solve(group, Data<T>(runtime().borrow(b)), runtime().borrow(x), 1, transposed != flipped);
     group.wait();

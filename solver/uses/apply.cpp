@@ -40,6 +40,7 @@ std::vector<ResidualNorms> refine_briefly(const System<T>& system, std::span<T> 
 template <class T>
 void apply_factors(const System<T>& system, const CallerArrays<T>& arrays, std::span<const T> b, std::span<T> x) {
   const Offset n = system.order();
+  if (std::ssize(b) == n && !arrays.lie_on_gpu() && system.factors.solves_at_once()) return system.apply_inverse(b, x);
   for (Offset first = 0; first < std::ssize(b); first += columns_at_a_time * n) {
     const Offset size = std::min(columns_at_a_time * n, std::ssize(b) - first);
     const Data<T> found = system.devices.create(size);

@@ -1,5 +1,3 @@
-find_path(KLU_INCLUDE_DIR klu.h PATH_SUFFIXES suitesparse)
-find_library(KLU_LIBRARY klu)
 if(KLU_INCLUDE_DIR AND KLU_LIBRARY)
   sluice_benchmark(batch_klu sluice::sluice sluice::io ${KLU_LIBRARY})
   target_include_directories(bench_batch_klu SYSTEM PRIVATE ${KLU_INCLUDE_DIR})

@@ -1,4 +1,4 @@
-// Fails each of the host's allocations in turn. It replaces operator new, and so is a program of its own.
+// Counts the host's allocations, and fails each in turn. It replaces operator new, and so is a program of its own.
 #include <atomic>
 #include <cstdlib>
 
@@ -102,6 +102,37 @@ TEST_P(Allocations, EachFailsInTurn) {
 
 INSTANTIATE_TEST_SUITE_P(Of, Allocations, testing::Values(Setting{1, {}}, Setting{1, 6}, Setting{2, 6}),
                          [](const auto& named) { return std::to_string(named.index); });
+
+TEST(SmallSolves, AllocateNothingAndMakeNoTask) {
+  Random random(1, Scalar::complex64);
+  Matrix chain{50};
+  for (int i = 0; i < chain.order; ++i) {
+    for (int j = std::max(i - 1, 0); j < std::min(i + 2, chain.order); ++j)
+      chain.add(i, j, i == j ? 4 : random.number());
+  }
+  const std::pair<Matrix, const char*> cases[] = {{chain, "column"}, {cube(7), "multifrontal"}};
+  for (const auto& [a, method] : cases) {
+    const auto runtime = emulator::make_runtime(Hardware::cpu, {.workers = 4});
+    CheckedSolver<Number> solver(runtime, {}, emulator::kernel_factory<Number>(Hardware::cpu));
+    solver.analyze(a.pattern(), a.values);
+    solver.factor(a.values, false);
+    EXPECT_EQ(solver.statistics().method, method);
+    const Vector b = random.vector(a.order);
+    for (const Operation operation : {Operation::plain, Operation::transpose}) {
+      Vector x = b;
+      Vector in_place = b;
+      solver.solve(x, x, operation);
+      const std::int64_t tasks = runtime->counters().cpu_tasks;
+      const std::int64_t allocations = successes_left;
+      solver.solve(b, x, operation);
+      solver.solve(in_place, in_place, operation);
+      EXPECT_EQ(successes_left.load(), allocations);
+      EXPECT_EQ(runtime->counters().cpu_tasks, tasks);
+      EXPECT_EQ(x, in_place);
+      EXPECT_LE(backward_error(a, b, x, operation), 1e-14);
+    }
+  }
+}
 
 }  // namespace
 }  // namespace sluice::trial
