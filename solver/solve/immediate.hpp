@@ -6,7 +6,7 @@
 
 namespace sluice {
 
-/// It gives the bits that `solve_and_refine` gives. Its vectors are kept from solve to solve.
+/// It follows the rules of `solve_and_refine`. Its vectors are kept from solve to solve.
 template <class T>
 class ImmediateRefinement {
  public:
