@@ -20,6 +20,17 @@ void require_room_for_mpi() {
   munmap(room, bytes);
 }
 
+/// A function of the MPI back end. `occasion` starts the message if there is none.
+template <class... Arguments>
+auto back_end(const char* name, const char* occasion) {
+  // Global, because the components of Open MPI look for its symbols. It is never closed: MPI cannot be unloaded.
+  void* library = dlopen("libsluice_mpi.so", RTLD_NOW | RTLD_GLOBAL);
+  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+  if (function == nullptr)
+    throw TransportError(fmt::format("{}, but the MPI back end cannot be loaded: {}", occasion, dlerror()));
+  return reinterpret_cast<Transport* (*)(Arguments...)>(function);
+}
+
 }  // namespace
 
 Launch launch() {
@@ -42,18 +53,16 @@ Launch launch() {
 std::unique_ptr<Transport> connect_launched_ranks() {
   require_room_for_mpi();
   const Launch started = launch();
-  // Global, because the components of Open MPI look for its symbols. It is never closed: MPI cannot be unloaded.
-  void* library = dlopen("libsluice_mpi.so", RTLD_NOW | RTLD_GLOBAL);
-  void* connect = library != nullptr ? dlsym(library, "sluice_connect_world") : nullptr;
-  if (connect == nullptr) {
-    throw TransportError(std::string("several ranks were started, but the MPI back end cannot be loaded: ") +
-                         dlerror());
-  }
-  std::unique_ptr<Transport> transport(reinterpret_cast<Transport* (*)()>(connect)());
+  std::unique_ptr<Transport> transport(back_end<>("sluice_connect_world", "several ranks were started")());
   if (started.is_uncounted ? transport->size() >= started.ranks : transport->size() == started.ranks) return transport;
   throw TransportError(fmt::format("{}{} ranks were started, but MPI finds {}: the launcher belongs to another MPI; {}",
                                    started.is_uncounted ? "at least " : "", started.ranks, transport->size(),
                                    launcher_cure));
+}
+
+std::unique_ptr<Transport> connect_communicator(int fortran_handle) {
+  return std::unique_ptr<Transport>(
+      back_end<int>("sluice_connect_communicator", "a communicator was given")(fortran_handle));
 }
 
 }  // namespace sluice::runtime

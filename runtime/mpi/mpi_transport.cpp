@@ -55,6 +55,19 @@ bool is_cuda_aware() {
   return query != nullptr && query() == 1 && !is_switched_off("opal_cuda_support");
 }
 
+/// Open MPI and the family of MPICH differ in nearly all arguments, but not in those of this call.
+bool is_the_mpi_of_the_build() {
+  char version[8192] = {};
+  int length = 0;
+  MPI_Get_library_version(version, &length);
+  const bool is_open_mpi = std::string_view(version).find("Open MPI") != std::string_view::npos;
+#ifdef OPEN_MPI
+  return is_open_mpi;
+#else
+  return !is_open_mpi;
+#endif
+}
+
 /// MPI, where it was we who initialized it.
 struct Session {
   bool broken = false;  ///< Finalizing would wait for ranks that may never come.
@@ -201,5 +214,12 @@ std::unique_ptr<Transport> make_mpi_transport(MPI_Comm communicator) {
 
 /// What `connect_launched_ranks` looks up. The caller owns the result.
 extern "C" Transport* sluice_connect_world() { return make_mpi_transport(MPI_COMM_WORLD).release(); }
+
+/// What `connect_communicator` looks up.
+extern "C" Transport* sluice_connect_communicator(int fortran_handle) {
+  if (!is_the_mpi_of_the_build() || !holds(MPI_Initialized) || holds(MPI_Finalized))
+    throw UsageError("MPI is not running, or the communicator belongs to another MPI than sluice was built with");
+  return make_mpi_transport(MPI_Comm_f2c(fortran_handle)).release();
+}
 
 }  // namespace sluice::runtime

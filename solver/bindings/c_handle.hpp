@@ -17,6 +17,7 @@ struct sluice_solver {  // NOLINT(readability-identifier-naming)
   std::unique_ptr<sluice::bindings::UntypedSchur> schur;
   std::unique_ptr<sluice::bindings::UntypedBatch> batch;        ///< There from its analysis until that of `solver`.
   std::optional<sluice::bindings::UntypedTriangles> extracted;  ///< By `sluice_extract`. A single matrix is `lower`.
+  bool is_on_ranks = false;  ///< Then `solver` is that of `sluice_analyze_rows`, and the next two are this rank's.
   std::size_t order = 0, entries = 0;
   std::array<char, 1024> message = {};  ///< Of fixed size, so that reporting a failure cannot fail.
 };

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "c_handle.hpp"
 
 using namespace sluice::bindings;
@@ -43,6 +45,7 @@ int analyze(sluice_solver* handle, int layout, int64_t order, int64_t entries, c
     given(values, entries);
     if (refactors) return refactor_pattern(handle, pattern, values);
     handle->batch.reset();
+    if (std::exchange(handle->is_on_ranks, false)) handle->solver.reset();
     if (handle->keep && !handle->schur) handle->schur = UntypedSchur::make(handle->scalar, handle->options);
     if (!handle->keep && !handle->solver) handle->solver = UntypedSolver::make(handle->scalar, handle->options);
     handle->order = order;

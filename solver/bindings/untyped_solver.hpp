@@ -44,6 +44,9 @@ struct UntypedTriangles {
 class UntypedSolver {
  public:
   static std::unique_ptr<UntypedSolver> make(Scalar scalar, const Options& options);
+  /// A `DistributedSolver`, on the communicator with this Fortran handle. The pattern of `analyze` is in CSR, and has
+  /// the whole order but only the rank's rows. What that class cannot do is refused.
+  static std::unique_ptr<UntypedSolver> make(Scalar scalar, const Options& options, int communicator);
   virtual ~UntypedSolver() = default;
 
   virtual void analyze(const Pattern& pattern, Scalars<const void> values) = 0;

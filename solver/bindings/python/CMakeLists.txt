@@ -9,13 +9,19 @@ target_compile_definitions(sluice_python PRIVATE SLUICE_VERSION="${PROJECT_VERSI
 target_link_libraries(sluice_python PRIVATE sluice_untyped)
 target_link_options(sluice_python PRIVATE LINKER:--exclude-libs,ALL)
 sluice_configure(sluice_python)
-# There pip puts the cuBLAS of CUDA 13, and of CUDA 12.
-sluice_fix_search_path(sluice_python $ORIGIN/../nvidia/cu13/lib $ORIGIN/../nvidia/cublas/lib)
+# There lies libsluice_mpi, and there pip puts the cuBLAS of CUDA 13 and of CUDA 12.
+sluice_fix_search_path(sluice_python $ORIGIN $ORIGIN/../nvidia/cu13/lib $ORIGIN/../nvidia/cublas/lib)
 install(TARGETS sluice_python LIBRARY DESTINATION sluice COMPONENT python EXCLUDE_FROM_ALL)
 
 # The package is also laid out in the build folder, for PYTHONPATH=build/python.
 set(package ${PROJECT_BINARY_DIR}/python/sluice)
 set_target_properties(sluice_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-foreach(source __init__ _arrays _batch _errors _factors _homes _lu _schur torch)
+foreach(source __init__ _arrays _batch _errors _factors _homes _lu _ranks _schur torch)
   configure_file(sluice/${source}.py ${package}/${source}.py COPYONLY)
 endforeach()
+
+if(SLUICE_HAS_MPI)
+  add_dependencies(sluice_python sluice_mpi)
+  install(TARGETS sluice_mpi LIBRARY DESTINATION sluice COMPONENT python EXCLUDE_FROM_ALL)
+  file(CREATE_LINK ../../lib/libsluice_mpi.so ${package}/libsluice_mpi.so SYMBOLIC)
+endif()

@@ -32,10 +32,20 @@ void define(nb::module_& module) {
   nb::set_leak_warnings(false);  // They would blame any daemon thread that still holds factors at the exit.
   module.attr("version") = SLUICE_VERSION;
   nb::register_exception_translator(raise_in_python);
+  module.def("check_settings", [](const nb::dict& settings) { options_of(settings); });
   nb::class_<PythonSolver> solver(module, "Solver");
   define_factors(module, solver);
   define_batch(module);
   solver.def(nb::init<In, const nb::dict&>())
+      .def(nb::init<In, const nb::dict&, int>())
+      .def(
+          "analyze_rows",
+          [](Self self, std::int64_t order, In starts, In cols, In values, int symmetry) {
+            Pattern rows = pattern_of(true, starts, cols, symmetry);
+            rows.order = order;
+            self->analyze(rows, self.scalars(values));
+          },
+          without_gil)
       .def(
           "analyze",
           [](Self self, bool by_rows, In starts, In inner, In values, int symmetry) {

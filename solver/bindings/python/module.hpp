@@ -84,10 +84,13 @@ inline Options options_of(const nb::dict& settings) {
 template <class Untyped>
 class Held {
  public:
-  Held(const Array<nb::ro>& like, const nb::dict& settings) : dtype_(like.dtype()), scalar_(scalar_of(like.dtype())) {
+  /// `more` is for `Untyped::make`.
+  template <class... More>
+  Held(const Array<nb::ro>& like, const nb::dict& settings, More... more)
+      : dtype_(like.dtype()), scalar_(scalar_of(like.dtype())) {
     const Options options = options_of(settings);
     on_gpu_ = options.arrays_on_gpu;
-    solver_ = Untyped::make(scalar_, options);
+    solver_ = Untyped::make(scalar_, options, more...);
   }
   Held(const Held&) = delete;
   Held& operator=(const Held&) = delete;

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -13,19 +12,9 @@ import numpy as np
 import pytest
 import scipy.io
 from program import BUILD, ROOT, SAMPLES
+from ranks import ENV
 
 SLUICE = str(BUILD / "bin/sluice")
-ENV = os.environ | {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-    "PRTE_MCA_hwloc_default_binding_policy": "none",
-    "SLUICE_NCUDA": "0",
-    "SLUICE_PYTHON": sys.executable,
-}
 RANK = "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}"  # for a shell, under Open MPI or MPICH
 Done = subprocess.CompletedProcess[str]
 

@@ -69,4 +69,8 @@ inline constexpr const char* launcher_cure =
 /// to start.
 std::unique_ptr<Transport> connect_launched_ranks();
 
+/// Loads it likewise, and connects the ranks of a communicator of the caller, who has initialized MPI. The handle is
+/// what MPI_Comm_c2f gives, which is an integer in every MPI.
+std::unique_ptr<Transport> connect_communicator(int fortran_handle);
+
 }  // namespace sluice::runtime

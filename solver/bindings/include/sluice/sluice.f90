@@ -254,6 +254,26 @@ module sluice
       type(*), intent(inout) :: x(*)
     end function
 
+    integer(c_int) function sluice_analyze_rows(solver, communicator, layout, order, rows, entries, starts, cols, &
+                                   values) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: communicator, layout
+      integer(c_int64_t), value :: order, rows, entries
+      integer(c_int32_t), intent(in) :: starts(*), cols(*)
+      type(*), intent(in) :: values(*)
+    end function
+
+    integer(c_int) function sluice_analyze_rows_64(solver, communicator, layout, order, rows, entries, starts, cols, &
+                                   values) bind(c)
+      import
+      type(c_ptr), value :: solver
+      integer(c_int), value :: communicator, layout
+      integer(c_int64_t), value :: order, rows, entries
+      integer(c_int64_t), intent(in) :: starts(*), cols(*)
+      type(*), intent(in) :: values(*)
+    end function
+
     integer(c_int) function sluice_batch_analyze(solver, layout, order, entries, outer, inner) bind(c)
       import
       type(c_ptr), value :: solver

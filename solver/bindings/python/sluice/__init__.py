@@ -15,6 +15,7 @@ from ._errors import AccuracyError, IndefiniteError, SingularError
 from ._factors import Cholesky
 from ._homes import compressed_anywhere
 from ._lu import LU, Inertia
+from ._ranks import DistributedLU
 from ._schur import Schur
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "AccuracyError",
     "BatchLU",
     "Cholesky",
+    "DistributedLU",
     "IndefiniteError",
     "Inertia",
     "Schur",
@@ -31,12 +33,13 @@ __all__ = [
     "schur",
     "splu",
     "splu_batch",
+    "splu_distributed",
     "spsolve",
 ]
 __version__ = _core.version
 
 # Pickles and tracebacks name the classes by the package, whichever of its files defines them.
-for _class in (LU, AccuracyError, BatchLU, Cholesky, IndefiniteError, Inertia, Schur, SingularError):
+for _class in (LU, AccuracyError, BatchLU, Cholesky, DistributedLU, IndefiniteError, Inertia, Schur, SingularError):
     _class.__module__ = __name__
 
 _SCIPY_ORDERINGS = {"NATURAL": "natural", "MMD_ATA": "auto", "MMD_AT_PLUS_A": "auto", "COLAMD": "auto"}
@@ -95,6 +98,14 @@ def splu_batch(pattern: Any, values: Any, **settings: Option) -> BatchLU:
     precision.
     """
     return BatchLU(pattern, values, **settings)
+
+
+def splu_distributed(rows: Matrix, comm: Any, **settings: Option) -> DistributedLU:
+    """Factor a matrix on the ranks of an mpi4py communicator, each of which passes a block of consecutive rows.
+
+    The blocks follow the order of the ranks, have all columns, and may be empty. The settings are those of `splu`.
+    """
+    return DistributedLU(rows, comm, **settings)
 
 
 def factorized(A: Matrix, **settings: Any) -> Callable[..., Any]:

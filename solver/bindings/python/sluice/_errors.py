@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+NEARLY_SINGULAR = "the matrix is singular to working precision: the residual is small, but x may have no correct digit"
+
 
 class SingularError(np.linalg.LinAlgError, RuntimeError):
     """The matrix has no inverse. SciPy raises a RuntimeError for this, and NumPy a LinAlgError."""

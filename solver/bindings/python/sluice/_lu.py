@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import Matrix, Option, Trans, operation_of, unknowns
-from ._errors import AccuracyError, SingularError, warn
+from ._errors import NEARLY_SINGULAR, AccuracyError, SingularError, warn
 from ._factors import Factors
 from ._homes import HOST, Array, Compressed, Home, compressed_anywhere, host_indices
 
-_FORMS = ("auto", "lu", "cholesky", "ldl")
+FORMS = ("auto", "lu", "cholesky", "ldl")
 _BLOCK = 32  # The columns of a sparse right-hand side that are solved together.
 _Settings = tuple[int, float | None, int | None]  # Of one solve: its operation, its tolerance and its most steps.
 
@@ -96,8 +96,7 @@ class LU(Factors):
         else:
             x, nearly_singular = self._solve_dense(self._home.array(rhs), settings, shape)
         if nearly_singular:
-            cause = "the matrix is singular to working precision"
-            warn(f"{cause}: the residual is small, but x may have no correct digit", 3)
+            warn(NEARLY_SINGULAR, 3)
         return x
 
     def _checked(
@@ -197,7 +196,7 @@ class LU(Factors):
     def form(self) -> str:
         """That of the present factors: "lu", "cholesky" or "ldl"."""
         with self._lock:
-            return "ldl" if self._singularity else _FORMS[self._factors().form()]
+            return "ldl" if self._singularity else FORMS[self._factors().form()]
 
     @property
     def statistics(self) -> dict[str, float]:
