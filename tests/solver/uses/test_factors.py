@@ -103,7 +103,8 @@ def test_the_selected_inverse_of_a_front_of_several_panels(kind):
     random = np.random.default_rng(0)
     a = random.normal(size=(310, 310)) + 1j * random.normal(size=(310, 310))
     a = {"general": a, "symmetric": a + a.T, "hermitian": a + a.conj().T}[kind] * (1 - np.eye(310))
-    assert distance(sluice.splu(a).selected_inverse().toarray(), np.linalg.inv(a)) < 1e-9
+    lu = sluice.splu(a, pivot_threshold=0.1)  # The errors grow with the squares of the multipliers.
+    assert distance(lu.selected_inverse().toarray(), np.linalg.inv(a)) < 1e-9
 
 
 @every_specimen
