@@ -15,6 +15,10 @@ endfunction()
 
 # Here the compiler makes the vectors. It fuses no products, which it might do in some lanes and not in others.
 set_source_files_properties(cpu/vector/lockstep.cpp PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-ffp-contract=off")
+# Clang's `flatten` goes only one call deep.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  set_property(SOURCE cpu/vector/lockstep.cpp APPEND PROPERTY COMPILE_OPTIONS -mllvm -inline-threshold=2000)
+endif()
 
 sluice_instruction_set(portable)
 # Wider vectors reach other addresses, so the address sanitizer sees each set. The other sanitizers would find only what
