@@ -88,6 +88,13 @@ __device__ inline bool is_raised(const Index* flag) {
 /// Asks for the cache line at `address`, without waiting for it.
 __device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
 
+/// Whether the GPU multiplies double precision on tensor cores, and so has `multiply_add`.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+inline constexpr bool has_tensor_cores = false;
+#else
+inline constexpr bool has_tensor_cores = true;
+#endif
+
 /// c += a b on the tensor cores, for a warp: a is 16 x 4 and b is 4 x 8. With g = lane / 4 and t = lane % 4, a lane
 /// holds a(g, t) and a(g + 8, t); b(t, g); and c(g, 2t), c(g, 2t + 1), c(g + 8, 2t) and c(g + 8, 2t + 1).
 __device__ inline void multiply_add(double (&c)[4], double a0, double a1, double b) {
@@ -102,16 +109,6 @@ __device__ inline void multiply_add(double (&c)[4], double a0, double a1, double
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
       : "+d"(c[2]), "+d"(c[3])
       : "d"(a1), "d"(b));
-#else  // No tensor cores for double precision: a lane fetches its two rows of a and its two columns of b.
-  const int g = threadIdx.x % 32 / 4;
-  const int t = threadIdx.x % 4;
-#pragma unroll
-  for (int k = 0; k < 4; ++k) {
-    const double rows[] = {__shfl_sync(~0U, a0, 4 * g + k), __shfl_sync(~0U, a1, 4 * g + k)};
-    const double cols[] = {__shfl_sync(~0U, b, 8 * t + k), __shfl_sync(~0U, b, 8 * t + 4 + k)};
-#pragma unroll
-    for (int e = 0; e < 4; ++e) c[e] += rows[e / 2] * cols[e % 2];
-  }
 #endif
 }
 

@@ -110,6 +110,16 @@ struct Fragment {
     }
   }
 
+  /// Without tensor cores: adds one product to entry k.
+  __device__ void add_to(int k, T a, T b) {
+    if constexpr (is_complex<T>) {
+      re[k] += double{a.re} * b.re - double{a.im} * b.im;
+      im[k] += double{a.re} * b.im + double{a.im} * b.re;
+    } else {
+      re[k] += double{a} * b;
+    }
+  }
+
   __device__ T subtracted_from(T c, int k) const {
     if constexpr (is_complex<T>) {
       return {static_cast<Real<T>>(c.re - re[k]), static_cast<Real<T>>(c.im - im[k])};
@@ -126,7 +136,21 @@ struct Quarter {
   int col = warp() / 2 * 32;
   Fragment<T> sums[2][4];
 
+  __device__ void add_plainly(const Slices<T>& slices) {
+#pragma unroll 1
+    for (int k = 0; k < Slices<T>::depth; ++k) {
+#pragma unroll
+      for (int e = 0; e < 32; ++e) {
+        const int i = e % 8 / 2;
+        const int j = e / 8;
+        sums[i / 2][j].add_to(e % 4, slices.a[k][row + 8 * i + lane() / 4],
+                              slices.b[col + 8 * j + lane() % 4 * 2 + e % 2][k]);
+      }
+    }
+  }
+
   __device__ void add(const Slices<T>& slices) {
+    if (!has_tensor_cores) return add_plainly(slices);
     const int g = lane() / 4;
     const int t = lane() % 4;
 #pragma unroll

@@ -88,6 +88,8 @@ inline void raise_flag(Index* flag) { *flag = 1; }
 inline bool is_raised(const Index* flag) { return *flag != 0; }
 inline void prefetch(const void* /*address*/) {}
 
+inline constexpr bool has_tensor_cores = true;
+
 inline void multiply_add(double (&c)[4], double a0, double a1, double b) {
   const emulator::Offer* lanes = emulator::warp_exchange({a0, a1, b});
   const unsigned g = threadIdx.x % 32 / 4;
