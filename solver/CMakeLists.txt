@@ -22,9 +22,13 @@ add_subdirectory(batch)
 add_subdirectory(bindings)
 add_subdirectory(plugins)
 
-sluice_compile_by_folder(sluice_solver)
-
 # Clang 14 cannot compile a coroutine with this one check.
 if(SLUICE_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
   target_compile_options(sluice_solver PRIVATE -fno-sanitize=function)
 endif()
+
+# Most of these folders only makes tasks and takes decisions, for four scalar types. A light optimization compiles that
+# in less than half the time. The files that loop over entries or fronts get the full one, like all other folders.
+sluice_optimize_lightly(sluice_solver "/solver/(api|distributed|factor|solve|stored|uses)/[^/]*$"
+  "/(gmres|host_kernels|host_residual|ldl|ldl_small|lu|mixed|settle|subtree|subtree_solver)\\.cpp$")
+sluice_compile_by_folder(sluice_solver)
