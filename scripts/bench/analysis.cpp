@@ -12,9 +12,11 @@
 #include <map>
 
 #include "core/import.hpp"
+#include "core/symmetry.hpp"
 #include "sluice/io/read.hpp"
 #include "sluice/matrices/generate.hpp"
 #include "sluice/runtime.hpp"
+#include "symbolic/levels.hpp"
 #include "symbolic/step_clock.hpp"
 
 namespace {
@@ -47,6 +49,7 @@ Request parse(const std::vector<std::string>& words) {
       request.repeats = std::stoi(words.at(++k));
     } else if (words[k] == "--gpu") {
       request.gpu = true;
+      request.options.placement = Placement::gpu;
     } else if (words[k] == "--metis") {
       request.beside_metis = true;
     } else {
@@ -60,6 +63,7 @@ struct Outcome {
   std::string ordering;
   Workload work;
   Index fronts = 0;
+  Index levels = 0;
   std::vector<TimedStep> steps;
   double seconds = 0;
 };
@@ -74,14 +78,18 @@ Outcome analyze_once(runtime::Runtime& rt, const io::Csr& csr, const Options& op
   const Import import(rt, Pattern::csr(csr.rows, csr.starts, csr.col), 1);
   clock.charge("import");
   const SparseView<T> matrix{import.pattern(), csr.view<T>()};
+  const bool symmetric = SymmetryTest(rt, matrix.pattern).find_misfit(matrix.values, Symmetry::symmetric) == none;
+  clock.charge("symmetry");
   const Matching matching = match_and_scale(rt, matrix, false, 1);
   clock.charge("matching");
-  Elimination elimination = plan_elimination(rt, matrix, matching, options, machine);
+  Elimination elimination =
+      plan_elimination(rt, matrix, matching, options, machine, symmetric ? Symmetry::symmetric : Symmetry::general);
   outcome.work = elimination.work;
   const Analysis analysis =
       build_fronts(rt, matrix.pattern, matching.scaling, std::move(elimination), options, machine);
   outcome.ordering = analysis.ordering;
   outcome.fronts = count(analysis.tree.fronts);
+  outcome.levels = count_levels(analysis.tree.fronts);
   outcome.steps.insert(outcome.steps.end(), analysis.steps.begin(), analysis.steps.end());
   for (const TimedStep& step : outcome.steps) outcome.seconds += step.seconds;
   return outcome;
@@ -119,7 +127,7 @@ void run(const Request& request) {
       ratios.push_back(outcome.work.flops / fastest(rt, csr, with_metis, request.gpu, 1).work.flops);
       fmt::print(" ({:.2f} of METIS)", ratios.back());
     }
-    fmt::print(" {:6} fronts {:7.1f} ms:", outcome.fronts, 1e3 * outcome.seconds);
+    fmt::print(" {:6} fronts {:4} levels {:7.1f} ms:", outcome.fronts, outcome.levels, 1e3 * outcome.seconds);
     for (const TimedStep& step : outcome.steps) fmt::print(" {} {:.1f}", step.name, 1e3 * step.seconds);
     fmt::print("\n");
   }

@@ -64,15 +64,19 @@ struct Node {
   Offset mark;     ///< Less the clock, an element's weight outside the pivot's clique. 0 once it is absorbed.
 };
 
+/// In a shallow tree, so many unknowns on the path below a variable add one to its score.
+constexpr Index path_a_point = 4;
+
 class QuotientGraph {
  public:
-  QuotientGraph(Graph graph, std::span<Index> order)
+  QuotientGraph(Graph graph, std::span<Index> order, bool shallow)
       : order_(order),
         interior_(count(order)),
         lists_(std::move(graph.neighbours)),
         used_(graph.starts.back()),
         nodes_(graph.vertices()),
         twins_(graph.vertices()),
+        heights_(shallow ? graph.vertices() : 0, 0),
         remaining_(std::accumulate(graph.weights.begin(), graph.weights.end(), Index{0})),
         buckets_(graph.vertices(), std::min<Offset>(Offset{remaining_} * 4, 4 * Offset{graph.vertices()} + 4096) + 1) {
     for (Index v = 0; v < graph.vertices(); ++v) {
@@ -92,12 +96,13 @@ class QuotientGraph {
     for (Index step = 1; ordered_ < sparse_; ++step) {
       if (step % 32 == 0) runtime::checkpoint();
       const Index pivot = buckets_.pop();
+      const Index before = remaining_;
       emit(pivot);
       form_element(pivot);
       measure_elements(pivot);
       update_variables(pivot);
       merge_twins();
-      finish_element(pivot);
+      finish_element(pivot, heights_.empty() ? 0 : heights_[pivot] + before - remaining_);
     }
   }
 
@@ -214,7 +219,8 @@ class QuotientGraph {
         *end = u;
         end -= keep;
       }
-      if (end == first && v < interior_) {  // It has no neighbour that the pivot lacks, so it causes no more fill.
+      // With no neighbour that the pivot lacks, it causes no more fill. But it would put its path below the pivot's.
+      if (end == first && v < interior_ && (heights_.empty() || heights_[v] <= heights_[pivot])) {
         nodes_[pivot].degree += node.weight;
         emit(v);
         continue;
@@ -262,7 +268,7 @@ class QuotientGraph {
   }
 
   /// Drops the merged variables from the new element, and scores the others.
-  void finish_element(Index pivot) {
+  void finish_element(Index pivot, Index height) {
     Node& element = nodes_[pivot];
     Index length = 0;
     for (const Candidate& candidate : candidates_) {
@@ -272,7 +278,8 @@ class QuotientGraph {
       node.weight = -node.weight;
       const Index clique = element.degree - node.weight;
       node.degree = static_cast<Index>(std::min<Offset>(Offset{node.degree} + clique, remaining_ - node.weight));
-      if (v < interior_) buckets_.insert(v, score(node, clique));
+      if (height > 0) heights_[v] = std::max(heights_[v], height);
+      if (v < interior_) buckets_.insert(v, score(node, clique) + (height > 0 ? heights_[v] / path_a_point : 0));
       lists_[element.start + length++] = v;
     }
     if (element.start + element.length == used_) used_ = element.start + length;
@@ -286,8 +293,9 @@ class QuotientGraph {
   Array<Index> lists_;
   Offset used_;  ///< New elements go to `lists_` from here on.
   Array<Node> nodes_;
-  Array<Index> twins_;  ///< Rings of the vertices that were merged into one variable.
-  Index remaining_;     ///< The weight of all variables.
+  Array<Index> twins_;    ///< Rings of the vertices that were merged into one variable.
+  Array<Index> heights_;  ///< Empty, or the unknowns on the longest path of the tree below each variable.
+  Index remaining_;       ///< The weight of all variables.
   Buckets buckets_;
   Offset clock_ = 2;  ///< Above every mark of an earlier step.
   Index heaviest_element_ = 0;
@@ -297,13 +305,15 @@ class QuotientGraph {
 
 }  // namespace
 
-void order_with_halo(Graph graph, std::span<Index> order) { QuotientGraph(std::move(graph), order).run(); }
+void order_with_halo(Graph graph, std::span<Index> order, bool shallow) {
+  QuotientGraph(std::move(graph), order, shallow).run();
+}
 
-Array<Index> minimum_degree(const Graph& graph) {
+Array<Index> minimum_degree(const Graph& graph, bool shallow) {
   Graph roomy{graph.starts, Array<Index>(2 * graph.starts.back() + graph.vertices()), graph.weights};
   std::copy(graph.neighbours.begin(), graph.neighbours.end(), roomy.neighbours.begin());
   Array<Index> order(graph.vertices());
-  order_with_halo(std::move(roomy), order);
+  order_with_halo(std::move(roomy), order, shallow);
   return order;
 }
 

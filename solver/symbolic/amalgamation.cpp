@@ -4,6 +4,7 @@
 
 #include "core/loops.hpp"
 #include "symbolic/bottom_up.hpp"
+#include "symbolic/levels.hpp"
 
 namespace sluice {
 namespace {
@@ -146,6 +147,8 @@ Array<Front> renumbered(runtime::Runtime& rt, const Array<Front>& draft, const A
 AssemblyTree amalgamate(runtime::Runtime& rt, const EliminationTree& nodes, const Array<Index>& row_order,
                         const Array<Index>& col_order, const FrontCosts& costs) {
   Draft draft = draft_fronts(nodes, form_clusters(rt, nodes, costs));
+  if (const Array<Index> merged = remove_levels(draft.fronts, costs); !merged.empty())
+    for_each_index(rt, nodes.nodes(), [&](Index k) { draft.front_of[k] = merged[draft.front_of[k]]; });
   AssemblyTree tree;
   tree.fronts = std::move(draft.fronts);
   list_children(tree);

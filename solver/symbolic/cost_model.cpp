@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "symbolic/assembly_tree.hpp"
+
 namespace sluice {
 namespace {
 
@@ -22,9 +24,15 @@ double predicted_factor_seconds(const Workload& work, Machine machine) {
     model::FactorSeconds rates = model::fronts_on_a_gpu;
     rates.entry /= machine.gpu_speed.memory;
     rates.flop /= machine.gpu_speed.flops;
-    return seconds_at(rates, work);
+    constexpr double a_pivot =
+        model::gpu_path_pivot_seconds + model::gpu_level_seconds / model::largest_small_gpu_front;
+    return seconds_at(rates, work) + a_pivot * work.depth;
   }
-  return seconds_at(model::fronts_on_a_core, work) / (1 + model::core_efficiency * (machine.threads - 1));
+  // Cores share a wide front, but not the narrow ones along a path.
+  constexpr Offset widest_unshared = 128;
+  const Offset width = std::min(work.entries / std::max(work.order, 1), widest_unshared);
+  return std::max(seconds_at(model::fronts_on_a_core, work) / (1 + model::core_efficiency * (machine.threads - 1)),
+                  seconds_at(model::fronts_on_a_core, {0, width * work.depth, work.depth, work.complex}));
 }
 
 bool gpu_pays(const Workload& work, const Options& options, Machine machine) {
@@ -42,8 +50,17 @@ FrontCosts front_costs(bool complex, Machine machine) {
   costs.contribution *= reals_in_scalar(complex);
   costs.entry *= reals_in_scalar(complex);
   costs.flop *= flops_in_operation(complex);
-  if (machine.gpu) costs.flop /= machine.gpu_speed.flops;
+  if (machine.gpu) {
+    costs.flop /= machine.gpu_speed.flops;
+    costs.level = model::gpu_level_seconds;
+    costs.pivot = model::gpu_path_pivot_seconds;
+  }
   return costs;
+}
+
+double FrontCosts::of(Index pivots, Index border) const {
+  return front + contribution * border * border + entry * static_cast<double>(factor_entries(pivots, border)) +
+         flop * factor_flops(pivots, border);
 }
 
 }  // namespace sluice

@@ -20,6 +20,7 @@ struct Workload {
   Offset entries = 0;  ///< Of L and U.
   Index order = 0;
   bool complex = false;
+  Index depth = 0;  ///< The pivots on the longest path from a leaf to a root, which must be taken one after another.
 };
 
 /// The time of one multifrontal factorization: on the GPU if the machine has one, without its start-up.
@@ -32,6 +33,11 @@ bool gpu_pays(const Workload& work, const Options& options, Machine machine);
 struct FrontCosts : model::FrontSeconds {
   /// A front with more pivots than this never joins its parent while a sibling as large could run beside it.
   Index most_pivots_held_up;
+  double level = 0;  ///< For each level of the tree, on a device that goes by levels.
+  double pivot = 0;  ///< For each pivot on the longest path, likewise.
+
+  /// All but those two.
+  double of(Index pivots, Index border) const;
 };
 
 FrontCosts front_costs(bool complex, Machine machine);

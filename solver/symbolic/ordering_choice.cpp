@@ -10,6 +10,7 @@
 #include "ordering/reduced_graph.hpp"
 #include "sluice/error.hpp"
 #include "symbolic/assembly_tree.hpp"
+#include "symbolic/bottom_up.hpp"
 #include "symbolic/stakes.hpp"
 
 namespace sluice {
@@ -35,13 +36,13 @@ Array<Index> checked_permutation(const Options& options, Index order) {
 
 /// The light vertices of a large graph go quicker in parallel rounds. But a graph that all but vanishes in them is made
 /// of chains, which minimum degree orders quickly, and with less fill.
-Array<Index> peeled_minimum_degree(runtime::Runtime& rt, const Graph& graph) {
+Array<Index> peeled_minimum_degree(runtime::Runtime& rt, const Graph& graph, bool shallow) {
   constexpr Index least_vertices = 50'000;
-  if (graph.vertices() < least_vertices) return minimum_degree(graph);
+  if (graph.vertices() < least_vertices) return minimum_degree(graph, shallow);
   Array<Index> order(graph.vertices());
   const std::optional<dissection::Peeled> core = dissection::peel(rt, graph, order);
-  if (!core || core->graph.vertices() < graph.vertices() / 50) return minimum_degree(graph);
-  const Array<Index> rest = minimum_degree(core->graph);
+  if (!core || core->graph.vertices() < graph.vertices() / 50) return minimum_degree(graph, shallow);
+  const Array<Index> rest = minimum_degree(core->graph, shallow);
   std::ranges::transform(rest, order.end() - count(rest), [&](Index v) { return core->originals[v]; });
   return order;
 }
@@ -57,6 +58,19 @@ Array<Index> ties_for_ordering(runtime::Runtime& rt, const Graph& graph, const A
   return tabulate<Index>(rt, count(leaders), [&](Index v) { return is_tied(v) ? leaders[v] : v; });
 }
 
+Index depth_of(runtime::Runtime& rt, const EliminationTree& tree) {
+  Array<Index> heights(tree.nodes());
+  const auto tallest = [&](Index first, Index last) {
+    Index height = 0;
+    for (Index root = last; root >= first; root = tree.firsts[root] - 1) height = std::max(height, heights[root]);
+    return height;
+  };
+  bottom_up(rt, tree.firsts, light_grain, [&](Index begin, Index end) {
+    for (Index k = begin; k < end; ++k) heights[k] = tree.pivots[k] + tallest(tree.firsts[k], k - 1);
+  });
+  return tallest(0, tree.nodes() - 1);
+}
+
 Workload workload_of(runtime::Runtime& rt, const EliminationTree& tree, bool complex) {
   const std::vector<Workload> parts = by_chunks(rt, tree.nodes(), [&](Index begin, Index end) {
     Workload part;
@@ -67,7 +81,7 @@ Workload workload_of(runtime::Runtime& rt, const EliminationTree& tree, bool com
     }
     return part;
   });
-  Workload work{.complex = complex};
+  Workload work{.complex = complex, .depth = depth_of(rt, tree)};
   for (const Workload& part : parts) {
     work.flops += part.flops;
     work.entries += part.entries;
@@ -108,7 +122,8 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
   const bool only_dissection = options.ordering == Ordering::dissection;
   const auto dissect = [&] {
     constexpr std::uint32_t most_seeds = 3;
-    DissectionOptions plan{.flops_a_second = only_dissection ? 0 : stakes.flops_a_second()};
+    DissectionOptions plan{.flops_a_second = only_dissection ? 0 : stakes.flops_a_second(),
+                           .shallow = stakes.gpu_may_factor()};
     Candidate best = complete("dissection", nested_dissection(rt, rest, plan));
     while (++plan.seed < most_seeds && stakes.another_dissection_pays(rt, best.work)) {
       Candidate other = complete("dissection", nested_dissection(rt, rest, plan));
@@ -117,7 +132,9 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
     return best;
   };
   if (only_dissection || stakes.dissection_is_quicker() || stakes.dissection_pays_on_mesh(rt)) return dissect();
-  Candidate first = complete("minimum degree", peeled_minimum_degree(rt, rest));
+  // A shallow tree costs dissection nothing, but minimum degree some fill, which a CPU would have to pay for.
+  const bool shallow = machine.gpu && options.placement == Placement::gpu;
+  Candidate first = complete("minimum degree", peeled_minimum_degree(rt, rest, shallow));
   if (!stakes.dissection_pays_after(first.work)) return first;
   Candidate second = dissect();
   return stakes.seconds(second.work) < stakes.seconds(first.work) ? std::move(second) : std::move(first);

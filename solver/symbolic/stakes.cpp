@@ -48,7 +48,7 @@ double Stakes::seconds_with_memory(const Workload& work) const {
 
 double Stakes::flops_a_second() const {
   constexpr double many = 1e15;
-  const Machine machine{machine_.threads, machine_.gpu && options_.placement != Placement::cpu};
+  const Machine machine{machine_.threads, gpu_may_factor()};
   return many / uses_for_memory(options_, machine.gpu) /
          predicted_factor_seconds({.flops = many, .complex = complex_}, machine);
 }

@@ -13,6 +13,7 @@ class Stakes {
   /// Keeps references to `graph` and `options`.
   Stakes(const Graph& graph, bool complex, const Options& options, Machine machine);
 
+  bool gpu_may_factor() const { return machine_.gpu && options_.placement != Placement::cpu; }
   /// Of all the factorizations that are expected, on the device that suits them.
   double seconds(const Workload& work) const;
   /// How many flops are worth a second of waiting for one thread of the ordering.

@@ -43,9 +43,10 @@ class Dissection {
 
  private:
   void dissect(const Graph& graph, Part& part, Lineage lineage, Index cuts_above, std::span<Index> order) {
-    if (count(order) <= options_.leaf_size) return order_leaf(whole_, part.originals, numbers_, order);
+    const auto as_leaf = [&] { order_leaf(whole_, part.originals, numbers_, order, options_.shallow); };
+    if (count(order) <= options_.leaf_size) return as_leaf();
     Separator separator = cut(runtime_, graph, part, lineage, options_.flops_a_second);
-    if (!is_worth_using(separator, cuts_above)) return order_leaf(whole_, part.originals, numbers_, order);
+    if (!is_worth_using(separator, cuts_above)) return as_leaf();
 
     std::sort(separator.vertices.begin(), separator.vertices.end());
     auto place = order.end() - count(separator.vertices);

@@ -16,6 +16,7 @@ struct DissectionOptions {
   /// How many flops of the factorization a second spent on a better separator must save. 0 asks for the best.
   double flops_a_second = 0;
   std::uint32_t seed = 0;
+  bool shallow = false;  ///< For the leaves; see `minimum_degree`.
 };
 
 /// The vertices in order of elimination, by multilevel nested dissection. The number of threads does not change it.

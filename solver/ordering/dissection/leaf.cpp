@@ -51,8 +51,9 @@ Graph graph_with_halo(const Graph& whole, std::span<const Index> leaf, std::span
 
 }  // namespace
 
-void order_leaf(const Graph& whole, std::span<const Index> leaf, std::span<Index> numbers, std::span<Index> order) {
-  order_with_halo(graph_with_halo(whole, leaf, numbers), order);
+void order_leaf(const Graph& whole, std::span<const Index> leaf, std::span<Index> numbers, std::span<Index> order,
+                bool shallow) {
+  order_with_halo(graph_with_halo(whole, leaf, numbers), order, shallow);
   for (Index& v : order) v = leaf[v];
 }
 

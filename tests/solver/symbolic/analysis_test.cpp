@@ -8,6 +8,7 @@
 #include "ordering/reduced_graph.hpp"
 #include "solver/core/sample.hpp"
 #include "solver/ordering/dissection/graphs.hpp"
+#include "symbolic/levels.hpp"
 #include "symbolic/stakes.hpp"
 
 namespace sluice {
@@ -186,6 +187,44 @@ TEST(Analysis, HandlesATreeAMillionDeep) {
   const AssemblyTree tree = checked_tree(rt, sample::Matrix(path), with_ordering(Ordering::natural), {});
   for (Index f = 0; f + 1 < count(tree.fronts); ++f)
     ASSERT_TRUE(tree.fronts[f].border == 1 && tree.fronts[f].pivots < 30);
+}
+
+TEST(Analysis, AGpuGetsFewLevelsOfSmallFrontsFromABand) {
+  runtime::Runtime rt({.workers = 2});
+  constexpr Index order = 30'000;
+  for (const Index width : {1, 3, 6}) {
+    io::Triplets band = sample::zero(order);
+    for (Index i = 0; i < order; ++i) {
+      for (Index j = std::max(i - width, 0); j <= i; ++j) band.add(i, j, i == j ? 20 : -1);
+    }
+    const sample::Matrix matrix(band);
+    EXPECT_EQ(planned(rt, matrix, {}).work.entries, (2 * width + 1) * order - width * (width + 1))
+        << "no fill on a CPU";
+    for (const int threads : {1, 16}) {
+      const AssemblyTree tree = checked_tree(rt, matrix, {.placement = Placement::gpu}, {threads, true, true});
+      EXPECT_LE(count_levels(tree.fronts), 12) << width;
+      EXPECT_LE(std::ranges::max(tree.fronts, {}, &Front::order).order(), model::largest_small_gpu_front) << width;
+    }
+  }
+}
+
+TEST(Levels, OnlyTheLongestPathsLoseFronts) {
+  const FrontCosts costs = front_costs(false, {.gpu = true});
+  // Below the root are a path of two small fronts, and a leaf that would make a large front of it.
+  Array<Front> fronts = {{2, 1, 1, 0, 0, 0}, {3, 1, 3, 0, 0, 0}, {60, 1, 3, 0, 0, 0}, {4, 0, none, 0, 0, 0}};
+  EXPECT_THAT(remove_levels(fronts, front_costs(false, {})), testing::IsEmpty());
+  EXPECT_THAT(remove_levels(fronts, costs), testing::ElementsAre(0, 0, 1, 2));
+  EXPECT_EQ(fronts[0].pivots, 5);
+  EXPECT_EQ(fronts[0].parent, 2);
+  EXPECT_EQ(count_levels(fronts), 2);
+}
+
+TEST(CostModel, ALongPathTakesItsTimeOnAnyMachine) {
+  const Workload bushy{1e6, 300'000, 100'000, false, 20};
+  const Workload chain{1e6, 300'000, 100'000, false, 100'000};
+  for (const Machine machine : {Machine{16}, Machine{16, true, true}})
+    EXPECT_GT(predicted_factor_seconds(chain, machine), 5 * predicted_factor_seconds(bushy, machine));
+  EXPECT_DOUBLE_EQ(predicted_factor_seconds(chain, {1}), predicted_factor_seconds(bushy, {1}));
 }
 
 TEST(Analysis, EliminatesTheCentreOfAStarLast) {
