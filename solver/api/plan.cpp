@@ -103,6 +103,7 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
         choose_gpus(rt, work, s.mixed_precision || !has_single<T>, options, machine, probe_for(rt));
     std::tie(s.gpus, machine, s.gpu_note) = std::tie(choice.gpus, choice.machine, choice.note);
     if (machine.gpu || !s.gpu_note.empty()) s.analysis_steps.push_back({"gpu start", clock.lap()});
+    machine.keeps_levels = forced_order(options) != none;
     Scaling before_rounding;
     if (s.mixed_precision) before_rounding = std::exchange(matching.scaling, no_scaling(matrix.pattern.order()));
     Analysis analysis =

@@ -26,6 +26,7 @@ void sort_into_blocks(const Blocks& blocks, ColumnMatrix& matrix) {
 ColumnMatrix arrange_columns(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling,
                              Elimination elimination, bool may_be_reducible) {
   const Index order = pattern.order();
+  if (elimination.columns.sources.empty()) elimination.columns = transpose(rt, pattern);
   const Transposed& columns = elimination.columns;
   ColumnMatrix matrix{std::move(elimination.row_order), std::move(elimination.col_order), {0, order}, {}, {}};
 

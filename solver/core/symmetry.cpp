@@ -62,6 +62,35 @@ bool triangles_match(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmet
 
 }  // namespace
 
+bool is_symmetric(runtime::Runtime& rt, const SparseRows& pattern) {
+  for (Offset k = 0; k < pattern.entries(); k += pattern.entries() / 61 + 1) {
+    if (pattern.find(pattern.cols[k], row_of_entry(pattern.starts, k)) == none) return false;
+  }
+  // The sum of f(i) g(j) over the entries equals that of g(i) f(j).
+  const auto hashes = [](std::uint64_t index) {
+    const __uint128_t first = __uint128_t{index ^ 0xA0761D6478BD642F} * (index ^ 0xE7037ED1A0B428DB);
+    const auto f = static_cast<std::uint64_t>(first >> 64 ^ first);
+    const __uint128_t second = __uint128_t{f} * 0x9E3779B97F4A7C15;
+    return std::pair(f, static_cast<std::uint64_t>(second >> 64 ^ second));
+  };
+  std::atomic<std::uint64_t> difference = 0;
+  for_row_runs(rt, pattern.starts, [&](Index begin, Index end) {
+    std::uint64_t sum = 0;
+    for (Index i = begin; i < end; ++i) {
+      std::uint64_t sum_f = 0, sum_g = 0;
+      for (const Index j : pattern.row(i)) {
+        const auto [f, g] = hashes(j);
+        sum_f += f;
+        sum_g += g;
+      }
+      const auto [f, g] = hashes(i);
+      sum += f * sum_g - g * sum_f;
+    }
+    difference += sum;
+  });
+  return difference == 0;
+}
+
 void SymmetryTest::find_mirrors() {
   mirrors_.resize(pattern_.entries());
   const auto place_in_row = [&](Index i, Index j) {

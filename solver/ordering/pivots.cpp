@@ -13,6 +13,7 @@ constexpr int weak_level = -4 * levels_a_bit;
 constexpr double least_symmetry = 0.9;
 
 bool is_nearly_symmetric(runtime::Runtime& rt, const SparseRows& rows, const SparseRows& columns) {
+  if (&rows == &columns) return true;
   std::atomic<Offset> mirrored = 0;
   std::atomic<Offset> diagonal = 0;
   for_row_runs(rt, rows.starts, [&](Index begin, Index end) {

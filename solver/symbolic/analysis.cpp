@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/loops.hpp"
+#include "core/symmetry.hpp"
 #include "ordering/dissection/random.hpp"
 #include "ordering/graph_building.hpp"
 #include "symbolic/amalgamation.hpp"
@@ -47,14 +48,15 @@ Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex,
   result.symmetry = symmetry;
   const bool symmetric = symmetry != Symmetry::general;
   StepClock clock(result.steps);
-  result.columns = transpose(rt, matrix.pattern);
+  const bool is_own_transpose = is_symmetric(rt, matrix.pattern);
+  if (!is_own_transpose) result.columns = transpose(rt, matrix.pattern);
+  const SparseRows& columns = is_own_transpose ? matrix.pattern : result.columns.pattern;
   clock.charge("transpose");
-  Pivots pivots = symmetric && is_fixed(options.ordering)
-                      ? Pivots{}
-                      : choose_pivots(rt, matrix, result.columns.pattern, matched_rows, symmetric);
+  Pivots pivots =
+      symmetric && is_fixed(options.ordering) ? Pivots{} : choose_pivots(rt, matrix, columns, matched_rows, symmetric);
   clock.charge("pivots");
   const Array<Index> diagonal;
-  Graph graph = symmetric_graph(rt, matrix.pattern, result.columns.pattern, symmetric ? diagonal : pivots.row_of_col);
+  Graph graph = symmetric_graph(rt, matrix.pattern, columns, symmetric ? diagonal : pivots.row_of_col);
   const std::optional<Groups> twins = symmetric && !std::ranges::is_sorted(pivots.row_of_col)
                                           ? merge_pairs(rt, graph, pivots)
                                           : merge_twins(rt, graph, pivots, options.ordering);
@@ -107,8 +109,8 @@ Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const M
                                         Symmetry);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
-Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
-                      const Options& options, Machine machine, unsigned shuffle) {
+Analysis shape_fronts(runtime::Runtime& rt, Elimination& elimination, const Options& options, Machine machine,
+                      unsigned shuffle) {
   Analysis analysis{
       {}, elimination.ordering, std::move(elimination.steps), gpu_pays(elimination.work, options, machine)};
   StepClock clock(analysis.steps);
@@ -121,6 +123,16 @@ Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Sca
   if (analysis.tree.is_symmetric()) mark_pairs(rt, analysis.tree);
   if (shuffle != 0 && !analysis.tree.is_symmetric()) shuffle_pivots(analysis.tree, shuffle);
   clock.charge("fronts");
+  return analysis;
+}
+
+Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
+                      const Options& options, Machine machine, unsigned shuffle) {
+  Analysis analysis = shape_fronts(rt, elimination, options, machine, shuffle);
+  StepClock clock(analysis.steps);
+  if (elimination.columns.sources.empty() && !analysis.tree.is_symmetric())
+    elimination.columns = transpose(rt, pattern);
+  clock.charge("transpose");
   make_index_maps(rt, pattern, elimination.columns, scaling, analysis.tree);
   elimination = {};
   clock.charge("maps");

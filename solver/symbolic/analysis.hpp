@@ -22,7 +22,7 @@ struct Elimination {
   std::vector<TimedStep> steps;
 
   EliminationTree tree;
-  Transposed columns;
+  Transposed columns;  ///< Empty if the pattern is symmetric.
   /// What the fronts are to assume. Then rows differ from columns only in the pairs, where they are exchanged.
   Symmetry symmetry = Symmetry::general;
   Array<Index> kept;  ///< The unknowns of an open front, which the orders and the tree leave out.
@@ -39,8 +39,12 @@ template <class T>
 Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching,
                              const Options& options, Machine machine, Symmetry symmetry = Symmetry::general);
 
-/// The second half: chooses the device, merges the tree's nodes into fronts for it, and makes their index maps.
+/// Chooses the device, and merges the tree's nodes into fronts for it. Their maps and entries are left empty.
 /// A `shuffle` other than 0 is the seed of a random order for the pivots within each front of LU.
+Analysis shape_fronts(runtime::Runtime& rt, Elimination& elimination, const Options& options, Machine machine,
+                      unsigned shuffle = 0);
+
+/// The second half: `shape_fronts`, and the index maps.
 Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
                       const Options& options, Machine machine, unsigned shuffle = 0);
 

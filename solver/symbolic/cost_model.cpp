@@ -52,7 +52,7 @@ FrontCosts front_costs(bool complex, Machine machine) {
   costs.flop *= flops_in_operation(complex);
   if (machine.gpu) {
     costs.flop /= machine.gpu_speed.flops;
-    costs.level = model::gpu_level_seconds;
+    costs.level = machine.keeps_levels ? 0 : model::gpu_level_seconds;
     costs.pivot = model::gpu_path_pivot_seconds;
   }
   return costs;

@@ -12,6 +12,7 @@ struct Machine {
   bool gpu = false;
   bool gpu_started = false;     ///< The GPU's context exists or is on its way, so using it costs no start-up.
   model::GpuSpeed gpu_speed{};  ///< That of an H200 until the GPU has started, and can be asked.
+  bool keeps_levels = false;    ///< For tests, in which small matrices must give a GPU trees of many levels.
 };
 
 /// The size of a factorization.

@@ -73,8 +73,7 @@ class Mapper {
         columns_(columns),
         scaling_(scaling),
         tree_(tree),
-        rows_suffice_(tree.is_symmetric() && rows.starts == columns.pattern.starts &&
-                      rows.cols == columns.pattern.cols) {}
+        rows_suffice_(tree.is_symmetric() && columns.sources.empty()) {}
 
   void run() {
     if (tree_.fronts.empty()) return;
@@ -158,11 +157,11 @@ class Mapper {
     if (pivot >= rows_.order() - 16) return;
     const Index far_row = tree_.row_order[pivot + 16], far_col = tree_.col_order[pivot + 16];
     __builtin_prefetch(&rows_.starts[far_row]);
-    __builtin_prefetch(&columns_.pattern.starts[far_col]);
     __builtin_prefetch(&row_homes_[far_row]);
     __builtin_prefetch(&col_homes_[far_col]);
     __builtin_prefetch(rows_.cols.data() + rows_.starts[tree_.row_order[pivot + 8]]);
     if (rows_suffice_) return;
+    __builtin_prefetch(&columns_.pattern.starts[far_col]);
     const Offset in_column = columns_.pattern.starts[tree_.col_order[pivot + 8]];
     __builtin_prefetch(columns_.pattern.cols.data() + in_column);
     __builtin_prefetch(columns_.sources.data() + in_column);
@@ -179,7 +178,7 @@ class Mapper {
       prefetch_after(pivot);
       const Index row = tree_.row_order[pivot];
       const Index col = tree_.col_order[pivot];
-      const std::size_t needed = size + rows_.row(row).size() + columns_.pattern.row(col).size();
+      const std::size_t needed = size + rows_.row(row).size() + (rows_suffice_ ? 0 : columns_.pattern.row(col).size());
       if (needed > entries.size()) entries.resize(2 * needed);
       Entry* out = entries.data() + size;
       const Home own_row = row_homes_[row];
@@ -189,9 +188,10 @@ class Mapper {
         *out = {k, false, own_row.exponent + other.exponent, own_row.depth, other.depth};
         out += other.depth < row_end;
       }
+      size = out - entries.data();
+      if (rows_suffice_) continue;
       const Home own_col = col_homes_[col];
-      for (Offset k = columns_.pattern.starts[col], stop = columns_.pattern.starts[col + 1]; k < stop && !rows_suffice_;
-           ++k) {
+      for (Offset k = columns_.pattern.starts[col], stop = columns_.pattern.starts[col + 1]; k < stop; ++k) {
         const Home other = row_homes_[columns_.pattern.cols[k]];
         *out = {columns_.sources[k], false, other.exponent + own_col.exponent, other.depth, own_col.depth};
         out += other.depth < above;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/symmetry.hpp"
 #include "core/transpose.hpp"
 #include "solver/core/sample.hpp"
 
@@ -112,6 +113,19 @@ TEST(Transpose, ListsEachColumnInOrderWithItsSources) {
         ASSERT_EQ(columns.sources[k], matrix.pattern.find(previous, j));
       }
     }
+  }
+}
+
+TEST(Symmetry, OneEntryOrOneCycleWithoutMirrorImagesShowsInAPattern) {
+  runtime::Runtime rt({.workers = 2});
+  const io::Triplets grid = matrices::generate("cd2d:150");
+  EXPECT_TRUE(is_symmetric(rt, sample::Matrix(grid).pattern));
+  for (Index length = 1; length < 20; ++length) {
+    io::Triplets more = grid;
+    for (Index k = 0; k < length; ++k) more.add(1000 * k, 1000 * (k + 1), 1);
+    EXPECT_FALSE(is_symmetric(rt, sample::Matrix(more).pattern));
+    more.add(1000 * length, 0, 1);  // Now each row is as long as its column.
+    EXPECT_EQ(is_symmetric(rt, sample::Matrix(more).pattern), length == 1);
   }
 }
 
