@@ -30,5 +30,5 @@ endif()
 # Most of these folders only makes tasks and takes decisions, for four scalar types. A light optimization compiles that
 # in less than half the time. The files that loop over entries or fronts get the full one, like all other folders.
 sluice_optimize_lightly(sluice_solver "/solver/(api|distributed|factor|solve|stored|uses)/[^/]*$"
-  "/(gmres|host_kernels|host_residual|ldl|ldl_small|lu|mixed|settle|subtree|subtree_solver)\\.cpp$")
+  "/(gmres|host_kernels|host_residual|ldl|ldl_small|lu|mixed|settle|subtree|subtree_solver|tile_plan|tree_plan)\\.cpp$")
 sluice_compile_by_folder(sluice_solver)

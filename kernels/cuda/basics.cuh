@@ -133,6 +133,9 @@ __device__ inline Index take_turn(Index* counter) {
   return turn;
 }
 
+/// The same for a warp, which may take many turns.
+__device__ inline Index take_warp_turn(Index* counter) { return shuffle(lane() == 0 ? atomicAdd(counter, 1) : 0, 0); }
+
 template <class T>
 __global__ void clear_kernel(T* data, Offset count) {
   if (grid_thread() < count) data[grid_thread()] = T{};
@@ -141,6 +144,29 @@ __global__ void clear_kernel(T* data, Offset count) {
 template <class T>
 void clear(Stream stream, T* data, Offset count) {
   launch(stream, {pieces(count, 256), 256}, clear_kernel<T>, data, count);
+}
+
+/// Addresses, as many as a kernel can take by value.
+struct AddressList {
+  static constexpr int capacity = 256;
+  const void* items[capacity];
+};
+
+template <class List>
+__global__ void addresses_kernel(const __grid_constant__ List list, int size, const void** table) {
+  if (thread() < size) table[thread()] = list.items[thread()];
+}
+
+/// Writes the addresses to a table on the device. Returns a counter of turns, which lies after them and is 0.
+inline Index* write_addresses(Stream stream, std::span<const void* const> addresses, const void** table) {
+  for (std::size_t done = 0; done <= addresses.size(); done += AddressList::capacity) {
+    AddressList list{};
+    const std::size_t left = addresses.size() - done;
+    std::copy_n(addresses.data() + done, std::min<std::size_t>(left, list.capacity), list.items);
+    const auto size = static_cast<int>(std::min<std::size_t>(left + 1, list.capacity));
+    launch(stream, {1, pieces(size, warp_size) * warp_size}, addresses_kernel<AddressList>, list, size, table + done);
+  }
+  return reinterpret_cast<Index*>(table + addresses.size());
 }
 
 /// The first `capacity` elements of a host's list, passed to a kernel by value.

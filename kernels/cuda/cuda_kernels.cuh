@@ -1,14 +1,15 @@
 // Puts the kernels behind the seam.
 #pragma once
 
-#include "cuda/large_solves.cuh"
 #include "cuda/lockstep.cuh"
 #include "cuda/lower_solve.cuh"
 #include "cuda/pivoting.cuh"
 #include "cuda/residual.cuh"
-#include "cuda/small_solves.cuh"
+#include "cuda/sweeps.cuh"
 #include "cuda/symmetric_pivoting.cuh"
 #include "cuda/symmetric_squares.cuh"
+#include "cuda/tile_job.cuh"
+#include "cuda/tree_solve.cuh"
 #include "cuda/values.cuh"
 
 namespace sluice::kernels::cuda {
@@ -28,7 +29,7 @@ class CudaKernels final : public GpuKernels<T> {
   }
 
   void speculate_panel(View<T> panel, Real<T> threshold, Index* failed) override {
-    clear(stream_, failed, 1);
+    cuda::clear(stream_, failed, 1);
     speculate_fronts(stream_, blas_, FrontGroup<N>::of_panel(native(panel), panel.cols),
                      {1 / threshold, failed, failed});
   }
@@ -39,7 +40,7 @@ class CudaKernels final : public GpuKernels<T> {
 
   void speculate_symmetric_panel(View<T> panel, PlannedPairs planned, PlannedPairs planned_on_host,
                                  PivotRule<Real<T>> rule, Index* failed) override {
-    clear(stream_, failed, 1);
+    cuda::clear(stream_, failed, 1);
     speculate_symmetric_fronts(stream_, blas_,
                                FrontGroup<N>::of_symmetric_panel(native(panel), planned_on_host, planned), rule,
                                {1 / rule.threshold, failed, failed});
@@ -54,7 +55,7 @@ class CudaKernels final : public GpuKernels<T> {
   void speculate_batch(const FrontBatch<T>& given, PivotRule<Real<T>> rule, Index* failed) override {
     const FrontBatch<N> batch = native(given);
     const bool symmetric = rule.symmetry != Symmetry::general;
-    clear(stream_, failed, static_cast<Offset>(batch.host_fronts.size()) + 1);
+    cuda::clear(stream_, failed, static_cast<Offset>(batch.host_fronts.size()) + 1);
     for_each_class(batch.host_fronts, [&](Index begin, Index end, int size_class) {
       const auto group = FrontGroup<N>::of_batch(batch, begin, end, symmetric);
       const Verdict<N> verdict{1 / rule.threshold, failed, failed + 1 + begin};
@@ -78,6 +79,11 @@ class CudaKernels final : public GpuKernels<T> {
       symmetric ? pivot_symmetric_fronts(stream_, group, rule, records)
                 : pivot_fronts(stream_, group, rule.threshold, records);
     });
+  }
+
+  void speculate_tree(const TiledTree<T>& tree, PivotRule<Real<T>> rule, std::span<const void* const> storages,
+                      const void** scratch, Index* failed) override {
+    factor_tree(stream_, native(tree), rule, storages, scratch, failed);
   }
 
   void mirror(View<const T> from, Symmetry symmetry, View<T> to) override {
@@ -138,24 +144,22 @@ class CudaKernels final : public GpuKernels<T> {
     launch(stream_, {work.cols, vector_threads}, store_vectors_kernel<N>, native(work), numbering, native(x));
   }
 
-  void solve_small(const SolvePass<T>& pass, const SmallFronts& small, const Index* crew_starts,
-                   std::span<const T* const> factors, Index* flags) override {
-    static_assert(SmallFronts::most_levels <= ShortList<const N*>::capacity);
-    in_short_lists<const N*>(factors, [&](const ShortList<const N*>& all, bool /*first*/) {
-      solve_small_fronts(stream_, native(pass), small, crew_starts, all, flags);
-    });
+  void clear(T* data, Offset count) override { cuda::clear(stream_, native(data), count); }
+
+  void solve_tree(const SolvePass<T>& pass, std::span<const void* const> storages, const void** scratch) override {
+    cuda::solve_tree(stream_, native(pass), storages, scratch);
   }
 
-  void solve_large(const SolvePass<T>& pass, const LargeFronts& large, const T* factors, T* mailbox) override {
-    solve_large_fronts(stream_, native(pass), large, native(factors), native(mailbox));
+  void cross_outlets(const SolveOutlet* outlets, Index count, View<T> work, T* root_vectors, bool outward) override {
+    launch(stream_, {count, 256, 0, work.cols}, outlet_kernel<N>, outlets, native(work), native(root_vectors), outward);
   }
 
-  void store_batch(const SolveFront* fronts, Index count, const T* work, Numbering numbering, View<T> x) override {
-    launch(stream_, {pieces(count, 8), 8 * warp_size, 0, x.cols}, store_batch_kernel<N>, fronts, count, native(work),
-           numbering, native(x));
+  void store_solution(const SolvePass<T>& pass) override {
+    launch(stream_, {pieces(pass.job_count, 8), 8 * warp_size, 0, pass.work.cols}, store_solution_kernel<N>,
+           native(pass));
   }
 
-  void copy_pivots(const SolveFront* fronts, Index count, const T* factors, Index above, T* pivots) override {
+  void copy_pivots(const PivotRun* fronts, Index count, const T* factors, Index above, T* pivots) override {
     launch(stream_, {count, warp_size}, copy_pivots_kernel<N>, fronts, native(factors), above, native(pivots));
   }
 
@@ -168,19 +172,19 @@ class CudaKernels final : public GpuKernels<T> {
   }
 
   void gather(Sources sources, const T* from, bool conjugated, T* to, Offset count, Index* not_finite) override {
-    clear(stream_, not_finite, 1);
+    cuda::clear(stream_, not_finite, 1);
     launch(stream_, {pieces(count, value_threads), value_threads}, gather_kernel<N>, sources, native(from), conjugated,
            native(to), count, not_finite);
   }
 
   void test_symmetry(const MatrixRows<T>& matrix, Symmetry symmetry, Index* misfit) override {
-    clear(stream_, misfit, 1);
+    cuda::clear(stream_, misfit, 1);
     launch(stream_, {pieces(matrix.order, value_threads / warp_size), value_threads}, symmetry_kernel<N>,
            native(matrix), symmetry, misfit);
   }
 
   void inspect_diagonal(const MatrixRows<T>& matrix, const std::int16_t* exponents, DiagonalFindings* found) override {
-    clear(stream_, found, 1);
+    cuda::clear(stream_, found, 1);
     launch(stream_, {pieces(matrix.order, value_threads), value_threads}, inspect_diagonal_kernel<N>, native(matrix),
            exponents, found);
   }

@@ -24,14 +24,20 @@ inline void check(cudaError_t status) {
   if (status != cudaSuccess) throw GpuError(std::string("a CUDA launch failed: ") + cudaGetErrorString(status));
 }
 
+inline int device_attribute(cudaDeviceAttr attribute) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&value, attribute, device));
+  return value;
+}
+
 /// The `Grid::shared_bytes` that a block can have on the current device. A T4 has the least, 64 KiB.
 inline std::size_t most_shared_bytes() {
-  int device = 0;
-  int bytes = 0;
-  check(cudaGetDevice(&device));
-  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  return std::min(bytes, 72 << 10);
+  return std::min(device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin), 72 << 10);
 }
+
+inline int multiprocessors() { return device_attribute(cudaDevAttrMultiProcessorCount); }
 
 /// Does nothing for an empty grid.
 template <class... Parameters, class... Arguments>
@@ -74,19 +80,15 @@ __device__ inline void finish_copies() {
 #endif
 }
 
-/// What was written before a flag was raised can be read by whoever has seen it raised.
-__device__ inline void raise_flag(Index* flag) {
-  asm volatile("st.release.gpu.global.s32 [%0], 1;" : : "l"(flag) : "memory");
-}
-
-__device__ inline bool is_raised(const Index* flag) {
-  Index value = 0;
-  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(flag) : "memory");
-  return value != 0;
+/// What was written before a fence and a change of the counter can be read after this, by whoever has seen that change.
+__device__ inline void acquire(const Index* counter) {
+  asm volatile("{ .reg .s32 seen; ld.acquire.gpu.global.s32 seen, [%0]; }" : : "l"(counter) : "memory");
 }
 
 /// Asks for the cache line at `address`, without waiting for it.
 __device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
+/// The same for the cache of the multiprocessor.
+__device__ inline void prefetch_near(const void* address) { asm volatile("prefetch.global.L1 [%0];" : : "l"(address)); }
 
 /// Whether the GPU multiplies double precision on tensor cores, and so has `multiply_add`.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800

@@ -68,31 +68,6 @@ struct SliceLoader {
   }
 };
 
-/// The same for a product whose `a` is given as its transpose, which is then read as b is.
-template <class T>
-struct TransposedSliceLoader {
-  static constexpr int depth = Slices<T>::depth;
-  static constexpr int step = product_threads / depth;
-
-  View<const T> a;
-  View<const T> b;
-  Index inner_left;
-
-  __device__ TransposedSliceLoader(const Product<T>& p, Index row, Index col)
-      : a(p.a.col_range(row, p.a.cols)), b(p.b.col_range(col, p.b.cols)), inner_left(p.b.rows) {}
-
-  __device__ void start_loading(Slices<T>& slices) {
-    const int k = thread() % depth;
-    const Index inner = b.rows - inner_left + k;
-#pragma unroll
-    for (int j = thread() / depth; j < patch; j += step) {
-      start_copy(&slices.a[k][j], a.data + inner + j * a.stride, k < inner_left && j < a.cols);
-      start_copy(&slices.b[j][k], b.data + inner + j * b.stride, k < inner_left && j < b.cols);
-    }
-    inner_left -= depth;
-  }
-};
-
 /// A lane's share of a 16 x 8 block of the product; see `multiply_add`.
 template <class T>
 struct Fragment {
@@ -136,35 +111,39 @@ struct Quarter {
   int col = warp() / 2 * 32;
   Fragment<T> sums[2][4];
 
-  __device__ void add_plainly(const Slices<T>& slices) {
-#pragma unroll 1
-    for (int k = 0; k < Slices<T>::depth; ++k) {
+  /// Adds the product of a(i, k) and b(k, j) over the depth of a slice. Rows and columns count from the patch's corner.
+  template <class A, class B>
+  __device__ void add(A a, B b) {
+    const int g = lane() / 4;
+    const int t = lane() % 4;
+    if constexpr (has_tensor_cores) {
 #pragma unroll
-      for (int e = 0; e < 32; ++e) {
-        const int i = e % 8 / 2;
-        const int j = e / 8;
-        sums[i / 2][j].add_to(e % 4, slices.a[k][row + 8 * i + lane() / 4],
-                              slices.b[col + 8 * j + lane() % 4 * 2 + e % 2][k]);
+      for (int k = 0; k < Slices<T>::depth; k += 4) {
+        T left[4];
+#pragma unroll
+        for (int i = 0; i < 4; ++i) left[i] = a(row + 8 * i + g, k + t);
+#pragma unroll
+        for (int j = 0; j < 4; ++j) {
+          const T right = b(k + t, col + 8 * j + g);
+          sums[0][j].add(left[0], left[1], right);
+          sums[1][j].add(left[2], left[3], right);
+        }
+      }
+    } else {
+#pragma unroll 1
+      for (int k = 0; k < Slices<T>::depth; ++k) {
+#pragma unroll
+        for (int j = 0; j < 8; ++j) {
+          const T right = b(k, col + j / 2 * 8 + 2 * t + j % 2);
+#pragma unroll
+          for (int i = 0; i < 4; ++i) sums[i / 2][j / 2].add_to(i % 2 * 2 + j % 2, a(row + 8 * i + g, k), right);
+        }
       }
     }
   }
 
   __device__ void add(const Slices<T>& slices) {
-    if (!has_tensor_cores) return add_plainly(slices);
-    const int g = lane() / 4;
-    const int t = lane() % 4;
-#pragma unroll
-    for (int k = 0; k < Slices<T>::depth; k += 4) {
-      T a[4];
-#pragma unroll
-      for (int i = 0; i < 4; ++i) a[i] = slices.a[k + t][row + 8 * i + g];
-#pragma unroll
-      for (int j = 0; j < 4; ++j) {
-        const T b = slices.b[col + 8 * j + g][k + t];
-        sums[0][j].add(a[0], a[1], b);
-        sums[1][j].add(a[2], a[3], b);
-      }
-    }
+    add([&](int i, int k) { return slices.a[k][i]; }, [&](int k, int j) { return slices.b[j][k]; });
   }
 
   /// For this and the next, `c` starts at the patch's corner.
@@ -196,7 +175,7 @@ struct Quarter {
   }
 };
 
-template <class T, class Loader = SliceLoader<T>>
+template <class T>
 __device__ void update_patch(const Product<T>& p, Index number, Slices<T> (&slices)[2]) {
   const Index row = number % pieces(p.c.rows, patch) * patch;
   const Index col = number / pieces(p.c.rows, patch) * patch;
@@ -205,7 +184,7 @@ __device__ void update_patch(const Product<T>& p, Index number, Slices<T> (&slic
   const bool inside = row + quarter.row < p.c.rows && col + quarter.col < p.c.cols &&
                       (!p.lower || row + quarter.row >= col + quarter.col);
 
-  Loader loader(p, row, col);
+  SliceLoader<T> loader(p, row, col);
   loader.start_loading(slices[0]);
   if (inside) quarter.prefetch_from(p.c.block(row, col, p.c.rows - row, p.c.cols - col));
   for (Index inner = 0, turn = 0; inner < p.b.rows; inner += Slices<T>::depth, turn ^= 1) {

@@ -1,9 +1,9 @@
 // Triangular solves and products with one vector, for blocks large enough to take a thread block for every 32 rows.
 //
-// A solve is a chain through all of its thread blocks, so its time is the latency of handing on 32 unknowns. They go
-// through a mailbox of zeros, in which their arrival is its own signal: no flag is written and no fence is needed.
+// A solve is a chain through all of its thread blocks, so its time is the latency of handing on 32 unknowns.
 #pragma once
 
+#include "cuda/mailbox.cuh"
 #include "cuda/vectors.cuh"
 
 namespace sluice::kernels::cuda {
@@ -18,18 +18,7 @@ Grid sweep_grid(Offset blocks, Index known, Index columns) {
   return {blocks, known > 1024 && blocks < 256 ? most_sweep_threads<T> : 256, 0, columns};
 }
 
-/// The matrix that a triangle is part of, in two blocks of columns.
-template <class T>
-struct TwoStrips {
-  View<const T> left;
-  View<const T> right;
-
-  __device__ FactorStrip<T> holding(Index col) const {
-    return col < left.cols ? FactorStrip<T>{left, 0} : FactorStrip<T>{right, left.cols};
-  }
-};
-
-/// The same in more.
+/// The matrix that a triangle is part of, in blocks of columns.
 template <class T>
 struct ManyStrips {
   ShortList<FactorStrip<T>> list;
@@ -63,35 +52,12 @@ SLUICE_ANYWHERE Sweep<T> front_sweep(Triangle triangle, Index pivots, Index orde
   return {triangle, {0, pivots}, is_forward(triangle) ? Range{} : border, work, work, mailbox};
 }
 
-/// A zero is posted with its sign bit set.
-template <class T>
-__device__ void post(T* place, T value) {
-  if constexpr (is_complex<T>) {
-    post(&place->re, value.re);
-    post(&place->im, value.im);
-  } else {
-    *static_cast<volatile T*>(place) = value == 0 ? -T{} : value;
-  }
-}
-
-template <class T>
-__device__ bool collect(const T* place, T& value) {
-  if constexpr (is_complex<T>) {
-    const bool has_real = collect(&place->re, value.re);
-    return collect(&place->im, value.im) && has_real;
-  } else {
-    value = *static_cast<const volatile T*>(place);
-    return __double_as_longlong(value) != 0;
-  }
-}
-
 /// Each lane's row of a 32 x 32 block of the factor, loaded before its inputs are there.
 template <class T>
 struct RowsInRegisters {
   T row[warp_size];
 
-  template <class Strips>
-  __device__ void load(const Strips& factor, bool transposed, Range out, Range in) {
+  __device__ void load(const ManyStrips<T>& factor, bool transposed, Range out, Range in) {
 #pragma unroll
     for (int j = 0; j < warp_size; ++j) row[j] = {};
     const Index mine = out.begin + lane();
@@ -146,8 +112,8 @@ struct RowsInRegisters {
 
 /// Does the chunk of a sweep whose turn is the k-th. In a solve, the first warp keeps the diagonal block while the
 /// others multiply. A thread block waits only for those with earlier turns.
-template <class T, class Strips>
-__device__ void sweep_chunk(const Strips& factor, const Sweep<T>& sweep, Index k) {
+template <class T>
+__device__ void sweep_chunk(const ManyStrips<T>& factor, const Sweep<T>& sweep, Index k) {
   __shared__ __align__(16) T partial[most_sweep_threads<T> / warp_size][warp_size];
   const bool forward = is_forward(sweep.triangle);
   const bool solves = sweep.mailbox != nullptr;

@@ -7,32 +7,6 @@ namespace sluice::kernels::cuda {
 
 inline constexpr int vector_threads = 1024;
 
-/// The threads that work on one vector: a whole thread block, or one warp of it.
-struct Team {
-  bool whole_block = true;
-
-  __device__ int member() const { return whole_block ? thread() : lane(); }
-  __device__ int size() const { return whole_block ? threads() : warp_size; }
-  __device__ int warp() const { return member() / warp_size; }
-  __device__ int warps() const { return size() / warp_size; }
-  __device__ void sync() const { whole_block ? __syncthreads() : __syncwarp(); }
-};
-
-template <class T>
-__device__ void load_column(Team team, const T* b, Numbering numbering, Index pivots, Index order, T* work) {
-#pragma unroll 2
-  for (Index i = team.member(); i < order; i += team.size()) {
-    const Index row = i < pivots ? numbering.order[i] : 0;
-    work[i] = i < pivots ? numbering.convert(b[row], row) : T{};
-  }
-}
-
-template <class T>
-__device__ void add_child_column(Team team, const T* border, const Index* map, Index size, T* work) {
-  team.sync();
-  for (Index i = team.member(); i < size; i += team.size()) work[map[i]] += border[i];
-}
-
 /// Divides pivot k of a vector by D, and the other of its pair with it.
 template <class T>
 __device__ void divide_row(const BlockDiagonal<T>& d, Index k, T* y) {
@@ -49,10 +23,16 @@ template <class T>
 __global__ void __launch_bounds__(vector_threads)
     load_vectors_kernel(View<const T> b, Numbering numbering, Index pivots,
                         const __grid_constant__ ShortList<ChildVectors<T>> children, View<T> work, bool start) {
-  if (start) load_column({}, b.column(block()), numbering, pivots, work.rows, work.column(block()));
+  T* const column = work.column(block());
+#pragma unroll 2
+  for (Index i = thread(); start && i < work.rows; i += threads()) {
+    const Index row = i < pivots ? numbering.order[i] : 0;
+    column[i] = i < pivots ? numbering.convert(b(row, block()), row) : T{};
+  }
   for (int c = 0; c < children.size; ++c) {
     const ChildVectors<T>& child = children.items[c];
-    add_child_column({}, child.border.column(block()), child.map, child.border.rows, work.column(block()));
+    __syncthreads();
+    for (Index i = thread(); i < child.border.rows; i += threads()) column[child.map[i]] += child.border(i, block());
   }
 }
 
@@ -71,21 +51,9 @@ __global__ void __launch_bounds__(vector_threads)
   for (Index i = thread(); i < work.rows; i += threads()) store_row(work(i, block()), numbering, i, x.column(block()));
 }
 
-/// A warp for each front.
 template <class T>
-__global__ void store_batch_kernel(const SolveFront* fronts, Index count, const T* work, Numbering numbering,
-                                   View<T> x) {
-  if (grid_thread() / warp_size >= count) return;
-  const SolveFront front = fronts[grid_thread() / warp_size];
-  const T* own = work + front.slot * x.cols + Offset{layer()} * front.order;
-#pragma unroll 4
-  for (Index i = lane(); i < front.pivots; i += warp_size)
-    store_row(own[i], numbering, front.first_pivot + i, x.column(layer()));
-}
-
-template <class T>
-__global__ void copy_pivots_kernel(const SolveFront* fronts, const T* factors, Index above, T* pivots) {
-  const SolveFront front = fronts[block()];
+__global__ void copy_pivots_kernel(const PivotRun* fronts, const T* factors, Index above, T* pivots) {
+  const PivotRun front = fronts[block()];
   for (Index i = above + thread(); i < front.pivots; i += threads()) {
     pivots[front.first_pivot + i] = factors[front.factors + Offset{i} * (front.order + 1) - above];
   }

@@ -76,6 +76,11 @@ Counters Runtime::counters() const {
 bool Runtime::may_have_gpus() const noexcept { return engine_->settings().backend != nullptr; }
 bool Runtime::gpus_are_cuda() const noexcept { return engine_->settings().backend_is_cuda; }
 int Runtime::lanes() const noexcept { return engine_->settings().streams + engine_->settings().urgent_streams; }
+GpuWarmth Runtime::gpu_warmth() const {
+  if (!may_have_gpus()) return GpuWarmth::cold;
+  if (engine_->fleet().was_asked_to_start()) return GpuWarmth::started;
+  return engine_->settings().backend->has_context() ? GpuWarmth::in_process : GpuWarmth::cold;
+}
 void Runtime::start_gpus() { engine_->fleet().start(); }
 int Runtime::gpus() { return engine_->fleet().count(); }
 std::string Runtime::gpu_name(int gpu) { return engine_->fleet().properties(gpu).name; }

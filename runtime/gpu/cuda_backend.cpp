@@ -220,6 +220,17 @@ class CudaBackend : public DeviceBackend {
     check(status, "start");
     return devices;
   }
+  bool has_context() override {
+    const std::unique_ptr<void, int (*)(void*)> driver(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), dlclose);
+    using GetState = int(int device, unsigned* flags, int* active);
+    auto* const get_state =
+        driver ? reinterpret_cast<GetState*>(dlsym(driver.get(), "cuDevicePrimaryCtxGetState")) : nullptr;
+    unsigned flags = 0;
+    int active = 0;
+    // It fails after the last device, and at once in a driver that has not been started.
+    for (int id = 0; get_state != nullptr && active == 0 && get_state(id, &flags, &active) == 0;) ++id;
+    return active != 0;
+  }
   GpuDescription describe(int id) override { return describe_device(id); }
   std::unique_ptr<Device> open(int id) override {
     auto device = std::make_unique<CudaDevice>(id);

@@ -47,6 +47,11 @@ void Fleet::start() {
   }
 }
 
+bool Fleet::was_asked_to_start() {
+  const std::lock_guard lock(mutex_);
+  return state_ != State::not_started;
+}
+
 void Fleet::start_in_background() noexcept {
   serve_gpu_as("sluice starter", engine_.settings());
   std::exception_ptr failure;

@@ -37,6 +37,7 @@ class Fleet {
 
   /// Returns at once.
   void start();
+  bool was_asked_to_start();
   /// Starts the GPUs, waits for them, and counts them.
   int count();
   /// Starts the GPUs, waits for them, and tells what went wrong, if anything.

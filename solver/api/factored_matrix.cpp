@@ -54,18 +54,22 @@ void FactoredMatrix<T>::take_values(std::span<const T> values) {
 
 template <class T>
 void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
+  // A GPU tests and sorts many values sooner than the host would copy them.
+  constexpr std::size_t many = 1 << 20;
+  const bool goes_straight = values.size() >= many && team_ == nullptr && factorer_ && !is_mixed();
+  if (goes_straight && factor_from_gpu(Data<T>(matrix_.runtime.borrow(values)), reuse_pivots)) return;
   take_values(values);
   if (factorer_) factorer_->factor(reuse_pivots);
   has_factors_ = true;
 }
 
 template <class T>
-bool FactoredMatrix<T>::factor_from_gpu(const Data<T>& values, bool reuse_pivots) {
+bool FactoredMatrix<T>::factor_from_gpu(Data<T> values, bool reuse_pivots) {
   has_values_ = has_factors_ = false;
   findings_ = {};
   if (subpattern_ || !factorer_ || factorer_->statistics().gpus == 0) return false;
   if (std::cmp_not_equal(values.size(), import_.given_entries())) return false;
-  has_values_ = matrix_.gather_on_gpu(devices_, sources_, values);
+  has_values_ = matrix_.gather_on_gpu(devices_, sources_, std::exchange(values, {}));
   if (!has_values_) return false;
   factorer_->factor(reuse_pivots);
   return has_factors_ = true;

@@ -48,9 +48,9 @@ class FactoredMatrix {
   }
   /// Takes new values. If it throws, there are no factors until it next succeeds.
   void factor(std::span<const T> values, bool reuse_pivots);
-  /// The same for values on the first GPU, which stay there. Returns false, with no factors, where the host has to take
+  /// The same for values that are taken in on the first GPU. Returns false, with no factors, where the host has to take
   /// them: to factor them, or to say what is wrong with them.
-  bool factor_from_gpu(const Data<T>& values, bool reuse_pivots);
+  bool factor_from_gpu(Data<T> values, bool reuse_pivots);
 
   /// See `Solver`. The second needs neither factors nor an analysis.
   Form form();

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <climits>
+
+#include "api/gpu_choice.hpp"
 #include "column/column_lu.hpp"
 #include "ordering/symmetric_scaling.hpp"
 #include "solve/convergence.hpp"
@@ -63,6 +66,7 @@ bool Factorer<T>::plan(const Recipe& recipe) {
   Options options = options_;
   options.ordering = recipe.ordering;
   options.form = recipe.form;
+  if (recipe.repeated) options.expected_factorizations = INT_MAX;
   const Symmetry symmetry = symmetry_for(recipe.form);
   const auto values = runtime::acquire(matrix_.values);
   Plan<T> next = make_plan<T>(devices_, team_, {matrix_.pattern, values.span()}, symmetry, options, recipe.caution);
@@ -120,8 +124,17 @@ bool Factorer<T>::factor_beside_symmetry_test(bool reuse_pivots) {
   return factored && matrix_.has(symmetry());
 }
 
+/// The ranks of a team keep the devices that they started with.
+template <class T>
+void Factorer<T>::weigh_move_to_gpu() {
+  if (recipe_.repeated || team_ != nullptr) return;
+  recipe_.repeated = should_move_to_gpu(devices_.runtime(), options_, statistics(), is_complex<T>, factorizations_++);
+  if (recipe_.repeated) drop_factors();
+}
+
 template <class T>
 void Factorer<T>::factor(bool reuse_pivots) {
+  weigh_move_to_gpu();
   if (!plan_.factors || plan_.is_loaded || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
   if (symmetry() != Symmetry::general) {
     if (statistics().gpus > 0 && factor_beside_symmetry_test(reuse_pivots)) return;

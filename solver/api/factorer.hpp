@@ -13,6 +13,7 @@ struct Recipe {
   Ordering ordering;
   Caution caution{};
   Form form = Form::lu;
+  bool repeated = false;  ///< So many factorizations have been asked for that no start of a GPU is too dear.
 
   /// In full precision and with a fresh matching. Unless the caller has chosen the form, it is LU.
   Recipe careful() const;
@@ -65,6 +66,7 @@ class Factorer {
  private:
   /// Returns false if the scaling has stayed the same, which shows that the old plan was made for such values.
   bool plan(const Recipe& recipe);
+  void weigh_move_to_gpu();
   Symmetry symmetry_for(Form form);
   /// See `kernels::PivotRule`.
   double threshold() const;
@@ -81,6 +83,7 @@ class Factorer {
   Recipe recipe_;
   Plan<T> plan_;
   double first_flops_ = 0;  ///< Of the first factorization that followed this plan, or else the forecast.
+  Offset factorizations_ = 0;
 };
 
 /// Returns `work()`, or false if that finds the matrix singular, or too indefinite for Cholesky.

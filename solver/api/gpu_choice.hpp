@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/gpu_probe.hpp"
+#include "sluice/statistics.hpp"
 #include "symbolic/cost_model.hpp"
 
 namespace sluice {
@@ -17,5 +18,11 @@ struct GpuChoice {
 /// Throws `Failure::device` if the options ask for GPUs and those cannot work.
 GpuChoice choose_gpus(runtime::Runtime& rt, const Workload& work, bool single, const Options& options, Machine machine,
                       GpuProbe probe);
+
+/// Whether a solver that has factored so many times on the CPU should now be
+/// analyzed again for a GPU: it would by now have saved what that and the GPU's start cost. Never moving, or moving at
+/// once, can each be far dearer than the best choice in hindsight. This rule costs at most about twice as much.
+bool should_move_to_gpu(const runtime::Runtime& rt, const Options& options, const Statistics& on_cpu, bool complex,
+                        Offset factorizations);
 
 }  // namespace sluice

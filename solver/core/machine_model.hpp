@@ -17,7 +17,7 @@ struct FactorSeconds {
 };
 
 inline constexpr FactorSeconds fronts_on_a_core{0, 60e-9, 8e-9, 1 / 35e9};
-inline constexpr FactorSeconds fronts_on_a_gpu{3e-3, 2e-9, 0.07e-9, 1 / 50e12};
+inline constexpr FactorSeconds fronts_on_a_gpu{1e-3, 2e-9, 0.07e-9, 1 / 50e12};
 inline constexpr FactorSeconds columns_on_a_core{0, 15e-9, 3e-9, 0.4e-9};
 inline constexpr double complex_column_flop_seconds = 1e-9;
 
@@ -58,6 +58,9 @@ inline constexpr double least_tiled_tree_flops = 20e6;  ///< In a tree with less
 inline constexpr std::int64_t least_shared_solve_entries = 250'000;
 
 inline constexpr double gpu_start_seconds = 0.4;
+/// What is left of that where the process has a context, and where the runtime has started the GPU too.
+inline constexpr double gpu_attach_seconds = 35e-3;
+inline constexpr double gpu_first_use_seconds = 5e-3;
 /// The analysis of a matrix with so many entries hides the start of a GPU, or the 0.15 s in which it loads cuBLAS.
 inline constexpr std::int64_t entries_that_hide_gpu_start = 2'000'000;
 inline constexpr std::int64_t entries_that_hide_cublas_start = 1'000'000;

@@ -7,6 +7,7 @@
 
 #include "factor/devices.hpp"
 #include "factor/layout.hpp"
+#include "factor/tile_plan.hpp"
 #include "sluice/kernels/sweep.hpp"
 
 namespace sluice {
@@ -93,6 +94,7 @@ struct ForestFactors {
   std::vector<Batch<T>> batches;  ///< The deepest first. A front's children are in the batch before its own.
   Array<Index> positions;         ///< Of each front in its batch, counted from the part's first front.
   bool follows_tree = false;      ///< The batches are laid out for no delayed pivot, and can be run again as they are.
+  std::optional<TilePlan> tiles{};  ///< Of a forest that is small enough for a single launch.
 };
 
 /// Neighbouring columns of what a rank holds of a large front.

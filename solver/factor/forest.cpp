@@ -3,6 +3,7 @@
 // Step by step, the host reads each batch's flags, has the fronts that failed assembled again and factored with a pivot
 // search, and sizes the next batch by what they delayed. Once a forest has gone through without a failure, all its
 // batches are submitted at once, and their flags are read at the end. If one then fails, it starts over step by step.
+// A small forest would spend its time on launches, so from the first time on it is tried in a single one.
 #include <algorithm>
 
 #include "factor/factor_run.hpp"
@@ -30,10 +31,14 @@ class ForestSteps {
 
   Index batches() const { return count(forest_.batches); }
 
-  /// Returns the flags of each batch, or none unless the last factorization has left them laid out.
+  /// Returns flags that are set if a pivot failed, or none if the forest has to go step by step.
   std::vector<Data<Index>> speculate_on_all() {
     std::vector<Data<Index>> flags;
-    if (!std::exchange(forest_.follows_tree, false)) return form_batches(), flags;
+    const bool laid_out = std::exchange(forest_.follows_tree, false);
+    if (!laid_out) form_batches();
+    if (!laid_out && is_small()) plan_one_launch();
+    if (forest_.tiles) return {speculate_in_one_launch()};
+    if (!laid_out) return flags;
     // A task holds its memory from its launch, and these are launched at once. So the batches take turns in one room.
     std::array<Offset, 3> most{};
     for (Index b = 0; b < batches(); ++b) {
@@ -139,6 +144,58 @@ class ForestSteps {
     }
     std::reverse(levels.begin(), levels.end());
     forest_ = {std::move(levels), std::move(depth), false};
+  }
+
+  /// A single launch multiplies more slowly than batches do, and holds all contribution blocks at once.
+  bool is_small() const {
+    constexpr double most_flops = is_complex<T> ? 5e9 : 2e10;
+    const Offset most_entries = std::min(run_.target.gpu_entries / 8, (Offset{512} << 20) / Offset{sizeof(T)});
+    Offset entries = 0;
+    for (const Batch<T>& batch : forest_.batches) {
+      for (const Index f : batch.members) entries += square(tree_.fronts[f].order());
+    }
+    return part_.flops <= most_flops && entries <= most_entries && run_.target.forced_order == none;
+  }
+
+  /// The contribution blocks lie batch after batch, from the roots down.
+  void plan_one_launch() {
+    for (Index b = 0; b < batches(); ++b) lay_out(b);
+    std::vector<PlacedFront> placed;
+    Offset first = 0;
+    for (Index b = batches() - 1; b >= 0; first += forest_.batches[b--].contribution_entries) {
+      const Batch<T>& batch = forest_.batches[b];
+      for (Index i = 0; i < count(batch.members); ++i)
+        placed.push_back({batch.members[i], b, batch.fronts[i].factors, first + batch.fronts[i].contribution});
+    }
+    std::ranges::sort(placed, {}, &PlacedFront::front);
+    forest_.tiles = plan_tiles(run_.devices.runtime(), tree_, placed);
+  }
+
+  Data<Index> speculate_in_one_launch() {
+    const Devices<T>& devices = run_.devices;
+    const TilePlan& plan = forest_.tiles.value();
+    const Structure& structure = run_.structure;
+    Offset entries = 0;
+    for (const Batch<T>& batch : forest_.batches) entries += batch.contribution_entries;
+    contributions_ = devices.create(entries);
+    const auto progress = devices.template create<kernels::LineProgress>(count(plan.lines));
+    const auto table = devices.template create<const void*>(kernels::address_table_size(batches()));
+    Data<Index> failed = devices.template create<Index>(1);
+    std::vector data{read(plan.fronts),     read(plan.lines),  read(plan.jobs),          read(plan.sources),
+                     read(plan.entries),    read(run_.values), read(structure.row_maps), read(structure.col_maps),
+                     write(contributions_), scratch(progress), scratch(table),           write(failed)};
+    for (const Batch<T>& batch : forest_.batches) data.push_back(write(batch.factors));
+    const auto body = [=, &run = run_, &forest = forest_, &plan, &structure, blocks = contributions_](TaskContext& c,
+                                                                                                      TileKernels<T>&) {
+      std::vector<const void*> storages;
+      for (const Batch<T>& batch : forest.batches) storages.push_back(c[batch.factors]);
+      run.devices.gpu_kernels(c).speculate_tree(
+          {c[plan.fronts], c[plan.lines], count(plan.lines), c[plan.jobs], count(plan.jobs), c[plan.sources],
+           c[plan.entries], c[run.values], c[structure.row_maps], c[structure.col_maps], c[blocks], c[progress]},
+          run.rule, storages, c[table], c[failed]);
+    };
+    run_.alone().compute(run_.task_of(p_, part_.gpu), "speculate tree", std::move(data), part_.flops, body);
+    return failed;
   }
 
   void add_front(Index b, Index f, Index delayed, Offset& factor_entries) {

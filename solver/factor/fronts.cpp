@@ -51,22 +51,12 @@ FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& reque
   return counts_;
 }
 
-/// The tiles of large fronts are needed last, when the open fronts below them have gone. Recorded solves name the
-/// handles of resident ones, so those give up only their storage. A solve is a little quicker if they stay in place, so
-/// they do where the GPU has far more room than is needed.
+/// The tiles of large fronts are needed last, when the open fronts below them have gone.
 template <class T>
 void Fronts<T>::release_tiles() {
-  if (is_resident() && footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 64) return;
-  TaskGroup group(devices_.runtime());
   for (auto& of_part : factors_) {
-    const auto* front = std::get_if<LargeFront<T>>(&of_part);
-    if (front == nullptr) continue;
-    for (const Tile<T>& tile : front->tiles) {
-      if (is_resident() && tile.top.data) group.invalidate(tile.top.data);
-    }
-    if (!is_resident()) of_part = std::monostate();
+    if (std::holds_alternative<LargeFront<T>>(of_part)) of_part = std::monostate();
   }
-  group.wait();
 }
 
 template <class T>

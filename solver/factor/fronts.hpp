@@ -52,7 +52,7 @@ class Fronts {
   const std::shared_ptr<const Plan>& start_for(const FactorRequest& request) const;
   FactorCounts count_all() const;
   void release_tiles();
-  /// With room to spare, the factors all stay on the GPU, and a solve can be recorded.
+  /// With room to spare, the factors all stay on the GPU, and a solve can take them at once.
   bool is_resident() const {
     return target_.gpus == 1 && footprint_.device < target_.gpu_entries * Offset{sizeof(T)} / 2;
   }

@@ -16,12 +16,12 @@ void copy_diagonal(const SubtreeFactors<T>& subtree, Index above, T* next) {
 
 template <class T>
 Task copy_diagonal(const FactorView<T>& view, const Batch<T>& batch, int gpu, Index above, const Data<T>& diagonal) {
-  std::vector<kernels::SolveFront> list(batch.members.size());
+  std::vector<kernels::PivotRun> list(batch.members.size());
   for (Index i = 0; i < count(list); ++i) {
     const Front& front = view.structure.tree.fronts[batch.members[i]];
-    list[i] = {batch.fronts[i].factors, 0, front.order(), front.pivots, 0, front.first_pivot, 0, 0, none, 0};
+    list[i] = {batch.fronts[i].factors, front.order(), front.pivots, front.first_pivot};
   }
-  const Data<kernels::SolveFront> fronts = view.devices.runtime().adopt(std::move(list));
+  const Data<kernels::PivotRun> fronts = view.devices.runtime().adopt(std::move(list));
   return view.devices.with_gpu_body({.name = "copy pivots",
                                      .data = {read(batch.factors), read(fronts), read_write(diagonal)},
                                      .place = place_of(gpu)},

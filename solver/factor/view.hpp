@@ -34,7 +34,7 @@ struct FactorView {
   const Partition& partition;
   const Factors<T>& factors;
   const Exponents& exponents;
-  bool resident;  ///< The factors stay on one GPU, under the same handles, so that a solve can be recorded.
+  bool resident;  ///< One GPU holds all the factors, with room to spare.
 
   /// The blocks that hold the factors of front f. Their entries in the rows or columns of its pivots are factors, and
   /// any others mean nothing. They are for reading only.

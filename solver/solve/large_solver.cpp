@@ -8,14 +8,6 @@ namespace {
 
 using kernels::Triangle;
 
-template <class T>
-struct Strip {
-  Block<T> block;  ///< All rows for pivot columns, and the pivot rows for the others.
-  Index first_col;
-  int gpu;
-  Index first_row = 0;  ///< A symmetric front has none above the diagonal.
-};
-
 /// One triangle's work with the columns `a` of a front, which hold the pivots from row `first` on. `work` has their
 /// rows.
 template <class T>
@@ -142,27 +134,11 @@ class LargeSolver final : public PartSolver<T> {
   void solve(Triangle triangle, const Submit& submit) const {
     if (front_.pivots == 0 || tree_.is_open(part_.begin)) return;
     if (shared_) return solve_shared_(factors(), triangle, tree_.symmetry, this->work_of(part_.begin));
-    std::vector<Strip<T>> all = strips();
+    std::vector<Strip<T>> all = strips_of(view_, this->p_);
     if (fit_one_task(all)) return submit(on_all_strips(triangle, all));
     if (is_lower(triangle)) std::erase_if(all, [&](const Strip<T>& strip) { return strip.first_col >= front_.pivots; });
     if (!is_forward(triangle)) std::ranges::reverse(all);
     for (const Strip<T>& strip : all) submit(on_strip(triangle, strip));
-  }
-
-  /// From left to right in the settled front.
-  std::vector<Strip<T>> strips() const {
-    std::vector<Strip<T>> all;
-    for (const Tile<T>& tile : factors().tiles) {
-      const Index* cols = factors().cols().data() + tile.first_col;
-      if (tile.eliminated > 0)
-        all.push_back({tile.top.col_range(0, tile.eliminated), cols[0], tile.gpu, tile.first_row});
-      if (tile.open_cols() == 0 || tile.top.empty() || tree_.is_symmetric()) continue;
-      all.push_back(
-          {tile.top.block(0, tile.eliminated, front_.pivots, tile.open_cols()), cols[tile.eliminated], tile.gpu});
-    }
-    std::stable_partition(all.begin(), all.end(),
-                          [&](const Strip<T>& strip) { return strip.first_col < front_.pivots; });
-    return all;
   }
 
   bool fit_one_task(const std::vector<Strip<T>>& all) const {
@@ -208,12 +184,30 @@ class LargeSolver final : public PartSolver<T> {
 }  // namespace
 
 template <class T>
+std::vector<Strip<T>> strips_of(const FactorView<T>& view, Index part) {
+  const auto& front = std::get<LargeFront<T>>(view.factors[part]);
+  const Index pivots = front.layout.eliminated();
+  std::vector<Strip<T>> all;
+  for (Index t = 0; t < count(front.tiles); ++t) {
+    const Tile<T>& tile = front.tiles[t];
+    const Index* cols = front.cols().data() + tile.first_col;
+    if (tile.eliminated > 0)
+      all.push_back({tile.top.col_range(0, tile.eliminated), t, tile.gpu, cols[0], tile.first_row});
+    if (tile.open_cols() == 0 || tile.top.empty() || front.layout.is_symmetric()) continue;
+    all.push_back({tile.top.block(0, tile.eliminated, pivots, tile.open_cols()), t, tile.gpu, cols[tile.eliminated]});
+  }
+  std::stable_partition(all.begin(), all.end(), [&](const Strip<T>& strip) { return strip.first_col < pivots; });
+  return all;
+}
+
+template <class T>
 std::unique_ptr<PartSolver<T>> make_large_solver(const FactorView<T>& view, const WorkVectors<T>& work, Index part,
                                                  SolveShared<T> solve_shared) {
   return std::make_unique<LargeSolver<T>>(view, work, part, std::move(solve_shared));
 }
 
 #define SLUICE_INSTANTIATE(T)                                                                                   \
+  template std::vector<Strip<T>> strips_of(const FactorView<T>&, Index);                                        \
   template std::unique_ptr<PartSolver<T>> make_large_solver(const FactorView<T>&, const WorkVectors<T>&, Index, \
                                                             SolveShared<T>);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)

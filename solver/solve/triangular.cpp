@@ -22,6 +22,13 @@ std::vector<Index> upward_order(const Partition& partition) {
   return order;
 }
 
+/// Whether one GPU holds the factors of a whole tree, so that one launch can take all of its fronts.
+template <class T>
+bool suits_one_solver(const FactorView<T>& view) {
+  const std::vector<Part>& parts = view.partition.parts;
+  return view.resident && view.structure.tree.open_fronts.empty() && !parts.empty() && parts.back().ranks() == 1;
+}
+
 }  // namespace
 
 template <class T>
@@ -31,17 +38,24 @@ TriangularSolver<T>::TriangularSolver(const FactorView<T>& view, const SolveShar
       parts_(view.partition.parts.size()),
       upward_(upward_order(view.partition)) {
   const Partition& partition = view.partition;
+  if (suits_one_solver(view)) {
+    const Index last = count(parts_) - 1;
+    upward_ = {last};
+    parts_[last] = make_tree_solver(view_, work_, 0, last);
+    rows_of_part_[last] = parts_[last]->extra_rows();
+    return;
+  }
   const Array<Front>& fronts = view.structure.tree.fronts;
   work_.slots.resize(fronts.size());
   for (Index f = 0; f < count(fronts); ++f) {
     const Index p = partition.part_of[f];
-    if (partition.parts[p].schedule == Part::Schedule::subtree && partition.crossing_of[f] == none) continue;
+    if (partition.parts[p].schedule != Part::Schedule::large && partition.crossing_of[f] == none) continue;
     work_.slots[f] = std::exchange(rows_of_part_[p], rows_of_part_[p] + fronts[f].order());
   }
   for (Index p = 0; p < count(parts_); ++p) {
     switch (partition.parts[p].schedule) {
       case Part::Schedule::subtree: parts_[p] = make_subtree_solver(view_, work_, p); break;
-      case Part::Schedule::forest: parts_[p] = make_forest_solver(view_, work_, p); break;
+      case Part::Schedule::forest: parts_[p] = make_tree_solver(view_, work_, p, p); break;
       case Part::Schedule::large: parts_[p] = make_large_solver(view_, work_, p, solve_shared); break;
     }
     rows_of_part_[p] += parts_[p]->extra_rows();
@@ -50,16 +64,7 @@ TriangularSolver<T>::TriangularSolver(const FactorView<T>& view, const SolveShar
 
 template <class T>
 void TriangularSolver<T>::solve(TaskGroup& group, const Data<T>& b, const Data<T>& x, Index columns, bool transposed) {
-  if (!view_.resident || columns > GpuKernels<T>::few_vectors) {
-    return solve([&](Task task) { group.submit(std::move(task)); }, b, x, columns, transposed);
-  }
-  make_room(columns);
-  std::optional<Recording>& recording = recordings_[transposed ? 1 : 0];
-  if (!recording) recording = record(transposed);
-  group.submit(view_.devices.copy(b, 0, recording->b, 0));
-  group.submit(recording->head);
-  group.submit(recording->rest);
-  group.submit(view_.devices.copy(recording->x, 0, x, 0));
+  solve([&](Task task) { group.submit(std::move(task)); }, b, x, columns, transposed);
 }
 
 template <class T>
@@ -70,17 +75,6 @@ void TriangularSolver<T>::solve(const Submit& submit, const Data<T>& b, const Da
     if (task.place.kind == runtime::Place::Kind::gpu) task.priority = -++submitted;  // so that they start in order
     submit(std::move(task));
   });
-}
-
-template <class T>
-auto TriangularSolver<T>::record(bool transposed) const -> Recording {
-  constexpr std::size_t head_tasks = 4;
-  const Offset size = Offset{count(view_.exponents.rows)} * work_.columns;
-  Recording recording{view_.devices.create(size), view_.devices.create(size), {}, {}};
-  make_tasks(recording.b, recording.x, transposed, [&](Task task) {
-    (recording.head.size() < head_tasks ? recording.head : recording.rest).add(std::move(task));
-  });
-  return recording;
 }
 
 template <class T>
@@ -96,7 +90,6 @@ Pass<T> TriangularSolver<T>::pass_for(Substitution step, const Data<T>& vectors)
 template <class T>
 void TriangularSolver<T>::make_room(Index columns) {
   if (columns == work_.columns) return;
-  recordings_ = {};
   work_.columns = 0;
   work_.of_part.clear();
   for (const Offset rows : rows_of_part_) work_.of_part.push_back(view_.devices.create(rows * columns));

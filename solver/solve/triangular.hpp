@@ -6,7 +6,6 @@
 // come in the same order.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 
@@ -43,6 +42,20 @@ struct WorkVectors {
   Array<Offset> slots;  ///< For each front, the rows that lie before its own in its part.
   std::vector<Data<T>> of_part;
 };
+
+/// The part of a large front's tile that holds factors: all rows for pivot columns, and the pivot rows for the others.
+template <class T>
+struct Strip {
+  Block<T> block;
+  Index tile;
+  int gpu;
+  Index first_col;
+  Index first_row = 0;  ///< A symmetric front has none above the diagonal.
+};
+
+/// Those of a large front that one rank holds, from left to right in the settled front.
+template <class T>
+std::vector<Strip<T>> strips_of(const FactorView<T>& view, Index part);
 
 /// Makes the tasks of one part. There is a subclass for each schedule.
 template <class T>
@@ -88,8 +101,9 @@ class PartSolver {
 
 template <class T>
 std::unique_ptr<PartSolver<T>> make_subtree_solver(const FactorView<T>&, const WorkVectors<T>&, Index part);
+/// For a forest, or for all parts of a tree on one GPU, which then use the work vectors of the last.
 template <class T>
-std::unique_ptr<PartSolver<T>> make_forest_solver(const FactorView<T>&, const WorkVectors<T>&, Index part);
+std::unique_ptr<PartSolver<T>> make_tree_solver(const FactorView<T>&, const WorkVectors<T>&, Index first, Index last);
 template <class T>
 std::unique_ptr<PartSolver<T>> make_large_solver(const FactorView<T>&, const WorkVectors<T>&, Index part,
                                                  SolveShared<T>);
@@ -102,20 +116,11 @@ class TriangularSolver {
 
   /// See `Factorization::solve`.
   void solve(TaskGroup& group, const Data<T>& b, const Data<T>& x, Index columns, bool transposed);
-  /// The same, for tasks that do not go to a group. It never replays a recording.
+  /// The same, for tasks that do not go to a group.
   void solve(const Submit& submit, const Data<T>& b, const Data<T>& x, Index columns, bool transposed);
 
  private:
-  /// The tasks of a solve from one pair of vectors to another.
-  struct Recording {
-    Data<T> b;
-    Data<T> x;
-    runtime::TaskGraph head;  ///< Keeps the GPU busy while the host launches the large graph of the rest.
-    runtime::TaskGraph rest;
-  };
-
   void make_room(Index columns);
-  Recording record(bool transposed) const;
   Pass<T> pass_for(Substitution step, const Data<T>& vectors) const;
   void make_tasks(const Data<T>& b, const Data<T>& x, bool transposed, const Submit& submit) const;
 
@@ -123,8 +128,7 @@ class TriangularSolver {
   std::vector<Offset> rows_of_part_;
   WorkVectors<T> work_;
   std::vector<std::unique_ptr<PartSolver<T>>> parts_;
-  std::array<std::optional<Recording>, 2> recordings_;  ///< Of the plain solve, and of the transposed one.
-  std::vector<Index> upward_;                           ///< The parts, each after those below it.
+  std::vector<Index> upward_;  ///< The parts, each after those below it.
 };
 
 }  // namespace sluice

@@ -23,6 +23,7 @@ namespace sluice::kernels::cuda {
 using std::fabs;
 using std::fmax;
 using std::ldexp;
+using std::max;
 using std::min;
 
 // NOLINTBEGIN(readability-identifier-naming): these are CUDA's names
@@ -33,6 +34,7 @@ inline const emulator::Dimensions& gridDim = emulator::position.blocks;
 
 inline void __syncthreads() { emulator::block_barrier(); }
 inline void __syncwarp() { emulator::warp_exchange({}); }
+inline void __threadfence() {}
 inline void __nanosleep(unsigned /*nanoseconds*/) {}
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
 inline long long __double_as_longlong(double x) { return std::bit_cast<long long>(x); }
@@ -54,6 +56,7 @@ inline unsigned __ballot_sync(unsigned /*lanes*/, bool vote) {
 
 /// As on a T4, which has the least.
 inline std::size_t most_shared_bytes() { return 64 << 10; }
+inline int multiprocessors() { return 1; }
 
 using Stream = support::SimulatedStream*;
 
@@ -84,8 +87,8 @@ void start_copy(T* to, const T* from, bool present) {
 }
 
 inline void finish_copies() {}
-inline void raise_flag(Index* flag) { *flag = 1; }
-inline bool is_raised(const Index* flag) { return *flag != 0; }
+inline void acquire(const Index* /*counter*/) {}
+inline void prefetch_near(const void* /*address*/) {}
 inline void prefetch(const void* /*address*/) {}
 
 inline constexpr bool has_tensor_cores = true;

@@ -88,6 +88,48 @@ TEST_F(GpuChoices, ASolverWhoseGpuDoesNotStartSolvesAndSaysWhy) {
   EXPECT_THAT(refusal(Failure::device, [&] { choose(4); }), HasSubstr("does not start"));
 }
 
+TEST_F(GpuChoices, AGpuThatIsRunningTakesWorkThatWouldNotPayForItsStart) {
+  install(h200);
+  constexpr Workload medium{2e9, 2'000'000, 20'000};
+  EXPECT_EQ(choose(1, nullptr, medium).gpus, 0);
+  rt->start_gpus();
+  EXPECT_EQ(choose(1, nullptr, medium).gpus, 1);
+  EXPECT_EQ(choose(1, nullptr, {1e6, 10'000, 1000}).gpus, 0);
+}
+
+TEST_F(GpuChoices, ASolverMovesToTheGpuAfterTheSameNumberOfFactorizationsEachTime) {
+  const Matrix a = cube(13);
+  std::vector<double> values;
+  for (const Number& value : a.values) values.push_back(value.real());
+  const auto factorizations_on_cpu = [&](int most) {
+    install(h200);
+    CheckedSolver<double> solver(rt, options, {emulator::make_kernels<double>}, nullptr);
+    solver.analyze(a.pattern(), values);
+    int done = 0;
+    for (solver.factor(values, false); solver.statistics().gpus == 0 && ++done < most;) solver.factor(values, true);
+    const Vector b(a.order, 1.0);
+    std::vector<double> x(a.order, 1.0);
+    solver.solve(x, x, Operation::plain);
+    Vector residual = b;
+    for (std::size_t e = 0; e < values.size(); ++e) residual[a.rows[e]] -= values[e] * x[a.cols[e]];
+    for (const Number& r : residual) EXPECT_LE(std::abs(r), 1e-11);
+    return done;
+  };
+  const int first = factorizations_on_cpu(2000);
+  EXPECT_THAT(first, testing::AllOf(testing::Gt(10), testing::Lt(2000)));
+  EXPECT_EQ(factorizations_on_cpu(2000), first);
+  options.placement = Placement::cpu;
+  EXPECT_EQ(factorizations_on_cpu(first + 2), first + 2);
+}
+
+TEST(GpuProbes, AContextOfTheProcessIsNoticedByAnotherRuntime) {
+  if (runtime::describe().gpus.empty()) GTEST_SKIP() << "there is no GPU";
+  runtime::Runtime first;
+  ASSERT_GT(first.gpus(), 0);
+  EXPECT_EQ(first.gpu_warmth(), runtime::GpuWarmth::started);
+  EXPECT_EQ(runtime::Runtime().gpu_warmth(), runtime::GpuWarmth::in_process);
+}
+
 TEST(GpuProbes, ARealGpuPassesAndTellsItsRates) {
   if (runtime::describe().gpus.empty()) GTEST_SKIP() << "there is no GPU";
   runtime::Runtime rt;

@@ -65,7 +65,7 @@ TEST_P(GpuMemory, LaterFactorizationsPinNothing) {
   EXPECT_EQ(runtime->counters().pins, pins);
 }
 
-TEST_P(GpuMemory, SolvesAreReplayedAcrossRefactorizations) {
+TEST_P(GpuMemory, SolvesOfAnyWidthFollowRefactorizations) {
   Matrix a = cube(5);
   Options options;
   options.block_size = 16;
@@ -77,25 +77,6 @@ TEST_P(GpuMemory, SolvesAreReplayedAcrossRefactorizations) {
     solver->refactor(a);
     EXPECT_LE(error_of_a_solve(*solver, a, columns), 1e-14);
     EXPECT_EQ(solver->accuracy().refinement_steps, 0);
-  }
-  EXPECT_EQ(runtime->counters().graph_launches, 2 * 3);
-}
-
-TEST_P(GpuMemory, ARecordedSolveFindsTilesThatARefactorizationHasMoved) {
-  Matrix a = cube(6);
-  Options options;
-  options.block_size = 16;
-  const auto runtime = make_runtime(GetParam(), {.gpu_memory_limit = 1 << 20});
-  const auto solver = make_solver(GetParam(), runtime, Scalar::real64, options);
-  solver->analyze(a);
-  ASSERT_GT(solver->statistics().forecast.peak_device_bytes, 2 << 16);  // so much that the tiles are given up
-  for (int round = 0; round < 2; ++round) {
-    for (Number& value : a.values) value *= 1.5;
-    solver->refactor(a);
-    const auto before = runtime->counters().graph_launches;
-    for (int solve = 0; solve < 5; ++solve) EXPECT_LE(error_of_a_solve(*solver, a), 1e-14);
-    EXPECT_EQ(solver->accuracy().refinement_steps, 0);
-    EXPECT_GT(runtime->counters().graph_launches, before);
   }
 }
 

@@ -19,7 +19,7 @@ using Schedule = Part::Schedule;
 
 constexpr double threshold = 0.25;
 
-/// Two dense blocks that a third one joins. The first is so wide that a GPU solves with it by many thread blocks, and
+/// Two dense blocks that a third one joins. The first is so wide that a GPU cuts it into many pieces, and
 /// delays two columns.
 Matrix wide_blocks(Random& random, Symmetry symmetry) {
   constexpr int first = 134, second = 90, joint = 70;
@@ -224,9 +224,7 @@ class TheFactors : public emulator::HardwareTest {
     std::set<Schedule> used;
     for (const Part& part : method.fronts().view().partition.parts) used.insert(part.schedule);
     EXPECT_EQ(used, expected);
-    const auto is_wide = [](const Front& f) {
-      return f.border > 64 && kernels::solve_class(f.pivots - 2, f.order()) == kernels::SolveClass::grid;
-    };
+    const auto is_wide = [](const Front& f) { return f.border > 64 && f.pivots > 128; };
     EXPECT_EQ(std::ranges::any_of(problem.tree.fronts, is_wide), wide);
     expect_factors({}, problem, method, problem.tree.col_order, on_gpu());
 
@@ -274,6 +272,12 @@ TEST_P(TheFactors, OfWideFrontsInABatch) {
   if (!on_gpu()) GTEST_SKIP() << "only a GPU has batches";
   on_one_rank<double>(true, Symmetry::general, none, {small()}, true);
   on_one_rank<std::complex<float>>(true, Symmetry::hermitian, none, {small()}, true);
+  on_one_rank<double>(true, Symmetry::general, 200, {small(), Schedule::large}, true);
+}
+
+TEST_P(TheFactors, OfAForestInBatches) {
+  if (!on_gpu()) GTEST_SKIP() << "only a GPU has batches";
+  on_one_rank(1000, {small()});
 }
 
 TEST_P(TheFactors, OfLargeFronts) { on_one_rank(0, {Schedule::large}); }

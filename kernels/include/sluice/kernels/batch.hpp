@@ -35,6 +35,14 @@ struct BatchChild {
   Index first_delayed;  ///< Where those go in the parent.
 };
 
+/// The pivots that a front of a batch has taken.
+struct PivotRun {
+  Offset factors;
+  Index order;
+  Index pivots;
+  Index first_pivot;
+};
+
 template <class T>
 struct FrontBatch {
   std::span<const BatchFront> host_fronts;  ///< Sorted by `launch_key`.

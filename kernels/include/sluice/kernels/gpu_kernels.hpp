@@ -5,8 +5,9 @@
 #include <stdexcept>
 
 #include "sluice/kernels/batch.hpp"
-#include "sluice/kernels/batch_solve.hpp"
 #include "sluice/kernels/lockstep.hpp"
+#include "sluice/kernels/tree_factor.hpp"
+#include "sluice/kernels/tree_solve.hpp"
 
 namespace sluice::kernels {
 
@@ -14,6 +15,9 @@ namespace sluice::kernels {
 struct GpuError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// The scratch with which a kernel finds so many arrays: their addresses, and the count of its turns.
+inline Offset address_table_size(Offset arrays) { return arrays + 1; }
 
 /// The kernels of one stream.
 ///
@@ -37,24 +41,27 @@ class GpuKernels : public TileKernels<T> {
   /// The same with a search for pivots, which leaves a `PivotRecord` for each front.
   virtual void factor_batch(const FrontBatch<T>& batch, PivotRule<Real<T>> rule, Index* records) = 0;
 
+  /// Assembles and factors a whole tree. `storages` has the addresses of its factors, and `scratch` has their
+  /// `address_table_size`.
+  virtual void speculate_tree(const TiledTree<T>& tree, PivotRule<Real<T>> rule, std::span<const void* const> storages,
+                              const void** scratch, Index* failed) = 0;
+
   /// One triangle's solve with all strips of a front, for a few work vectors. With symmetric factors, going forward
   /// also divides by D. `mailbox` is scratch, of `mailbox_size` for their pivot rows.
   virtual void solve_front(Triangle triangle, Symmetry symmetry, std::span<const FactorStrip<T>> strips, Index pivots,
                            View<T> work, T* mailbox) = 0;
 
-  /// Going forward, these two do `load_vectors` and then solve, for each front. Going backward, they solve and then do
-  /// `send_vectors`. `factors` has those of each level, and `flags` is scratch for a number a front and column, and one
-  /// more.
-  virtual void solve_small(const SolvePass<T>& pass, const SmallFronts& small, const Index* crew_starts,
-                           std::span<const T* const> factors, Index* flags) = 0;
-  virtual void solve_large(const SolvePass<T>& pass, const LargeFronts& large, const T* factors, T* mailbox) = 0;
-
-  /// `store_vectors` for the pivot rows of each front.
-  virtual void store_batch(const SolveFront* fronts, Index count, const T* work, Numbering numbering, View<T> x) = 0;
+  virtual void clear(T* data, Offset count) = 0;
+  /// Does the jobs of a pass. `storages` and `scratch` are as above.
+  virtual void solve_tree(const SolvePass<T>& pass, std::span<const void* const> storages, const void** scratch) = 0;
+  /// Copies the borders of roots from the work vectors to `root_vectors`, or back.
+  virtual void cross_outlets(const SolveOutlet* outlets, Index count, View<T> work, T* root_vectors, bool outward) = 0;
+  /// Puts the results of a backward pass in their places in x.
+  virtual void store_solution(const SolvePass<T>& pass) = 0;
 
   /// Copies the pivots of each front to their places in the order of elimination. With `above` = 1, it copies the
   /// entries above them instead.
-  virtual void copy_pivots(const SolveFront* fronts, Index count, const T* factors, Index above, T* pivots) = 0;
+  virtual void copy_pivots(const PivotRun* fronts, Index count, const T* factors, Index above, T* pivots) = 0;
 
   /// Makes `count` values from those given, and sets the flag to whether any is not finite. `to` may be null, and may
   /// be `from` if the sources keep the order.

@@ -72,6 +72,8 @@ class DeviceBackend {
   virtual ~DeviceBackend() = default;
   /// 0 if there is no driver. Throws DeviceError if there is one that does not work.
   virtual int count() = 0;
+  /// Whether this process has a context on some device. It does not start the driver.
+  virtual bool has_context() { return false; }
   virtual GpuDescription describe(int id) = 0;
   virtual std::unique_ptr<Device> open(int id) = 0;
 

@@ -25,6 +25,12 @@ struct Leak {
   Node node{};
 };
 
+enum class GpuWarmth {
+  cold,
+  in_process,  ///< another runtime or library of this process has a context on one
+  started,     ///< this runtime has been asked to start them
+};
+
 /// Making one costs microseconds: threads and GPUs start when they are first needed. All members are thread safe but
 /// shutdown(). Groups and acquisitions must end before their runtime does; handles and buffers need not.
 class Runtime {
@@ -47,6 +53,8 @@ class Runtime {
 
   /// False if gpus() would certainly be 0. Does not touch the driver.
   bool may_have_gpus() const noexcept;
+  /// How much of their start has been paid for. Starts nothing, and does not depend on how far a start has got.
+  GpuWarmth gpu_warmth() const;
   /// Starts the GPUs in the background, and returns at once.
   void start_gpus();
   /// Starts the GPUs, waits for them and counts them; 0 without a driver. A GPU that fails to start makes it 0 too,
