@@ -6,7 +6,7 @@ sluice_library(runtime
   gpu/copier.cpp gpu/fleet.cpp gpu/gpu.cpp gpu/lane.cpp gpu/mover.cpp gpu/segment.cpp
   memory/arrays.cpp memory/device_pool.cpp memory/host_pool.cpp memory/ledger.cpp memory/mapping.cpp memory/memory.cpp
   memory/pinned_pool.cpp memory/recycler.cpp memory/slab_pool.cpp
-  mpi/binding.cpp mpi/communicator.cpp mpi/launch.cpp mpi/transfers.cpp
+  mpi/binding.cpp mpi/communicator.cpp mpi/launch.cpp mpi/sequence.cpp mpi/transfers.cpp
   tasks/dependencies.cpp tasks/group.cpp tasks/job.cpp tasks/job_pool.cpp tasks/placement.cpp
   tasks/recording.cpp tasks/task.cpp
   workers/loops.cpp workers/ready_queues.cpp workers/workers.cpp)

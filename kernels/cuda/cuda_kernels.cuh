@@ -5,6 +5,7 @@
 #include "cuda/lower_solve.cuh"
 #include "cuda/pivoting.cuh"
 #include "cuda/residual.cuh"
+#include "cuda/rows_below.cuh"
 #include "cuda/sweeps.cuh"
 #include "cuda/symmetric_pivoting.cuh"
 #include "cuda/symmetric_squares.cuh"
@@ -91,8 +92,21 @@ class CudaKernels final : public GpuKernels<T> {
   }
 
   void subtract_symmetric_product(BlockDiagonal<T> d, View<const T> l, View<T> upper, View<T> c) override {
-    launch(stream_, {squares_in(upper), transpose_threads}, upper_kernel<N>, native(d), native(l), native(upper));
+    make_upper(d, l, upper);
     subtract_lower<N>(stream_, blas_, {native(l), native(upper), native(c)});
+  }
+
+  void make_upper(BlockDiagonal<T> d, View<const T> l, View<T> upper) override {
+    launch(stream_, {squares_in(upper), transpose_threads}, upper_kernel<N>, native(d), native(l), native(upper));
+  }
+
+  void transpose(View<const T> from, Symmetry symmetry, View<T> to) override {
+    launch(stream_, {squares_in(to), transpose_threads}, transpose_kernel<N>, native(from), symmetry, native(to));
+  }
+
+  void solve_below(View<const T> square, View<const T> upper, PivotRule<Real<T>> rule, View<T> rows,
+                   Index* failed) override {
+    solve_rows_below<T>(stream_, *this, square, upper, rule, rows, failed);
   }
 
   void divide(BlockDiagonal<T> d, View<T> y) override {

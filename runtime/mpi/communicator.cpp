@@ -34,7 +34,7 @@ std::exception_ptr failure_of(detail::Group& tasks) {
 }  // namespace
 
 Communicator::Communicator(Runtime& runtime, Transport& transport, std::size_t chunk_bytes)
-    : runtime_(runtime), transport_(transport) {
+    : Sequence(runtime, transport.rank()), transport_(transport) {
   if (chunk_bytes == 0 || chunk_bytes > INT_MAX) throw UsageError("a chunk has from 1 to 2^31 - 1 bytes");
   transfers_ = std::make_unique<detail::Transfers>(runtime.engine(), transport, chunk_bytes);
 }
@@ -42,6 +42,7 @@ Communicator::Communicator(Runtime& runtime, Transport& transport, std::size_t c
 Communicator::~Communicator() = default;
 
 std::int64_t Communicator::bytes_sent() const noexcept { return transfers_->bytes_sent(); }
+std::int64_t Communicator::messages_sent() const noexcept { return transfers_->messages_sent(); }
 
 void Communicator::run(const std::function<void()>& body,
                        const std::function<int(const std::exception_ptr&)>& classify) {
@@ -64,7 +65,7 @@ void Communicator::run(const std::function<void()>& body,
     // MPI may still write to the buffers of the open transfers, so they are never given back.
     transfers_->tasks().cancel();
     static_cast<void>(std::exchange(transfers_, nullptr).release());  // NOLINT(bugprone-unused-return-value)
-    transfers_ = std::make_unique<detail::Transfers>(runtime_.engine(), transport_, 1);
+    transfers_ = std::make_unique<detail::Transfers>(runtime().engine(), transport_, 1);
     throw;
   }
   const std::exception_ptr from_tasks = failure_of(transfers_->tasks());
@@ -104,27 +105,9 @@ void Communicator::submit_to_owner(Task task) {
   if (rank() == *owner) submit(std::move(task));
 }
 
-void Communicator::send(const Handle& data, int to, Place place) {
-  if (!data) throw UsageError("an empty handle cannot be sent");
-  transfers_->send(data, to, place);
-}
+void Communicator::add_send(const Handle& data, int to, Place place) { transfers_->send(data, to, place); }
 
-void Communicator::receive(const Handle& data, int from, Place place) {
-  if (!data) throw UsageError("an empty handle cannot be received");
-  transfers_->receive(data, from, place);
-}
-
-void Communicator::broadcast(const Handle& data, std::span<const int> ranks, Place place) {
-  const std::ptrdiff_t count = std::ssize(ranks);
-  const std::ptrdiff_t root = std::ranges::find(ranks, data.owner()) - ranks.begin();
-  const std::ptrdiff_t own = std::ranges::find(ranks, rank()) - ranks.begin();
-  if (root == count || own == count) throw UsageError("the ranks of a broadcast include its owner and its callers");
-  const std::ptrdiff_t seat = (own - root + count) % count;
-  for (std::ptrdiff_t reach = 1; reach < count; reach *= 2) {
-    if (seat < reach && seat + reach < count) send(data, ranks[(own + reach) % count], place);
-    if (seat >= reach && seat < 2 * reach) receive(data, ranks[(own - reach + count) % count], place);
-  }
-}
+void Communicator::add_receive(const Handle& data, int from, Place place) { transfers_->receive(data, from, place); }
 
 void Communicator::wait() {
   transfers_->work_until([this] { return transfers_->all_done(); });
@@ -140,7 +123,6 @@ std::size_t Communicator::await_size(int from) {
 }
 
 void Communicator::await_value(const Handle& data) {
-  if (!data) return;
   const bool& there = transfers_->watch(data);
   transfers_->work_until([&there] { return there; });
 }

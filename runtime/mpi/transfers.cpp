@@ -47,7 +47,10 @@ Place Transfers::reachable(Place wanted) const {
 
 void Transfers::send(const Handle& data, int to, Place place) {
   Peer& peer = peer_at(to);
-  if (to != transport_.rank()) bytes_sent_ += static_cast<std::int64_t>(data.bytes());
+  if (to != transport_.rank()) {
+    bytes_sent_ += static_cast<std::int64_t>(data.bytes());
+    ++messages_sent_;
+  }
   peer.unfinished_sends.insert(peer.sends);
   transfers_.emplace_back(engine_, data, reachable(place), Transfer::Kind::send, to, peer.sends++);
 }

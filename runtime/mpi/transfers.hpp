@@ -23,6 +23,7 @@ class Transfers {
 
   Group& tasks() { return tasks_; }
   std::int64_t bytes_sent() const { return bytes_sent_; }
+  std::int64_t messages_sent() const { return messages_sent_; }
 
   void send(const Handle& data, int to, Place place);
   void receive(const Handle& data, int from, Place place);
@@ -92,6 +93,7 @@ class Transfers {
   std::list<Transfer> transfers_;
   std::vector<Peer> peers_;
   std::int64_t bytes_sent_ = 0;
+  std::int64_t messages_sent_ = 0;
   /// The GPU of this run's latest message that named one. A CUDA-aware MPI works in the thread's current device.
   Place gpu_ = Place::cpu();
   int runs_ = 0;

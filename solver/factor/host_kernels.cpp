@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <bit>
 
 #include "core/loops.hpp"
 #include "factor/devices.hpp"
 #include "factor/host_residual.hpp"
 #include "factor/underflow.hpp"
 #include "sluice/kernels/cpu.hpp"
+#include "sluice/kernels/multipliers.hpp"
 
 namespace sluice {
 namespace {
@@ -12,6 +14,21 @@ namespace {
 namespace cpu = kernels::cpu;
 using kernels::ChildVectors;
 using kernels::Numbering;
+
+/// rows = rows * inverse(upper), by halving the columns, so that nearly all the work is in products.
+template <class T>
+void solve_right(View<const T> upper, bool unit, View<T> rows) {
+  if (rows.cols == 1) {
+    const T inverse = kernels::quotient(T{1}, unit ? T{1} : upper(0, 0));
+    for (Index i = 0; !unit && i < rows.rows; ++i) rows(i, 0) = kernels::times(rows(i, 0), inverse);
+    return;
+  }
+  const auto head = static_cast<Index>(std::bit_floor(rows.cols - 1U));
+  const Index tail = rows.cols - head;
+  solve_right(upper.block(0, 0, head, head), unit, rows.col_range(0, head));
+  cpu::subtract_product(rows.col_range(0, head), upper.block(0, head, head, tail), rows.col_range(head, rows.cols));
+  solve_right(upper.block(head, head, tail, tail), unit, rows.col_range(head, rows.cols));
+}
 
 template <class T>
 class HostKernels final : public TileKernels<T> {
@@ -77,6 +94,31 @@ class HostKernels final : public TileKernels<T> {
 
   void divide(kernels::BlockDiagonal<T> d, View<T> y) override {
     for (Index j = 0; j < y.cols; ++j) d.divide(y.column(j));
+  }
+
+  void make_upper(kernels::BlockDiagonal<T> d, View<const T> l, View<T> upper) override {
+    cpu::make_upper(d, l, upper);
+  }
+
+  void transpose(View<const T> from, kernels::Symmetry symmetry, View<T> to) override {
+    constexpr Index strip = 8;  // a cache line of each column
+    for (Index first = 0; first < to.cols; first += strip) {
+      for (Index i = 0; i < to.rows; ++i) {
+        for (Index j = first; j < std::min(first + strip, to.cols); ++j) to(i, j) = mirror_of(from(j, i), symmetry);
+      }
+    }
+  }
+
+  void solve_below(View<const T> square, View<const T> upper, kernels::PivotRule<Real<T>> rule, View<T> rows,
+                   Index* failed) override {
+    constexpr Index cached_rows = 256;
+    *failed = 0;
+    parallel_chunks_alike(rt_, rows.rows, cached_rows, [&](Index begin, Index end) {
+      solve_right(upper, rule.symmetry != kernels::Symmetry::general, rows.row_range(begin, end));
+      for (Index k = 0; k < rows.cols; ++k) {
+        if (!kernels::finish_multipliers(square, rule, k, rows.row_range(begin, end))) raise_to(*failed, 1);
+      }
+    });
   }
 
   void copy(View<const T> from, View<T> to, const Index* order) override {

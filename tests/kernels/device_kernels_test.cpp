@@ -45,6 +45,38 @@ void check_speculation(Bench<T>& bench) {
   }
 }
 
+/// A symmetric panel's L is that of its LU, unless it has pairs.
+template <class T>
+void check_rows_below(Bench<T>& bench, Symmetry symmetry) {
+  for (const auto& [rows, cols] : {std::pair(2, 1), {40, 32}, {170, 33}, {150, 135}}) {
+    Dense<T> a = dominant<T>(rows, cols, bench.random);
+    for (Index j = 0; j < cols && symmetry != Symmetry::general; ++j) {
+      for (Index i = 0; i <= j; ++i) a(i, j) = i == j ? on_diagonal(a(j, j), symmetry) : mirror_of(a(j, i), symmetry);
+    }
+    Dense<T> expected = a;
+    eliminate(expected, rows, cols, cols);
+    for (Index j = 0; j < cols; ++j) {
+      if (j > 0 && symmetry != Symmetry::general) expected(j - 1, j) = 0;
+      std::copy_n(&expected(0, j), cols, &a(0, j));
+    }
+    Dense<T> spoilt = a;
+    spoilt(rows - 1, cols - 1) = 1000;
+    std::vector<T> room(cols * cols);
+    std::vector<Index> failed(2, -1);
+    bench.run(
+        [&, width = cols](auto& kernels, T* good, T* bad, T* turned, Index* flags) {
+          const View<T> square = at(good, a).row_range(0, width);
+          const View<T> upper = symmetry == Symmetry::general ? square : packed(turned, width, width);
+          if (symmetry != Symmetry::general) kernels.transpose(square, symmetry, upper);
+          for (T* panel : {good, bad})
+            kernels.solve_below(square, upper, {0.01F, 0, symmetry}, at(panel, a).row_range(width, a.rows), flags++);
+        },
+        a.values, spoilt.values, room, failed);
+    EXPECT_TRUE(agree(a, expected, 50));
+    EXPECT_EQ(failed, (std::vector<Index>{0, 1}));
+  }
+}
+
 /// With a strong `diagonal`, only the windows that hold a column to be delayed need a search.
 template <class T>
 void check_pivoting(Bench<T>& bench, Index rows, Index cols, double diagonal) {
@@ -235,6 +267,10 @@ class DeviceKernels : public emulator::HardwareTest {
 
 TEST_P(DeviceKernels, SpeculateOnAPanel) {
   for_each_scalar([](auto& bench) { check_speculation(bench); });
+}
+TEST_P(DeviceKernels, SolveBelowASquare) {
+  for (const Symmetry symmetry : {Symmetry::general, Symmetry::symmetric, Symmetry::hermitian})
+    for_each_scalar([&](auto& bench) { check_rows_below(bench, symmetry); });
 }
 TEST_P(DeviceKernels, PivotAndDelay) {
   for_each_scalar([](auto& bench) { check_pivoting(bench, 110, 70, 0); });

@@ -62,13 +62,17 @@ TEST(Communicator, MoreMessagesThanTagsKeepTheirOrder) {
 TEST(Communicator, ABroadcastReachesAllFromAnyOwner) {
   with_communicator([](Communicator& comm) {
     comm.run([&] {
-      for (int owner = 0; owner < comm.size(); ++owner) {
+      for (int turn = 0; turn < 2 * comm.size(); ++turn) {
+        const int owner = turn / 2;
         const Data<int> data = comm.runtime().create<int>(40, {.owner = owner});
         if (owner == comm.rank()) {
           comm.submit({.data = {write(data)}, .cpu = [=](TaskContext& c) { std::iota(c[data], c[data] + 40, owner); }});
         }
-        comm.broadcast(data, ascending(comm.size(), 0));
+        const std::int64_t before = comm.messages_sent();
+        turn % 2 == 0 ? comm.broadcast(data, ascending(comm.size(), 0)) : comm.relay(data, ascending(comm.size(), 0));
         EXPECT_THAT(comm.await(data).span(), testing::ElementsAreArray(ascending(40, owner)));
+        const bool is_last = (comm.rank() + 1) % comm.size() == owner;
+        EXPECT_TRUE(turn % 2 == 0 || comm.messages_sent() - before == (is_last ? 0 : 1));
       }
     });
   });

@@ -84,6 +84,15 @@ class TileKernels {
   /// `BlockDiagonal::divide` for each column.
   virtual void divide(BlockDiagonal<T> d, View<T> y) = 0;
 
+  /// These three serve a front whose rows lie on several ranks. The first does what `cpu::make_upper` does.
+  virtual void make_upper(BlockDiagonal<T> d, View<const T> l, View<T> upper) = 0;
+  /// to = from', which is conjugated for a Hermitian matrix.
+  virtual void transpose(View<const T> from, Symmetry symmetry, View<T> to) = 0;
+  /// Turns rows of a panel into those of L, given its factored square, and sets the flag to whether a multiplier fails
+  /// the rule. For LU, `upper` is the square, and for L D L' it is the square's `transpose`.
+  virtual void solve_below(View<const T> square, View<const T> upper, PivotRule<Real<T>> rule, View<T> rows,
+                           Index* failed) = 0;
+
   /// Column j becomes column `order[j]` of `from`, or column j if there is no order.
   virtual void copy(View<const T> from, View<T> to, const Index* order) = 0;
 

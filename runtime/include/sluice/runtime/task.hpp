@@ -22,6 +22,7 @@ class Group;
 struct Cost {
   double flops = 0;
   double bytes = 0;
+  double steps = 0;  ///< Those that wait for each other, such as a panel's pivots. More cores do not shorten them.
 };
 
 /// Where a task may run.
