@@ -161,7 +161,8 @@ class CudaKernels final : public GpuKernels<T> {
   void clear(T* data, Offset count) override { cuda::clear(stream_, native(data), count); }
 
   void solve_tree(const SolvePass<T>& pass, std::span<const void* const> storages, const void** scratch) override {
-    cuda::solve_tree(stream_, native(pass), storages, scratch);
+    (pass.work.cols == 1 ? cuda::solve_tree<1, N> : cuda::solve_tree<solve_width<N>, N>)(stream_, native(pass),
+                                                                                         storages, scratch);
   }
 
   void cross_outlets(const SolveOutlet* outlets, Index count, View<T> work, T* root_vectors, bool outward) override {

@@ -32,7 +32,7 @@ __device__ bool collect(const T* place, T& value) {
 /// Waits for the first `count` of some numbers that lie `stride` apart, and sleeps so many nanoseconds between looks.
 template <class T, int Size>
 __device__ void await(const T* first, Offset stride, int count, unsigned pause, T (&values)[Size]) {
-  for (;; __nanosleep(pause)) {
+  for (;;) {
     bool all = true;
 #pragma unroll
     for (int k = 0; k < Size; ++k) {
@@ -40,6 +40,7 @@ __device__ void await(const T* first, Offset stride, int count, unsigned pause, 
       if (k < count) all &= collect(first + k * stride, values[k]);
     }
     if (all) return;
+    if (pause > 0) __nanosleep(pause);
   }
 }
 

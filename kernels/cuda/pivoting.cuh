@@ -1,11 +1,13 @@
 // Threshold partial pivoting with delays, for the fronts on which speculation failed. How many columns a window
 // yields is known only on the device, so the launches are the same whatever happens and read it from the record.
 //
-// A search runs in one thread block. So in tall fronts the whole GPU first tests the diagonal of each window, and only
-// a window in which that fails is searched: a few failed columns cost in proportion to their number.
+// A search runs in one thread block. So in tall fronts the whole GPU first tests the pivots that the square of each
+// window gives, and only a window in which they fail is searched: a few failed columns cost in proportion to their
+// number.
 #pragma once
 
 #include "cuda/speculation.cuh"
+#include "cuda/window_square.cuh"
 
 namespace sluice::kernels::cuda {
 
@@ -110,12 +112,13 @@ __global__ void start_records_kernel(Fronts<T> fronts, Index* records) {
   if (thread() == 0) record.eliminated() = record.window_failed() = 0;
 }
 
-/// Finds whether the window of columns from `first` can pivot on its diagonal, and changes nothing but that flag.
+/// Finds whether the window of columns from `first` can take its pivots from its square, and changes nothing but that
+/// flag.
 template <class T>
 __global__ void __launch_bounds__(side_threads)
-    test_window_kernel(Fronts<T> fronts, Index first, Real<T> limit, Index* records, Index blocks_each) {
+    test_window_kernel(Fronts<T> fronts, Index first, Real<T> threshold, Index* records, Index blocks_each) {
   __shared__ WindowTriangle<T> triangle;
-  __shared__ T room[window * window];
+  __shared__ WindowSquare<T> room;
   const Blocks<T> front = fronts[block() / blocks_each];
   const PivotRecord<Index> record = record_of(front, records);
   const Index size = min(window, front.panel.cols - first);
@@ -123,11 +126,10 @@ __global__ void __launch_bounds__(side_threads)
   const Index mine = record.eliminated() + block() % blocks_each * side_threads + thread();
   if (mine - thread() >= columns.rows) return;
 
-  const View<T> square = packed(room, size, size);
-  bool fine = first + size <= front.candidates;
-  for (int e = thread(); e < size * size; e += threads()) room[e] = fine ? columns(first + e % size, e / size) : T{};
-  __syncthreads();
-  for (int j = 0; j < size; ++j) eliminate_column(square.block(j, j, size - j, size - j));
+  if (first + size > front.candidates) return static_cast<void>(record.window_failed() = 1);
+  const View<const T> square = room.factor(columns.row_range(first, first + size), threshold);
+  const Real<T> limit = 1 / threshold;
+  bool fine = true;
   triangle.load(square, true);
   if (Range{first, first + size}.holds(mine)) {
     const Index i = mine - first;
@@ -155,6 +157,25 @@ __global__ void __launch_bounds__(side_threads)
   if (mine < front.panel.rows) triangle.solve(&front.panel(mine, own.begin), front.panel.stride, own.size(), 0);
 }
 
+/// Factors the square of some columns in the rows from `first` on, and exchanges those with the rows from `begin` on.
+template <class T>
+__device__ void take_square(const View<T>& columns, Index first, Index begin, Real<T> threshold, Index* row_swaps) {
+  __shared__ WindowSquare<T> room;
+  const Index size = columns.cols;
+  const View<const T> square = room.factor(columns.row_range(first, first + size), threshold);
+  if (warp() == 0) {
+    Index wanted = first + room.rows[lane()];  // where the row of this lane's pivot is now
+    for (Index k = 0; k < size; ++k) {
+      const Index row = shuffle(wanted, k);
+      if (lane() == k) row_swaps[begin + k] = row;
+      if (wanted == begin + k) wanted = row;
+      if (begin < first && lane() < size) exchange(columns(begin + k, lane()), columns(row, lane()));
+    }
+  }
+  __syncthreads();
+  for (int j = warp(); j < size && lane() < size; j += warps()) columns(begin + lane(), j) = square(lane(), j);
+}
+
 /// Moves the window of columns from `first` ahead of those rejected so far, and eliminates what it can of it. Of one
 /// that was `tested` and has passed, it eliminates only the square.
 template <class T>
@@ -172,11 +193,8 @@ __global__ void __launch_bounds__(search_threads)
 
   Index j = begin;
   if (tested && record.window_failed() == 0) {
-    if (thread() < size) record.row_swaps()[begin + thread()] = first + thread();
-    for (Index k = 0; k < size && thread() < size; ++k)
-      exchange(panel(begin + k, begin + thread()), panel(first + k, begin + thread()));
-    __syncthreads();
-    for (; j < end; ++j) eliminate_column(panel.block(j, j, end - j, end - j));
+    take_square(panel.col_range(begin, end), first, begin, threshold, record.row_swaps());
+    j = end;
   }
   for (Index untried = end; j < untried;) {
     const Index row = find_pivot(front, j, threshold);
@@ -267,7 +285,7 @@ void pivot_fronts(Stream stream, const FrontGroup<T>& group, Real<T> threshold, 
     const FrontGroup<T> active = group.wider_than(first);
     const Index each = active.most([](const Blocks<T>& front) { return pieces(front.panel.rows, side_threads); });
     const Grid by_rows{tested ? Offset{active.count} * each : 0, side_threads};
-    launch(stream, by_rows, test_window_kernel<T>, active.device, first, 1 / threshold, records, each);
+    launch(stream, by_rows, test_window_kernel<T>, active.device, first, threshold, records, each);
     launch(stream, {active.count, searchers}, search_kernel<T>, active.device, first, threshold, records, tested);
     launch(stream, by_rows, passed_rows_kernel<T>, active.device, records, each);
     const Index blocks_each = active.most([](const Blocks<T>& front) { return pieces(front.columns(), side_threads); });

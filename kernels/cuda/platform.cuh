@@ -85,6 +85,16 @@ __device__ inline void acquire(const Index* counter) {
   asm volatile("{ .reg .s32 seen; ld.acquire.gpu.global.s32 seen, [%0]; }" : : "l"(counter) : "memory");
 }
 
+/// Reads global memory that no running kernel changes, or gives zero unless `present`.
+template <class T>
+__device__ T load_constant(const T* address, bool present) {
+  using Word = std::conditional_t<sizeof(T) == 16, double2, std::conditional_t<sizeof(T) == 8, double, float>>;
+  const Word word = present ? __ldg(reinterpret_cast<const Word*>(address)) : Word{};
+  T value;
+  memcpy(&value, &word, sizeof value);
+  return value;
+}
+
 /// Asks for the cache line at `address`, without waiting for it.
 __device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" : : "l"(address)); }
 /// The same for the cache of the multiprocessor.

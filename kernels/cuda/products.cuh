@@ -111,9 +111,7 @@ struct Quarter {
   int col = warp() / 2 * 32;
   Fragment<T> sums[2][4];
 
-  /// Adds the product of a(i, k) and b(k, j) over the depth of a slice. Rows and columns count from the patch's corner.
-  template <class A, class B>
-  __device__ void add(A a, B b) {
+  __device__ void add(const Slices<T>& slices) {
     const int g = lane() / 4;
     const int t = lane() % 4;
     if constexpr (has_tensor_cores) {
@@ -121,10 +119,10 @@ struct Quarter {
       for (int k = 0; k < Slices<T>::depth; k += 4) {
         T left[4];
 #pragma unroll
-        for (int i = 0; i < 4; ++i) left[i] = a(row + 8 * i + g, k + t);
+        for (int i = 0; i < 4; ++i) left[i] = slices.a[k + t][row + 8 * i + g];
 #pragma unroll
         for (int j = 0; j < 4; ++j) {
-          const T right = b(k + t, col + 8 * j + g);
+          const T right = slices.b[col + 8 * j + g][k + t];
           sums[0][j].add(left[0], left[1], right);
           sums[1][j].add(left[2], left[3], right);
         }
@@ -134,16 +132,12 @@ struct Quarter {
       for (int k = 0; k < Slices<T>::depth; ++k) {
 #pragma unroll
         for (int j = 0; j < 8; ++j) {
-          const T right = b(k, col + j / 2 * 8 + 2 * t + j % 2);
+          const T right = slices.b[col + j / 2 * 8 + 2 * t + j % 2][k];
 #pragma unroll
-          for (int i = 0; i < 4; ++i) sums[i / 2][j / 2].add_to(i % 2 * 2 + j % 2, a(row + 8 * i + g, k), right);
+          for (int i = 0; i < 4; ++i) sums[i / 2][j / 2].add_to(i % 2 * 2 + j % 2, slices.a[k][row + 8 * i + g], right);
         }
       }
     }
-  }
-
-  __device__ void add(const Slices<T>& slices) {
-    add([&](int i, int k) { return slices.a[k][i]; }, [&](int k, int j) { return slices.b[j][k]; });
   }
 
   /// For this and the next, `c` starts at the patch's corner.

@@ -83,10 +83,14 @@ __device__ RowShare<T> share_of_row(const ResidualProblem<T>& problem, Offset be
 template <class T>
 __device__ void finish_row(const ResidualProblem<T>& problem, Offset i, const RowShare<T>& all, ResidualNorms& norms) {
   const Wide<T> residual = widen(problem.b[i]) - all.total;
-  problem.r[i] = narrow<T>(residual);
   const RowSums row{modulus(residual), all.products, all.matrix, modulus(problem.b[i]),
                     problem.starts[i + 1] - problem.starts[i]};
-  raise(norms.componentwise, row_error<T>(row));
+  // After a step of refinement, a row that has only rounding errors left asks for no correction. Near a singular matrix
+  // that would be large, and its own errors would spoil the other rows, which the host would mend column by column.
+  constexpr double rounding = sizeof(Real<T>) == sizeof(double) ? 0x1p-49 : 0x1p-20;
+  const double error = row_error<T>(row);
+  problem.r[i] = problem.last_x != nullptr && error <= rounding ? T{} : narrow<T>(residual);
+  raise(norms.componentwise, error);
   raise(norms.residual, row.residual);
   raise(norms.matrix, row.matrix);
   raise(norms.x, modulus(problem.x[i]));
@@ -151,7 +155,9 @@ __global__ void __launch_bounds__(residual_threads)
 template <class T>
 void compute_residual(Stream stream, const ResidualProblem<T>& problem, ResidualNorms* norms) {
   int team = 1;
-  while (team < warp_size && Offset{8} * team * problem.order <= problem.entries) team *= 2;
+  // A small problem has lanes to spare, with which its longer rows take less time.
+  const Offset lanes = std::max(problem.entries / 8, Offset{128} << 10);
+  while (team < warp_size && Offset{team} * problem.order <= lanes) team *= 2;
   const Offset layers = std::clamp<Offset>(pieces(Offset{problem.order} * team, residual_threads), 1, residual_blocks);
   clear(stream, norms, problem.columns);
   launch(stream, {problem.columns, residual_threads, 0, static_cast<int>(layers)}, residual_kernel<T>, problem, team,

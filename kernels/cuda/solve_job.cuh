@@ -67,10 +67,13 @@ class JobSolver {
   }
 
   __device__ void start_loading_triangle(const View<const T>& factor) {
-    for (int k = 0; k < (transposed_ ? size_ : own_); ++k) {
+    const T* entry = &factor(row(lane()), row(0));
+    const Offset step = forward_ ? factor.stride : -factor.stride;
+#pragma unroll 2
+    for (int k = 0; k < (transposed_ ? size_ : own_); ++k, entry += step) {
       const int out = transposed_ ? k : lane();
       const int in = transposed_ ? lane() : k;
-      if (in < out && out < size_) start_copy(&room_.weight(out, in), &factor(row(lane()), row(k)), true);
+      if (in < out && out < size_) start_copy(&room_.weight(out, in), entry, true);
     }
   }
 
@@ -151,7 +154,8 @@ class JobSolver {
     for (Index s = transposed_ ? job_.strip : forward_ ? front_.first_strip : front_.last_strip;; s += direction) {
       const SolveStrip strip = pass_.strips[s];
       const Range in = transposed_ ? known : Range{max(known.begin, strip.begin), min(known.end, strip.end)};
-      subtract_product(factor_in(strip), in, sums);
+      transposed_ ? subtract_product<true>(factor_in(strip), in, sums)
+                  : subtract_product<false>(factor_in(strip), in, sums);
       if (s == job_.strip) break;
     }
     const bool high = (lane() & 16) != 0;
@@ -163,43 +167,47 @@ class JobSolver {
     for (int c = 0; c < Width; ++c) {
       if (c >= columns_) continue;
       const T first = add_across(high, sums[0][c], sums[2][c], 16);
-      value[c] += add_across(odd, first, add_across(high, sums[1][c], sums[3][c], 16), 8);
+      const T sum = add_across(odd, first, add_across(high, sums[1][c], sums[3][c], 16), 8);
+      value[c] += forward_ ? sum : shuffle(sum, (size_ - 1 - lane()) & (warp_size - 1));
     }
   }
 
   /// A lane takes every eighth row and every fourth input, so that the warp reads whole sectors of memory whether or
   /// not the factor is transposed. The weights are loaded before their inputs are awaited.
+  template <bool Transposed>
   __device__ void subtract_product(const View<const T>& factor, Range all, Row (&sums)[4]) {
     const int first_row = lane() % 8;
     const int first_input = lane() / 8;
-    const Offset out_step = transposed_ ? factor.stride : 1;
-    const Offset in_step = transposed_ ? 1 : factor.stride;
-    const Index blocks = pieces(all.size(), span);
-    const auto block_of = [&](Index k) {
-      return k < blocks ? all.piece(forward_ ? k : blocks - 1 - k, span) : Range{};
+    const auto stride = static_cast<Index>(factor.stride);
+    const Index out_step = Transposed ? stride : 1;
+    const Index in_step = Transposed ? 1 : stride;
+    const T* const corner = factor.data + Offset{job_.begin} * out_step;
+    const Index step = forward_ ? span : -span;
+    Index begin = all.begin + (forward_ ? 0 : (all.size() - 1) / span * span);
+    const auto place_in = [&](Index first) {
+      return lane() < span && all.holds(first + lane()) ? place_of(first + lane()) : -1;
     };
-    Range next = block_of(0);
-    Index next_place = lane() < next.size() ? place_of(next.begin + lane()) : 0;
-    for (Index k = 1; k <= blocks; ++k) {
-      const Range in = next;
-      const Index place = next_place;
+    for (Index place = place_in(begin); all.holds(begin); begin += step) {
+      const int inputs = all.end - begin - first_input;
+      const T* const first = corner + Offset{begin + first_input} * in_step + first_row * out_step;
       T weights[span / 4][4];
 #pragma unroll
-      for (int r = 0; r < 4; ++r) {
-        const T* first =
-            factor.data + row(min(8 * r + first_row, size_ - 1)) * out_step + (in.begin + first_input) * in_step;
+      for (int m = 0; m < span / 4; ++m) {
 #pragma unroll
-        for (int m = 0; m < span / 4; ++m)
-          weights[m][r] = 4 * m + first_input < in.size() ? first[4 * m * in_step] : T{};
+        for (int r = 0; r < 4; ++r) {
+          const bool exists = 4 * m < inputs && 8 * r < size_ - first_row;
+          weights[m][r] =
+              load_constant(first + (Transposed ? 8 * r : 4 * m) * stride + (Transposed ? 4 * m : 8 * r), exists);
+        }
       }
-      next = block_of(k);
-      if (lane() < next.size()) next_place = place_of(next.begin + lane());
-      prefetch_block(factor, next);
+      const Index next_place = place_in(begin + step);
+      if (all.holds(begin + 2 * step)) prefetch_block<Transposed>(corner + Offset{begin + 2 * step} * in_step, stride);
 
       // Jobs whose turn is far leave the mailbox to those whose turn is near.
-      const Index distance = forward_ ? job_.begin - in.end : in.begin - job_.end;
+      const Index distance = forward_ ? job_.begin - begin : begin + span - job_.end;
       Row input{};
-      if (lane() < in.size()) await_row(place, min(distance, 256) * 4, input);
+      if (place >= 0) await_row(place, distance > 64 ? min(distance, 256) * 2 : 0, input);
+      place = next_place;
       __syncwarp();
 #pragma unroll
       for (int c = 0; c < Width; ++c) room_.inputs[c][lane()] = input[c];
@@ -216,31 +224,37 @@ class JobSolver {
     }
   }
 
-  __device__ void prefetch_block(const View<const T>& factor, Range in) const {
-    const Range out{job_.begin, job_.end};
-    const Range rows = transposed_ ? in : out;
-    const Range cols = transposed_ ? out : in;
-    if (in.size() == 0 || lane() >= cols.size()) return;
-    constexpr int line = 128 / sizeof(T);
+  /// A prefetch beyond the factors does no harm.
+  template <bool Transposed>
+  __device__ void prefetch_block(const T* corner, Index stride) const {
+    constexpr int rows = Transposed ? span : warp_size;
+    if (lane() >= (Transposed ? size_ : span)) return;
 #pragma unroll
-    for (int i = 0; i <= warp_size; i += line)
-      prefetch(&factor(min(rows.begin + i, rows.end - 1), cols.begin + lane()));
+    for (int i = 0; i <= rows; i += 128 / sizeof(T)) prefetch(corner + lane() * stride + min(i, rows - 1));
   }
 
+  /// This is the critical path of a solve. The weights of each run of steps are loaded ahead of its chain of shuffles.
   __device__ void substitute(T inverse, Row& value) {
+    constexpr int run = 8;
 #pragma unroll
     for (int c = 0; c < Width; ++c) value[c] = value[c] * inverse;
     finish_copies();
     __syncwarp();
-#pragma unroll 4
-    for (int k = 0; k < min(own_, size_ - 1); ++k) {
-      const bool takes_part = lane() > k && lane() < size_;
-      const T weight = takes_part ? room_.weight(lane(), k) * inverse : T{};
+    const int steps = min(own_, size_ - 1);
+    const int own_steps = lane() < size_ ? min(steps, lane()) : 0;
+#pragma unroll(Width == 1 ? 4 : 1)
+    for (int first = 0; first < warp_size && first < steps; first += run) {
+      T weights[run];
 #pragma unroll
-      for (int c = 0; c < Width; ++c) {
-        if (c >= columns_) continue;
-        const T solved = shuffle(value[c], k);
-        if (takes_part) value[c] = minus_product(value[c], weight, solved);
+      for (int k = 0; k < run; ++k)
+        weights[k] = first + k < own_steps ? room_.weight(lane(), first + k) * inverse : T{};
+#pragma unroll
+      for (int k = 0; k < run; ++k) {
+#pragma unroll
+        for (int c = 0; c < Width; ++c) {
+          const T solved = shuffle(value[c], first + k);
+          if (first + k < own_steps) value[c] = minus_product(value[c], weights[k], solved);
+        }
       }
     }
   }

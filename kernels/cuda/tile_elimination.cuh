@@ -1,139 +1,157 @@
-// The elimination of the planned pivots of one line from one tile, by a warp.
+// The arithmetic on one tile of 32 x 32, by a thread block.
 #pragma once
 
 #include "cuda/fronts.cuh"
 
 namespace sluice::kernels::cuda {
 
-/// A tile in shared memory, as buffer[column][row]. The odd stride lets a warp take a row or a column at full speed.
+inline constexpr int tile_threads = 128;
+
+/// A tile in shared memory. The odd stride lets a warp take a row or a column at full speed.
 template <class T>
 struct TileBuffer {
   static constexpr int stride = warp_size + 1;
-  T data[(warp_size + 1) * stride];  ///< The last column is spare: `subtract` reads beyond the weights that matter.
+  T data[warp_size * stride];
 
-  __device__ T* operator[](int col) { return data + col * stride; }
+  __device__ T* operator[](int k) { return data + k * stride; }
+};
+
+/// The planned pairs among the columns of a line.
+struct PairMask {
+  unsigned bits;
+
+  __device__ bool opens(int k) const { return (bits >> k & 1) != 0; }
+  __device__ bool closes(int k) const { return (bits << 1 >> k & 1) != 0; }
+};
+
+/// The rows of a tile in registers: four threads share a row, and each has every fourth entry. A tile of U is taken by
+/// its columns instead. Entry j of a row takes its weights from weights[k][j], for each pivot k.
+template <class T>
+class TileRows {
+  static constexpr int sharers = tile_threads / warp_size;
+  static constexpr int held = warp_size / sharers;
+
+ public:
+  /// `tile` is stored by columns.
+  __device__ TileRows(TileBuffer<T>& tile, bool by_columns, TileBuffer<T>& weights) : weights_(weights) {
+#pragma unroll
+    for (int c = 0, j = part_; c < held; ++c, j += sharers) x_[c] = by_columns ? tile[row_][j] : tile[j][row_];
+  }
+
+  /// A row has its multiplier for pivot k in multipliers[k][row].
+  __device__ void subtract_product(TileBuffer<T>& multipliers, int pivots) {
+#pragma unroll 4
+    for (int k = 0; k < pivots; ++k) subtract(multipliers[k][row_], k, 0);
+  }
+
+  /// The next three eliminate the first `pivots` of `size` entries, and leave entry j, not divided by its pivot, in
+  /// results[j][row]. This one is for a tile beside the diagonal, whose weights are zero up to their diagonal.
+  __device__ void solve(int size, int pivots, TileBuffer<T>& results) {
+    eliminate(size, pivots, results, [&](int k, int first) { subtract(entry(k - first), k, first); });
+  }
+
+  __device__ void factor_square(int size, int pivots, TileBuffer<T>& results) {
+    __shared__ T diagonal[warp_size];
+    eliminate(size, pivots, results, [&](int k, int first) {
+      if (row_ == k) {
+        if (first + part_ == k) diagonal[k] = x_[0];
+#pragma unroll
+        for (int c = 0, j = first + part_; c < held; ++c, j += sharers) {
+          if (j < warp_size) weights_[k][j] = c > 0 || j > k ? x_[c] : T{};
+        }
+      }
+      const T own = entry(k - first);
+      __syncthreads();
+      const T multiplier = own * reciprocal(diagonal[k]);
+      if (row_ > k) subtract(multiplier, k, first);
+    });
+  }
+
+  __device__ void factor_symmetric_square(int size, int pivots, TileBuffer<T>& results, PairMask pairs,
+                                          Symmetry symmetry) {
+    __shared__ T blocks[warp_size][3];  // of D: the first pivot, the entry below it, and the second pivot
+    eliminate(size, pivots, results, [&](int k, int first) {
+      if (pairs.closes(k)) return;
+      T own = entry(k - first);
+      if (!pairs.opens(k)) {
+        if (part_ == 0) weights_[k][row_] = row_ > k ? mirror_of(own, symmetry) : T{};
+        if (part_ == 1 && row_ == k) blocks[k][0] = own;
+        __syncthreads();
+        if (row_ > k) subtract(own * reciprocal(on_diagonal(blocks[k][0], symmetry)), k, first);
+        return;
+      }
+      T next = entry(k + 1 - first);
+      if (part_ < 2) weights_[k + part_][row_] = row_ > k + 1 ? mirror_of(part_ == 0 ? own : next, symmetry) : T{};
+      if (part_ == 2 && row_ == k) blocks[k][0] = own;
+      if (part_ == 2 && row_ == k + 1) blocks[k][1] = own, blocks[k][2] = next;
+      __syncthreads();
+      if (row_ <= k + 1) return;
+      PairInverse<T>(blocks[k][0], blocks[k][1], blocks[k][2], symmetry).scale_row(own, next);
+      subtract(own, k, first);
+      subtract(next, k + 1, first);
+    });
+  }
+
+ private:
+  /// Of the thread's row, counted from the entry that the first sharer has in x_[0]. It is among the first eight.
+  __device__ T entry(int j) const { return shuffle(j < sharers ? x_[0] : x_[1], lane() - part_ + j % sharers); }
+
+  /// x_[0] is in the run of entries from `first` on.
+  __device__ void subtract(T multiplier, int k, int first) {
+    const T* const weights = weights_[k] + first + part_;
+#pragma unroll
+    for (int c = 0; c < held; ++c) {
+      if (first + c * sharers < warp_size) x_[c] = minus_product(x_[c], multiplier, weights[c * sharers]);
+    }
+  }
+
+  /// After each run of entries the registers move up, which lets the loop stay rolled.
+  template <class Step>
+  __device__ void eliminate(int size, int pivots, TileBuffer<T>& results, Step step) {
+#pragma unroll 1
+    for (int first = 0; first < size; first += sharers) {
+#pragma unroll 1
+      for (int k = first; k < min(first + sharers, pivots); ++k) step(k, first);
+      results[first + part_][row_] = x_[0];
+#pragma unroll
+      for (int c = 1; c < held; ++c) x_[c - 1] = x_[c];
+    }
+    __syncthreads();
+  }
+
+  const int row_ = thread() / sharers;
+  const int part_ = thread() % sharers;
+  TileBuffer<T>& weights_;
+  T x_[held];
 };
 
 /// Turns a column of L D, or in LU one that is not yet divided by its pivot, into that of L.
 template <class T>
 struct ColumnScale {
   T own;
-  T partner;  ///< The weight of the other column of its pair.
-  Real<T> limit;
+  T partner;           ///< The weight of the other column of its pair.
+  Real<T> pivot_size;  ///< Infinite unless large multipliers can be harmless; see `PivotRule`.
 
-  /// For column k of a line, with `d(i, j)` for the entries of its square of pivots on and just above the diagonal.
-  /// A pivot that will not do gets a limit that nothing passes.
+  /// For column k of a line, with `d(i, j)` for the entries of D on and just below its diagonal. Returns whether the
+  /// pivot will do.
   template <class Square>
-  __device__ static ColumnScale of(int k, unsigned pairs, const PivotRule<Real<T>>& rule, Square d) {
-    const bool opens = (pairs >> k & 1) != 0;
-    if (!opens && (pairs << 1 >> k & 1) == 0) {
-      const T pivot = on_diagonal(d(k, k), rule.symmetry);
-      const Real<T> size = magnitude(pivot);
-      const Real<T> limit = rule.symmetry == Symmetry::general ? 1 / rule.threshold : rule.limit_for(size);
-      return {reciprocal(pivot), T{}, is_invertible(size) ? limit : -1};
+  __device__ bool find(int k, PairMask pairs, Symmetry symmetry, Square d) {
+    constexpr auto infinity = static_cast<Real<T>>(HUGE_VAL);
+    if (!pairs.opens(k) && !pairs.closes(k)) {
+      const T pivot = on_diagonal(d(k, k), symmetry);
+      *this = {reciprocal(pivot), T{}, symmetry == Symmetry::general ? infinity : magnitude(pivot)};
+      return is_invertible(magnitude(pivot));
     }
-    const int first = opens ? k : k - 1;
-    const PairInverse<T> pair(d(first, first), mirror_of(d(first, first + 1), rule.symmetry), d(first + 1, first + 1),
-                              rule.symmetry);
-    return {opens ? pair.top : pair.bottom, opens ? pair.below : pair.above,
-            pair.is_sound ? rule.limit_for_pair() : -1};
+    const int first = pairs.opens(k) ? k : k - 1;
+    const PairInverse<T> pair(d(first, first), d(first + 1, first), d(first + 1, first + 1), symmetry);
+    *this = first == k ? ColumnScale{pair.top, pair.below, infinity} : ColumnScale{pair.bottom, pair.above, infinity};
+    return pair.is_sound;
   }
 
-  __device__ ColumnScale in_lane(int from) const {
-    return {shuffle(own, from), shuffle(partner, from), shuffle(limit, from)};
+  __device__ bool accepts(T multiplier, const PivotRule<Real<T>>& rule) const {
+    const Real<T> size = magnitude(multiplier);
+    return size * rule.threshold <= 1 || size * size * pivot_size < rule.harmless;
   }
-};
-
-/// A lane has one row of the tile in its registers, or one column of a tile of U. Each step drops the first entry and
-/// moves the others up, which lets the loop stay rolled. Afterwards buffer[k][lane] is its k-th entry, still undivided.
-/// In L D L' the buffer has the mirror images of the entries.
-template <class T>
-class TileElimination {
- public:
-  /// `size` is that of the line, whose first `pivots` are eliminated.
-  __device__ TileElimination(TileBuffer<T>& buffer, bool by_columns, int size, int pivots, Symmetry symmetry)
-      : buffer_(buffer), size_(size), pivots_(pivots), symmetry_(symmetry) {
-#pragma unroll
-    for (int j = 0; j < warp_size; ++j) x_[j] = by_columns ? buffer[lane()][j] : mirror_of(buffer[j][lane()], symmetry);
-    __syncwarp();
-  }
-
-  /// For a tile beside the diagonal. Entry j takes buffer[k][j] times entry k, times lane k's `scale`.
-  __device__ void solve(T scale) {
-    eliminate([&](int k) { return x_[0] * shuffle(scale, k); });
-  }
-
-  __device__ void factor_square() {
-    eliminate([&](int k) {
-      if (lane() == k)
-        in_runs(size_ - k, [&](int j) {
-          if (k + j < warp_size) buffer_[k][k + j] = x_[j];
-        });
-      __syncwarp();
-      const T multiplier = x_[0] * reciprocal(buffer_[k][k]);
-      return lane() > k ? multiplier : T{};
-    });
-  }
-
-  /// The weights are the columns as they were, and the mirror image of a multiplier goes with that of a row.
-  __device__ void factor_symmetric_square(unsigned pairs) {
-    T second{};
-    eliminate(
-        [&](int k) {
-          if ((pairs << 1 >> k & 1) != 0) return second;
-          const bool opens = (pairs >> k & 1) != 0;
-          buffer_[k][lane()] = mirror_of(x_[0], symmetry_);
-          if (opens) buffer_[k + 1][lane()] = mirror_of(x_[1], symmetry_);
-          __syncwarp();
-          if (!opens) return x_[0] * reciprocal(on_diagonal(buffer_[k][k], symmetry_));
-          T first = mirror_of(x_[0], symmetry_);
-          T other = mirror_of(x_[1], symmetry_);
-          PairInverse<T>(buffer_[k][k], buffer_[k][k + 1], buffer_[k + 1][k + 1], symmetry_).scale_row(first, other);
-          second = mirror_of(other, symmetry_);
-          held_ = x_[1];
-          return mirror_of(first, symmetry_);
-        },
-        pairs);
-  }
-
- private:
-  /// Calls `use(j)` for each j below `count` and for up to 7 more, so that the registers can be named.
-  template <class Use>
-  __device__ static void in_runs(int count, Use use) {
-#pragma unroll
-    for (int run = 0; run < warp_size; run += 8) {
-      if (run >= count) break;
-#pragma unroll
-      for (int j = run; j < run + 8; ++j) use(j);
-    }
-  }
-
-  /// The second column of a pair keeps the value that it had before the first was eliminated.
-  template <class Multiplier>
-  __device__ void eliminate(Multiplier multiplier_at, unsigned pairs = 0) {
-#pragma unroll 1
-    for (int k = 0; k < pivots_; ++k) {
-      const T result = (pairs << 1 >> k & 1) != 0 ? held_ : x_[0];
-      const T multiplier = multiplier_at(k);
-      const T* const weights = buffer_[k] + k;
-      in_runs(size_ - k, [&](int j) {
-        if (j > 0) x_[j - 1] = minus_product(x_[j], multiplier, weights[j]);
-      });
-      __syncwarp();
-      buffer_[k][lane()] = result;
-    }
-    in_runs(size_ - pivots_, [&](int j) {
-      if (pivots_ + j < size_) buffer_[pivots_ + j][lane()] = x_[j];
-    });
-    __syncwarp();
-  }
-
-  TileBuffer<T>& buffer_;
-  const int size_;
-  const int pivots_;
-  const Symmetry symmetry_;
-  T x_[warp_size];
-  T held_{};
 };
 
 }  // namespace sluice::kernels::cuda

@@ -5,7 +5,13 @@
 
 namespace sluice::kernels::cuda {
 
-inline constexpr int solve_warps = 4;
+inline constexpr int solve_warps = 2;
+
+/// As many thread blocks as leave each the registers that it needs.
+template <class T, int Width>
+inline constexpr int resident_solves = Width > 1       ? 4
+                                       : sizeof(T) > 8 ? 6
+                                                       : 7;
 
 /// The right-hand sides that one job takes if there are several.
 template <class T>
@@ -15,7 +21,7 @@ inline constexpr int solve_width = sizeof(T) > 8 ? 4 : 8;
 /// however few of them the GPU admits. Neighbouring turns take the right-hand sides of one job, and share its factors
 /// in the cache.
 template <class T, int Width>
-__global__ void __launch_bounds__(solve_warps* warp_size, Width > 1 ? 3 : 4)
+__global__ void __launch_bounds__(solve_warps* warp_size, resident_solves<T, Width>)
     tree_solve_kernel(const __grid_constant__ SolvePass<T> pass, const T* const* storages, Index* turns) {
   JobRoom<T, Width>& room = shared_memory<JobRoom<T, Width>>()[warp()];
   const Index groups = pieces(pass.work.cols, Width);
@@ -27,19 +33,13 @@ __global__ void __launch_bounds__(solve_warps* warp_size, Width > 1 ? 3 : 4)
   }
 }
 
-template <class T>
+template <int Width, class T>
 void solve_tree(Stream stream, const SolvePass<T>& pass, std::span<const void* const> storages, const void** scratch) {
-  const T* const* table = reinterpret_cast<const T**>(scratch);
   Index* const turns = write_addresses(stream, storages, scratch);
-  const Offset jobs = Offset{pass.job_count} * pieces(pass.work.cols, solve_width<T>);
-  const Offset blocks = std::min<Offset>(pieces(jobs, solve_warps), 4 * multiprocessors());
-  if (pass.work.cols == 1) {
-    launch(stream, {blocks, solve_warps * warp_size, solve_warps * sizeof(JobRoom<T, 1>)}, tree_solve_kernel<T, 1>,
-           pass, table, turns);
-  } else {
-    launch(stream, {blocks, solve_warps * warp_size, solve_warps * sizeof(JobRoom<T, solve_width<T>>)},
-           tree_solve_kernel<T, solve_width<T>>, pass, table, turns);
-  }
+  const Offset jobs = Offset{pass.job_count} * pieces(pass.work.cols, Width);
+  const Offset blocks = std::min<Offset>(pieces(jobs, solve_warps), resident_solves<T, Width> * multiprocessors());
+  launch(stream, {blocks, solve_warps * warp_size, solve_warps * sizeof(JobRoom<T, Width>)},
+         tree_solve_kernel<T, Width>, pass, reinterpret_cast<const T**>(scratch), turns);
 }
 
 /// A warp for each job of the backward pass, and a layer for each column. Adding zero clears the sign of a posted zero.

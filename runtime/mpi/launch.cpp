@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <sluice/runtime/transport.hpp>
 #include <utility>
@@ -45,7 +46,9 @@ Launch launch() {
   // prterun, and Hydra with -pmi-port. Open MPI 4 also sets the first in a process that it finds running alone.
   for (const char* name : {"PMIX_RANK", "PMI_ID"}) {
     const char* rank = std::getenv(name);
-    if (rank != nullptr && std::getenv("OMPI_MCA_ess") == nullptr) return {std::atoi(rank), std::atoi(rank) + 1, true};
+    if (rank == nullptr || std::getenv("OMPI_MCA_ess") != nullptr) continue;
+    const char* on_host = std::getenv("MPI_LOCALNRANKS");  // Hydra's
+    return {std::atoi(rank), std::max(std::atoi(rank) + 1, on_host != nullptr ? std::atoi(on_host) : 0), true};
   }
   return {};
 }

@@ -54,10 +54,12 @@ void FactoredMatrix<T>::take_values(std::span<const T> values) {
 
 template <class T>
 void FactoredMatrix<T>::factor(std::span<const T> values, bool reuse_pivots) {
-  // A GPU tests and sorts many values sooner than the host would copy them.
+  // A GPU tests and sorts many values sooner than the host would copy them. For few, its answers take too long.
   constexpr std::size_t many = 1 << 20;
-  const bool goes_straight = values.size() >= many && team_ == nullptr && factorer_ && !is_mixed();
-  if (goes_straight && factor_from_gpu(Data<T>(matrix_.runtime.borrow(values)), reuse_pivots)) return;
+  if (team_ == nullptr && factorer_ && factorer_->statistics().gpus > 0 && !is_mixed()) {
+    if (values.size() < many) matrix_.pin_values();
+    if (values.size() >= many && factor_from_gpu(Data<T>(matrix_.runtime.borrow(values)), reuse_pivots)) return;
+  }
   take_values(values);
   if (factorer_) factorer_->factor(reuse_pivots);
   has_factors_ = true;

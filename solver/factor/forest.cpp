@@ -1,7 +1,8 @@
 // The schedule of a forest: a GPU factors it batch by batch.
 //
 // Step by step, the host reads each batch's flags, has the fronts that failed assembled again and factored with a pivot
-// search, and sizes the next batch by what they delayed. Once a forest has gone through without a failure, all its
+// search, and sizes the next batch by what they delayed. Once a forest has gone through without a failure, or if
+// its diagonal is that of a definite matrix, all its
 // batches are submitted at once, and their flags are read at the end. If one then fails, it starts over step by step.
 // A small forest would spend its time on launches, so from the first time on it is tried in a single one.
 #include <algorithm>
@@ -36,9 +37,10 @@ class ForestSteps {
     std::vector<Data<Index>> flags;
     const bool laid_out = std::exchange(forest_.follows_tree, false);
     if (!laid_out) form_batches();
+    if (!laid_out) lay_out_all();
     if (!laid_out && is_small()) plan_one_launch();
     if (forest_.tiles) return {speculate_in_one_launch()};
-    if (!laid_out) return flags;
+    if (!laid_out && run_.rule.harmless == 0) return flags;  // a definite diagonal makes a failure unlikely
     // A task holds its memory from its launch, and these are launched at once. So the batches take turns in one room.
     std::array<Offset, 3> most{};
     for (Index b = 0; b < batches(); ++b) {
@@ -51,23 +53,10 @@ class ForestSteps {
     return flags;
   }
 
-  /// Sizes and places the fronts of batch b, from the delays that the log has for the batch before.
+  /// Sizes and places the fronts of batch b again, from the delays that the log has for the batch before.
   void lay_out(Index b) {
-    Batch<T>& batch = forest_.batches[b];
-    std::vector<std::tuple<Offset, Index, Index>> order;  // the key for launches, the front, and its added pivots
-    order.reserve(batch.members.size());
-    for (const Index f : batch.members) {
-      const kernels::Growth growth = run_.admit(f);
-      order.emplace_back(kernels::launch_key(growth.own + growth.delayed, tree_.fronts[f].border), f, growth.delayed);
-    }
-    std::sort(order.begin(), order.end());
-    batch = {};
-    batch.fronts.reserve(order.size());
-    Offset factor_entries = 0;
-    for (const auto& [key, f, delayed] : order) add_front(b, f, delayed, factor_entries);
-    batch.fronts_handle = lend(run_.devices.runtime(), batch.fronts);
-    batch.children_handle = lend(run_.devices.runtime(), batch.children);
-    batch.factors = run_.devices.create(factor_entries);
+    size_fronts(b);
+    link_children(b);
   }
 
   /// Returns a flag for the whole batch, followed by one for each front. A flag is set if a pivot failed. Where no
@@ -97,13 +86,15 @@ class ForestSteps {
     return records;
   }
 
-  void note(const Index* records) {
+  /// Returns whether any front has delayed a pivot.
+  bool note(const Index* records) {
     for (Index i = 0; i < count(failures_->fronts); ++i) {
       const BatchFront& front = failures_->fronts[i];
       const Index f = failures_->members[i];
       if (auto pivoting = run_.form.pivoting_of({records + front.record, front.pivots}, tree_.pairs_of(f)))
         run_.log.note(f, std::move(*pivoting));
     }
+    return std::ranges::any_of(failures_->members, [&](Index f) { return run_.log.delayed_by(f) > 0; });
   }
 
   /// The roots are the last batch. The rows and columns that they delay still lie among their factors.
@@ -159,7 +150,6 @@ class ForestSteps {
 
   /// The contribution blocks lie batch after batch, from the roots down.
   void plan_one_launch() {
-    for (Index b = 0; b < batches(); ++b) lay_out(b);
     std::vector<PlacedFront> placed;
     Offset first = 0;
     for (Index b = batches() - 1; b >= 0; first += forest_.batches[b--].contribution_entries) {
@@ -198,6 +188,34 @@ class ForestSteps {
     return failed;
   }
 
+  /// As if no pivot were delayed.
+  void lay_out_all() {
+    constexpr Index least_shared = 4096;
+    const Index grain = part_.end - part_.begin < least_shared ? batches() : 1;
+    for (const auto step : {&ForestSteps::size_fronts, &ForestSteps::link_children}) {
+      runtime::parallel_chunks(run_.devices.runtime(), batches(), grain, [&](Index begin, Index end) {
+        for (Index b = begin; b < end; ++b) (this->*step)(b);
+      });
+    }
+  }
+
+  void size_fronts(Index b) {
+    Batch<T>& batch = forest_.batches[b];
+    std::vector<std::tuple<Offset, Index, Index>> order;  // the key for launches, the front, and its added pivots
+    order.reserve(batch.members.size());
+    for (const Index f : batch.members) {
+      const kernels::Growth growth = run_.admit(f);
+      order.emplace_back(kernels::launch_key(growth.own + growth.delayed, tree_.fronts[f].border), f, growth.delayed);
+    }
+    std::sort(order.begin(), order.end());
+    batch = {};
+    batch.fronts.reserve(order.size());
+    Offset factor_entries = 0;
+    for (const auto& [key, f, delayed] : order) add_front(b, f, delayed, factor_entries);
+    batch.fronts_handle = lend(run_.devices.runtime(), batch.fronts);
+    batch.factors = run_.devices.create(factor_entries);
+  }
+
   void add_front(Index b, Index f, Index delayed, Offset& factor_entries) {
     constexpr Offset alignment = 4;  // in scalars: cuBLAS has faster kernels for aligned blocks
     const auto take = [](Offset& used, Offset size) {
@@ -218,16 +236,23 @@ class ForestSteps {
          .pivots = front.pivots + delayed,
          .delayed = delayed,
          .border = front.border,
-         .first_child = count(batch.children),
+         .first_child = batch.fronts.empty() ? 0 : batch.fronts.back().first_child + batch.fronts.back().children,
          .children = count(tree_.children_of(f)),
          .first_pivot = front.first_pivot});
-    for (Index first_delayed = front.pivots; const Index c : tree_.children_of(f)) {
-      const BatchFront& child = forest_.batches[b - 1].fronts[forest_.positions[c - part_.begin]];
-      const Index passed = run_.log.delayed_by(c);
-      batch.children.push_back({child.factors, child.contribution, tree_.fronts[c].first_map, child.pivots,
-                                child.border, child.pivots - passed,
-                                std::exchange(first_delayed, first_delayed + passed)});
+  }
+
+  void link_children(Index b) {
+    Batch<T>& batch = forest_.batches[b];
+    for (const Index f : batch.members) {
+      for (Index first_delayed = tree_.fronts[f].pivots; const Index c : tree_.children_of(f)) {
+        const BatchFront& child = forest_.batches[b - 1].fronts[forest_.positions[c - part_.begin]];
+        const Index passed = run_.log.delayed_by(c);
+        batch.children.push_back({child.factors, child.contribution, tree_.fronts[c].first_map, child.pivots,
+                                  child.border, child.pivots - passed,
+                                  std::exchange(first_delayed, first_delayed + passed)});
+      }
     }
+    batch.children_handle = lend(run_.devices.runtime(), batch.children);
   }
 
   /// Submits the pivot search on the failures of batch b or, without any, the speculation on all of it.
@@ -292,15 +317,16 @@ Procedure factor_forest(FactorRun<T>& run, Index part) {
   }
 
   bool searched = false;
+  bool delayed = false;
   for (Index b = 0; !passed && b < steps.batches(); ++b) {
-    steps.lay_out(b);
+    if (delayed) steps.lay_out(b);
     const Data<Index> flags = steps.speculate(b);
     const Index* failed = co_await flags;
     if (*failed == 0) continue;
     searched = true;
     const Data<Index> records = steps.search(b, failed + 1);
     const Index* outcomes = co_await records;
-    steps.note(outcomes);
+    delayed = steps.note(outcomes) || delayed;
   }
   steps.finish(!searched);
 }

@@ -25,9 +25,10 @@ Array<Index> unmatched_rows(runtime::Runtime& rt, SparseView<T> matrix) {
 }  // namespace
 
 template <class T>
-DiagonalSigns diagonal_signs(runtime::Runtime& rt, SparseView<T> matrix, const Scaling& scaling) {
+DiagonalSigns diagonal_signs(runtime::Runtime& rt, SparseView<T> matrix, const Scaling& scaling,
+                             std::span<const Offset> places) {
   const auto diagonal = [&](Index i) -> double {
-    const Offset k = matrix.pattern.find(i, i);
+    const Offset k = places.empty() ? matrix.pattern.find(i, i) : places[i];
     return k == none ? 0 : std::real(matrix.values[k]);
   };
   const double sign = std::copysign(1.0, diagonal(0));
@@ -94,9 +95,9 @@ Scaling Mirrored<T>::scaling(runtime::Runtime& rt) const {
   return {exponents, exponents};
 }
 
-#define SLUICE_INSTANTIATE(T)                                                              \
-  template DiagonalSigns diagonal_signs(runtime::Runtime&, SparseView<T>, const Scaling&); \
-  template Scaling symmetric_scaling(runtime::Runtime&, SparseView<T>, const Scaling&);    \
+#define SLUICE_INSTANTIATE(T)                                                                                       \
+  template DiagonalSigns diagonal_signs(runtime::Runtime&, SparseView<T>, const Scaling&, std::span<const Offset>); \
+  template Scaling symmetric_scaling(runtime::Runtime&, SparseView<T>, const Scaling&);                             \
   template struct Mirrored<T>;
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

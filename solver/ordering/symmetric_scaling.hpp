@@ -14,8 +14,10 @@ struct DiagonalSigns {
   bool negative = false;  ///< Whether all entries are.
 };
 
+/// `places` has that of each diagonal entry among the values, or `none`. If it is empty, they are searched for.
 template <class T>
-DiagonalSigns diagonal_signs(runtime::Runtime& rt, SparseView<T> matrix, const Scaling& scaling);
+DiagonalSigns diagonal_signs(runtime::Runtime& rt, SparseView<T> matrix, const Scaling& scaling,
+                             std::span<const Offset> places = {});
 
 /// The mean of the exponents of rows and columns. In a symmetric matrix it keeps the entries as small as `scaling`
 /// does, and those of the best matching as large. Unless the matrix may be definite, long rows sink as in

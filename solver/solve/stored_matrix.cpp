@@ -48,6 +48,12 @@ runtime::Acquired<T> StoredMatrix<T>::new_values() {
 }
 
 template <class T>
+void StoredMatrix<T>::pin_values() {
+  forget_values();
+  if (!std::exchange(is_pinned_, true)) values = runtime.create<T>(pattern.entries(), {.pinned = true});
+}
+
+template <class T>
 bool StoredMatrix<T>::gather_on_gpu(Devices<T>& devices, const SourceHandles& sources, const Data<T>& given) {
   forget_values();
   gpu_devices_ = &devices;
@@ -79,9 +85,11 @@ void StoredMatrix<T>::test_symmetry(Symmetry symmetry, runtime::TaskGroup& group
 }
 
 template <class T>
-DiagonalSigns StoredMatrix<T>::diagonal_signs(const Scaling& scaling) const {
-  if (gpu_devices_ == nullptr)
-    return sluice::diagonal_signs<T>(runtime, {pattern, runtime::acquire(values).span()}, scaling);
+DiagonalSigns StoredMatrix<T>::diagonal_signs(const Scaling& scaling) {
+  if (gpu_devices_ == nullptr) {
+    if (diagonal_.empty()) diagonal_ = tabulate<Offset>(runtime, order(), [&](Index i) { return pattern.find(i, i); });
+    return sluice::diagonal_signs<T>(runtime, {pattern, runtime::acquire(values).span()}, scaling, diagonal_);
+  }
   const auto exponents = lend(runtime, scaling.rows);
   const auto found = find_on_gpu<kernels::DiagonalFindings>(*gpu_devices_, "inspect diagonal",
                                                             {read(starts), read(cols), read(values), read(exponents)},

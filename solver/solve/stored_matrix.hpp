@@ -27,6 +27,9 @@ class StoredMatrix {
 
   /// For the caller to fill in.
   runtime::Acquired<T> new_values();
+  /// Has new values written to pinned memory from now on, from which a GPU takes them soonest. The present ones are
+  /// lost.
+  void pin_values();
   /// Takes new values on the first GPU, and returns whether they are finite. The transpose, the test of symmetry and
   /// the signs of the diagonal are then found there too.
   bool gather_on_gpu(Devices<T>& devices, const SourceHandles& sources, const Data<T>& given);
@@ -40,7 +43,7 @@ class StoredMatrix {
   /// Throws `Failure::bad_input` unless they have it, also after scaling. The message says what it is needed for, and
   /// names an entry.
   void require(Symmetry symmetry, const char* purpose, int index_base);
-  DiagonalSigns diagonal_signs(const Scaling& scaling) const;
+  DiagonalSigns diagonal_signs(const Scaling& scaling);
 
   /// r = b - M x. `last_x` is the iterate before x, if there is one.
   ResidualNorms residual(std::span<const T> b, std::span<const T> x, std::span<T> r, const T* last_x = nullptr) const;
@@ -53,7 +56,7 @@ class StoredMatrix {
   const SparseRows& pattern;
   const runtime::Data<const Offset> starts;
   const runtime::Data<const Index> cols;
-  const runtime::Data<T> values;
+  runtime::Data<T> values;
 
  private:
   struct Transpose;
@@ -68,6 +71,8 @@ class StoredMatrix {
 
   Devices<T>* gpu_devices_ = nullptr;  ///< Set while the values are from `gather_on_gpu`.
   const T* host_values_ = nullptr;     ///< Set while they are from `new_values`, and so stay where they are.
+  bool is_pinned_ = false;
+  Array<Offset> diagonal_;  ///< The place of each of its entries, once their signs have been asked for.
   SymmetryTest symmetry_test_;
   std::optional<Offset> misfits_[2];  ///< Of the present values, as a symmetric and as a Hermitian matrix.
   std::unique_ptr<Transpose> transpose_;

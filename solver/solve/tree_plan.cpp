@@ -70,11 +70,19 @@ class PassPlanner {
     }
   }
 
+  /// In pieces of about equal numbers of rows.
   template <class Use>
   void for_fronts(const Array<Index>& list, Use use) {
-    constexpr Index grain = 512;
-    runtime::parallel_for(rt_, (count(list) + grain - 1) / grain, [&](Index piece) {
-      for (Index k = piece * grain; k < std::min((piece + 1) * grain, count(list)); ++k) use(list[k]);
+    constexpr Offset rows_in_piece = 1 << 16;
+    std::vector<Index> cuts{0};
+    for (Offset k = 0, rows = 0; k < count(list); ++k) {
+      rows += solved_[list[k]].order;
+      if (rows < rows_in_piece && k + 1 < count(list)) continue;
+      cuts.push_back(static_cast<Index>(k + 1));
+      rows = 0;
+    }
+    runtime::parallel_for(rt_, count(cuts) - 1, [&](Index piece) {
+      for (Index k = cuts[piece]; k < cuts[piece + 1]; ++k) use(list[k]);
     });
   }
 

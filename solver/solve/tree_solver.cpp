@@ -19,6 +19,7 @@ class TreeSolver final : public PartSolver<T> {
     const auto parts = std::span(view.partition.parts).subspan(first, last + 1 - first);
     solved_.first = std::ranges::min(parts, {}, &Part::begin).begin;
     solved_.fronts.resize(std::ranges::max(parts, {}, &Part::end).end - solved_.first);
+    solved_.strips.reserve(solved_.fronts.size() * (tree_.is_symmetric() ? 1 : 2));
     solved_.stage_of.assign(solved_.fronts.size(), none);
     for (Index p = first; p <= last; ++p) {
       const auto* forest = std::get_if<ForestFactors<T>>(&view.factors[p]);
@@ -41,6 +42,7 @@ class TreeSolver final : public PartSolver<T> {
   Offset extra_rows() const override { return solved_.rows; }
 
   void forward(const Pass<T>& pass, const Submit& submit) const override {
+    plan_passes(pass.triangle);
     for (Index s = 0; s < solved_.stages; ++s) submit(on_stage(pass, s, s));
   }
 
@@ -50,7 +52,7 @@ class TreeSolver final : public PartSolver<T> {
   }
 
   void store(const Pass<T>& pass, runtime::Mode mode, const Submit& submit) const override {
-    const Lists& lists = lists_for(pass.triangle);
+    const Lists& lists = lists_.at(pass.triangle);
     Task all = task("store", {read(own_work()),
                               read(fronts_),
                               read(lists.jobs),
@@ -145,15 +147,19 @@ class TreeSolver final : public PartSolver<T> {
     }
   }
 
-  const Lists& lists_for(kernels::Triangle triangle) const {
-    const auto found = lists_.find(triangle);
-    if (found != lists_.end()) return found->second;
-    return lists_.try_emplace(triangle, rt(), plan_pass(rt(), solved_, triangle)).first->second;
+  /// Plans both passes of the solve that starts with this triangle, side by side, unless that has been done.
+  void plan_passes(kernels::Triangle first) const {
+    if (lists_.contains(first)) return;
+    const auto [forward, backward] = view_.form.passes(is_transposed(first));
+    const std::array triangles{forward.triangle, backward.triangle};
+    std::array<PassPlan, 2> plans;
+    runtime::parallel_for(rt(), 2, [&](Index k) { plans[k] = plan_pass(rt(), solved_, triangles[k]); });
+    for (const Index k : {1, 0}) lists_.try_emplace(triangles[k], rt(), std::move(plans[k]));
   }
 
   /// The task for the stage whose turn in the pass it is.
   Task on_stage(const Pass<T>& pass, Index turn, Index stage) const {
-    const Lists& lists = lists_for(pass.triangle);
+    const Lists& lists = lists_.at(pass.triangle);
     const bool forward = is_forward(pass.triangle);
     const bool starts = forward && turn == 0;
     const auto table = view_.devices.template create<const void*>(kernels::address_table_size(count(stages_[stage])));

@@ -86,6 +86,11 @@ void start_copy(T* to, const T* from, bool present) {
   *to = present ? *from : T{};
 }
 
+template <class T>
+T load_constant(const T* address, bool present) {
+  return present ? *address : T{};
+}
+
 inline void finish_copies() {}
 inline void acquire(const Index* /*counter*/) {}
 inline void prefetch_near(const void* /*address*/) {}

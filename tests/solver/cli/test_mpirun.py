@@ -116,7 +116,9 @@ def test_a_rank_without_address_space_ends_the_job_with_status_4(mebibytes: int)
     assert done.returncode == 4 and "memory" in errors(done)[0]
 
 
-@pytest.mark.parametrize("variables", [{"PMI_RANK": "1", "PMI_SIZE": "2"}, {"PMI_ID": "1"}])
+@pytest.mark.parametrize(
+    "variables", [{"PMI_RANK": "1", "PMI_SIZE": "2"}, {"PMI_ID": "1"}, {"PMI_ID": "0", "MPI_LOCALNRANKS": "2"}]
+)
 def test_the_launcher_of_another_mpi_is_named(variables: dict[str, str]) -> None:
     done = run(SLUICE, "cd2d:3", env=ENV | variables)
     assert done.returncode == 4 and len(errors(done)) == 1 and "another MPI" in done.stderr

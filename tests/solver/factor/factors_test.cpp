@@ -272,7 +272,7 @@ TEST_P(TheFactors, OfWideFrontsInABatch) {
   if (!on_gpu()) GTEST_SKIP() << "only a GPU has batches";
   on_one_rank<double>(true, Symmetry::general, none, {small()}, true);
   on_one_rank<std::complex<float>>(true, Symmetry::hermitian, none, {small()}, true);
-  on_one_rank<double>(true, Symmetry::general, 200, {small(), Schedule::large}, true);
+  on_one_rank<double>(true, Symmetry::general, 0, {Schedule::large}, true);
 }
 
 TEST_P(TheFactors, OfAForestInBatches) {

@@ -1,7 +1,7 @@
 // The factorization of a whole small tree in one launch, with its planned pivots.
 //
-// Each front is cut into tiles of at most 32 x 32, and a warp takes a tile from its assembly to its factors. It waits
-// only for the children and the tiles that it reads, so the fronts of all levels and sizes overlap.
+// Each front is cut into tiles of at most 32 x 32, and a thread block takes one from its assembly to its factors. It
+// waits only for the children and the tiles that it reads, so the fronts of all levels and sizes overlap.
 #pragma once
 
 #include "sluice/kernels/tile_kernels.hpp"
