@@ -62,9 +62,10 @@ bool triangles_match(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmet
 
 }  // namespace
 
-bool is_symmetric(runtime::Runtime& rt, const SparseRows& pattern) {
+bool is_symmetric(runtime::Runtime& rt, const SparseRows& pattern, std::span<const std::int16_t> labels) {
   for (Offset k = 0; k < pattern.entries(); k += pattern.entries() / 61 + 1) {
-    if (pattern.find(pattern.cols[k], row_of_entry(pattern.starts, k)) == none) return false;
+    const Offset mirror = pattern.find(pattern.cols[k], row_of_entry(pattern.starts, k));
+    if (mirror == none || (!labels.empty() && labels[mirror] != labels[k])) return false;
   }
   // The sum of f(i) g(j) over the entries equals that of g(i) f(j).
   const auto hashes = [](std::uint64_t index) {
@@ -78,10 +79,11 @@ bool is_symmetric(runtime::Runtime& rt, const SparseRows& pattern) {
     std::uint64_t sum = 0;
     for (Index i = begin; i < end; ++i) {
       std::uint64_t sum_f = 0, sum_g = 0;
-      for (const Index j : pattern.row(i)) {
-        const auto [f, g] = hashes(j);
-        sum_f += f;
-        sum_g += g;
+      for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
+        const auto [f, g] = hashes(pattern.cols[k]);
+        const std::uint64_t weight = labels.empty() ? 1 : 2 * labels[k] + 1;
+        sum_f += weight * f;
+        sum_g += weight * g;
       }
       const auto [f, g] = hashes(i);
       sum += f * sum_g - g * sum_f;

@@ -10,8 +10,9 @@ namespace sluice {
 
 using kernels::Symmetry;
 
-/// Whether each entry has a mirror image. It reads the pattern once, in order, and compares hashes of 64 bits.
-bool is_symmetric(runtime::Runtime& rt, const SparseRows& pattern);
+/// Whether each entry has a mirror image, with the same label if there are `labels`. It reads the pattern once, in
+/// order, and compares hashes of 64 bits.
+bool is_symmetric(runtime::Runtime& rt, const SparseRows& pattern, std::span<const std::int16_t> labels = {});
 
 /// Tests the matrices of one pattern, and keeps a reference to that. An entry and its mirror image agree if they differ
 /// by at most 64 rounding errors of the largest entry in either of their rows. A missing entry is zero.

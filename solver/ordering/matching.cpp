@@ -178,7 +178,7 @@ Matching match_levels(runtime::Runtime& rt, const SparseRows& pattern, Array<Lev
   }
   const bool favoured = !force && suits_favoured_diagonal(pattern);
   if (favoured) raise_diagonal(rt, pattern, levels, strong_excess);
-  Assignment assignment = best_assignment(rt, matrix);
+  Assignment assignment = best_assignment(rt, matrix, favoured);
   if (favoured) raise_diagonal(rt, pattern, levels, -strong_excess);
   if (!assignment.free_rows.empty()) refuse_singular(matrix, assignment, index_base);
   lighten_long_rows(rt, matrix, assignment.row_of_col, assignment.bounds);

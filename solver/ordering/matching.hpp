@@ -13,8 +13,9 @@ struct Matching {
 };
 
 /// Keeps a strong diagonal, and otherwise finds the matching with the largest product. In a symmetric pattern with long
-/// rows, a diagonal entry counts four times in that. With `force`, the diagonal has neither advantage. A stored zero is
-/// no entry. Throws `Failure::singular` if the matrix is structurally singular.
+/// rows, a diagonal entry counts four times in that, and a saddle point may get a product that is only nearly the
+/// largest. With `force`, it is the largest. A stored zero is no entry. Throws `Failure::singular` if the matrix is
+/// structurally singular.
 template <class T>
 Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force, int index_base);
 

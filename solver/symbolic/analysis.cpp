@@ -62,7 +62,13 @@ Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex,
                                           : merge_twins(rt, graph, pivots, options.ordering);
   clock.charge("graph");
 
-  Candidate chosen = choose_ordering(rt, graph, pivots, complex, options, machine, clock);
+  // The top of a dissection leaves most of many threads idle. LU will need the columns afterwards.
+  const bool transposes_beside = is_own_transpose && !symmetric && rt.workers() > 4;
+  Candidate chosen;
+  runtime::parallel_for(rt, transposes_beside ? 2 : 1, [&](Offset job) {
+    if (job == 0) chosen = choose_ordering(rt, graph, pivots, complex, options, machine, clock);
+    if (job == 1) result.columns = transpose(rt, matrix.pattern);
+  });
   result.ordering = chosen.name;
   result.work = chosen.work;
   result.tree = std::move(chosen.tree);

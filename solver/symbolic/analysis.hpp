@@ -22,7 +22,7 @@ struct Elimination {
   std::vector<TimedStep> steps;
 
   EliminationTree tree;
-  Transposed columns;  ///< Empty if the pattern is symmetric.
+  Transposed columns;  ///< May be empty if the pattern is symmetric.
   /// What the fronts are to assume. Then rows differ from columns only in the pairs, where they are exchanged.
   Symmetry symmetry = Symmetry::general;
   Array<Index> kept;  ///< The unknowns of an open front, which the orders and the tree leave out.

@@ -1,5 +1,8 @@
 #include "symbolic/elimination_tree.hpp"
 
+#include <array>
+#include <cstring>
+
 #include "core/scans.hpp"
 #include "symbolic/linking.hpp"
 
@@ -87,6 +90,23 @@ class CommonAncestors {
   Array<Index> tops_;  ///< The end of a run of consecutive numbers on the way from each node to the root.
 };
 
+/// Sorts distinct numbers. A few go quickest by counting the lesser ones of each, which takes no branch. For that
+/// `numbers` must have room for seven more.
+void sort_distinct(Index* numbers, Index size, Index* sorted) {
+  if (size > 96) return std::sort(sorted, std::copy_n(numbers, size, sorted));
+  std::fill_n(numbers + size, 7, 0);
+  using Four = Index __attribute__((vector_size(4 * sizeof(Index))));
+  for (Index first = 0; first < size; first += 8) {
+    std::array<Four, 2> own, ranks{};
+    std::memcpy(own.data(), numbers + first, sizeof(own));
+    for (Index k = 0; k < size; ++k) {
+      ranks[0] -= own[0] > numbers[k];
+      ranks[1] -= own[1] > numbers[k];
+    }
+    for (Index k = 0; k < std::min(8, size - first); ++k) sorted[ranks[k / 4][k % 4]] = numbers[first + k];
+  }
+}
+
 /// Row k of L covers the paths from k's earlier neighbours up to k. It adds its weight where a path starts and takes it
 /// off where paths meet or end, so that a node's border is the sum over its subtree (Gilbert, Ng and Peyton, by rows).
 Array<Index> border_sizes(runtime::Runtime& rt, const Graph& graph, const EliminationTree& tree) {
@@ -103,19 +123,22 @@ Array<Index> border_sizes(runtime::Runtime& rt, const Graph& graph, const Elimin
         std::atomic_ref(shared[node]).fetch_add(weight, std::memory_order_relaxed);
       }
     };
-    std::vector<Index> earlier;
+    std::vector<Index> unsorted, earlier;
     for (Index k = begin; k < end; ++k) {
       if (k % 4096 == 0) runtime::checkpoint();
       graph.prefetch_after(tree.vertices, k);
       own[k] = 0;
       if (tree.firsts[k] == k) continue;
-      earlier.clear();
-      for (const Index u : graph.around(tree.vertices[k])) {
-        if (places[u] < k) earlier.push_back(places[u]);
+      const std::span<const Index> around = graph.around(tree.vertices[k]);
+      if (around.size() + 8 > earlier.size()) earlier = unsorted = std::vector<Index>(2 * around.size() + 8);
+      Index size = 0;
+      for (const Index u : around) {
+        unsorted[size] = places[u];
+        size += places[u] < k;
       }
-      std::sort(earlier.begin(), earlier.end());
+      sort_distinct(unsorted.data(), size, earlier.data());
       add(earlier[0], tree.pivots[k]);
-      for (std::size_t e = 1; e < earlier.size(); ++e) {
+      for (Index e = 1; e < size; ++e) {
         if (tree.firsts[earlier[e]] <= earlier[e - 1]) continue;
         add(earlier[e], tree.pivots[k]);
         add(ancestors.lowest(earlier[e - 1], earlier[e]), -tree.pivots[k]);

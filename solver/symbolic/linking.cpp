@@ -1,9 +1,11 @@
 // Liu's algorithm: each node in turn becomes the parent of the roots above its earlier neighbours. Runs of nodes are
-// linked in parallel. A node whose subtree reaches outside its run waits for a serial pass, so few edges should leave a
-// run. After dissection a stretch of the order makes a good run. Minimum degree jumps about, and then a strip of
-// consecutive vertices does better, if the matrix is numbered with any locality.
+// linked in parallel. A node whose subtree reaches outside its run waits for a serial pass, in which each finished
+// subtree is one node. So few edges should leave a run. After dissection a stretch of the order makes a good run.
+// Minimum degree jumps about, and then a strip of consecutive vertices does better, if the matrix is numbered with any
+// locality.
 #include "symbolic/linking.hpp"
 
+#include <array>
 #include <limits>
 #include <utility>
 
@@ -67,10 +69,8 @@ class Linker {
 
     const auto node_at = [&](Index place) { return own_numbers_.empty() ? place : numbers_[order[place]]; };
     tree_.top = indices_where(rt, n, [&](Index place) { return tree_.in_top[node_at(place)]; });
-    for (Index& node : tree_.top) {
-      node = node_at(node);
-      if (links_[node].horizon == waits) link_late(node);
-    }
+    for_each_index(rt, count(tree_.top), [&](Index t) { tree_.top[t] = node_at(tree_.top[t]); });
+    if (length < n) link_top(rt, length);
   }
 
   LinkedNodes tree() && { return std::move(tree_); }
@@ -89,12 +89,61 @@ class Linker {
 
   void adopt(Index root, Index k) { tree_.parents[root] = links_[root].ancestor = k; }
 
-  void link_late(Index k) {
-    if (k % 4096 == 0) runtime::checkpoint();
-    const Index v = tree_.vertices[k];
-    for (const Index u : graph_.around(v)) {
-      if (places_[u] > places_[v]) continue;
-      if (const Index root = root_above(numbers_[u]); root != k) adopt(root, k);
+  /// For each vertex, the place in `top` of the root that its run has given it.
+  Array<Index> tops_of_vertices(runtime::Runtime& rt, Index length) {
+    Array<Index> tops(links_.size());
+    for_each_index(rt, count(tree_.top), [&](Index t) { links_[tree_.top[t]].ancestor = t; });
+    runtime::parallel_chunks(rt, count(links_), length, [&](Index begin, Index end) {
+      for (Index k = end - 1; k >= begin; --k) {
+        if (!tree_.in_top[k]) links_[k].ancestor = links_[tree_.parents[k]].ancestor;
+        tops[tree_.vertices[k]] = links_[k].ancestor;
+      }
+    });
+    return tops;
+  }
+
+  /// For each node of `top` in a range, the earlier ones that it reaches, and then `none`.
+  Array<Index> list_reached(const Array<Index>& tops, Index begin, Index end) const {
+    const auto around = [&](Index t) {
+      return links_[tree_.top[t]].horizon == waits ? graph_.around(tree_.vertices[tree_.top[t]])
+                                                   : std::span<const Index>();
+    };
+    std::size_t size = 0;
+    for (Index t = begin; t < end; ++t) size += around(t).size() + 1;
+    Array<Index> reached(size);
+    size = 0;
+    for (Index t = begin; t < end; ++t) {
+      std::array<Index, 16> recent;  // which weeds out most repeats
+      recent.fill(none);
+      for (const Index u : around(t)) {
+        const Index other = reached[size] = tops[u];
+        size += static_cast<int>(other < t) & static_cast<int>(std::exchange(recent[other % 16U], other) != other);
+      }
+      reached[size++] = none;
+    }
+    reached.resize(size);
+    return reached;
+  }
+
+  void link_top(runtime::Runtime& rt, Index length) {
+    constexpr Index grain = 2048;
+    const Array<Index>& top = tree_.top;
+    const Array<Index> tops = tops_of_vertices(rt, length);
+    std::vector<Array<Index>> lists(count(top) / grain + 1);
+    runtime::parallel_chunks(rt, count(top), grain,
+                             [&](Index begin, Index end) { lists[begin / grain] = list_reached(tops, begin, end); });
+    Array<Index> ancestors = tabulate<Index>(rt, count(top), std::identity());
+    for (Index t = 0; const Array<Index>& list : lists) {
+      runtime::checkpoint();
+      for (Index below : list) {
+        if (below == none) {
+          ++t;
+          continue;
+        }
+        for (Index next; (next = std::exchange(ancestors[below], t)) != t; below = next) {
+          if (next == below) tree_.parents[top[below]] = top[t];
+        }
+      }
     }
   }
 

@@ -1,16 +1,13 @@
 #include "ordering/assignment/assignment.hpp"
 
 #include "core/scans.hpp"
+#include "core/symmetry.hpp"
 #include "core/transpose.hpp"
 #include "ordering/assignment/state.hpp"
 
 namespace sluice {
 namespace assignment {
 namespace {
-
-void list_free_rows(runtime::Runtime& rt, State& state) {
-  state.free_rows = indices_where(rt, state.pattern->order(), [&](Index i) { return state.col_of_row[i] == none; });
-}
 
 /// Matches the tight part of the diagonal, and then the rows that have a tight entry in a free column.
 State match_greedily(runtime::Runtime& rt, SparseView<Level> matrix) {
@@ -43,11 +40,12 @@ bool run_phase(runtime::Runtime& rt, State& state, int phase) {
 /// change roles after each, which takes a third as many phases on hard matrices.
 void run_phases(runtime::Runtime& rt, State& state) {
   if (!run_phase(rt, state, 0)) return;
-  const Transposed columns = transpose(rt, *state.pattern);
+  const bool symmetric = is_symmetric(rt, *state.pattern, state.levels);
+  const Transposed columns = symmetric ? Transposed{} : transpose(rt, *state.pattern);
   const Array<Level> column_levels =
-      tabulate<Level>(rt, state.pattern->entries(), [&](Offset k) { return state.levels[columns.sources[k]]; });
-  const SparseRows* other_pattern = &columns.pattern;
-  std::span<const Level> other_levels = column_levels;
+      tabulate<Level>(rt, std::ssize(columns.sources), [&](Offset k) { return state.levels[columns.sources[k]]; });
+  const SparseRows* other_pattern = symmetric ? state.pattern : &columns.pattern;
+  std::span<const Level> other_levels = symmetric ? state.levels : std::span(column_levels);
   const auto change_sides = [&] {
     std::swap(state.pattern, other_pattern);
     std::swap(state.levels, other_levels);
@@ -56,19 +54,20 @@ void run_phases(runtime::Runtime& rt, State& state) {
     list_free_rows(rt, state);
   };
   change_sides();
-  for (int phase = 1; run_phase(rt, state, phase); ++phase) change_sides();
-  if (state.pattern == &columns.pattern) change_sides();
+  int phase = 1;
+  for (; run_phase(rt, state, phase); ++phase) change_sides();
+  if (phase % 2 == 1) change_sides();
 }
 
 }  // namespace
-}  // namespace assignment
 
-Bounds greedy_bounds(runtime::Runtime& rt, SparseView<Level> matrix) {
+void list_free_rows(runtime::Runtime& rt, State& state) {
+  state.free_rows = indices_where(rt, state.pattern->order(), [&](Index i) { return state.col_of_row[i] == none; });
+}
+
+Bounds with_row_bounds(runtime::Runtime& rt, SparseView<Level> matrix, Array<Offset> cols) {
   const SparseRows& pattern = matrix.pattern;
-  Bounds bounds{Array<Offset>(pattern.order()),
-                tabulate<Offset>(rt, pattern.order(), [](Offset) { return level_of_zero; })};
-  for_each_index(rt, pattern.entries(),
-                 [&](Offset k) { raise_to<Offset>(bounds.cols[pattern.cols[k]], matrix.values[k]); });
+  Bounds bounds{Array<Offset>(pattern.order()), std::move(cols)};
   for_each_row(rt, pattern.starts, [&](Index i) {
     Offset bound = 2 * level_of_zero;
     for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
@@ -79,8 +78,18 @@ Bounds greedy_bounds(runtime::Runtime& rt, SparseView<Level> matrix) {
   return bounds;
 }
 
-Assignment best_assignment(runtime::Runtime& rt, SparseView<Level> matrix) {
-  assignment::State state = assignment::match_greedily(rt, matrix);
+}  // namespace assignment
+
+Bounds greedy_bounds(runtime::Runtime& rt, SparseView<Level> matrix) {
+  const SparseRows& pattern = matrix.pattern;
+  Array<Offset> cols = tabulate<Offset>(rt, pattern.order(), [](Offset) { return level_of_zero; });
+  for_each_index(rt, pattern.entries(), [&](Offset k) { raise_to<Offset>(cols[pattern.cols[k]], matrix.values[k]); });
+  return assignment::with_row_bounds(rt, matrix, std::move(cols));
+}
+
+Assignment best_assignment(runtime::Runtime& rt, SparseView<Level> matrix, bool prefer_pairs) {
+  std::optional<assignment::State> paired = prefer_pairs ? assignment::match_in_pairs(rt, matrix) : std::nullopt;
+  assignment::State state = paired ? std::move(*paired) : assignment::match_greedily(rt, matrix);
   if (!state.free_rows.empty()) assignment::search_singly(rt, state);
   assignment::run_phases(rt, state);
   return {std::move(state.row_of_col), std::move(state.free_rows), std::move(state.bounds)};

@@ -24,6 +24,9 @@ struct Assignment {
 
 /// Solves the assignment problem by shortest augmenting paths. It starts from the diagonal where it can. The number of
 /// threads does not change the result.
-Assignment best_assignment(runtime::Runtime& rt, SparseView<Level> matrix);
+///
+/// With `prefer_pairs`, a saddle point may start from pairs of mirror images that lie somewhat below their
+/// bounds. The sum is then only nearly the largest, but takes hardly any search.
+Assignment best_assignment(runtime::Runtime& rt, SparseView<Level> matrix, bool prefer_pairs = false);
 
 }  // namespace sluice

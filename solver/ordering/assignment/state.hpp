@@ -1,8 +1,9 @@
 // The slack of an entry is its bounds less its level, and an entry without slack is tight. Only tight entries are
-// matched. A search from free rows finds the path of least slack to a free column, then moves the bounds so that this
-// path is tight.
+// matched, but for those of `match_in_pairs`. A search from free rows finds the path of least slack to a free column,
+// then moves the bounds so that this path is tight.
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "ordering/assignment/assignment.hpp"
@@ -17,6 +18,11 @@ struct State : Assignment {
   const SparseRows* pattern;
   std::span<const Level> levels;
   Array<Index> col_of_row;
+
+  /// `far` for an entry that is zero or `none`.
+  Offset slack(Index row, Offset k) const {
+    return k == none || levels[k] == level_of_zero ? far : bounds.rows[row] + bounds.cols[pattern->cols[k]] - levels[k];
+  }
 
   bool is_tight(Index row, Offset k) const {
     return levels[k] != level_of_zero && bounds.rows[row] + bounds.cols[pattern->cols[k]] == levels[k];
@@ -45,6 +51,15 @@ struct State : Assignment {
     std::erase_if(free_rows, [&](Index row) { return col_of_row[row] != none; });
   }
 };
+
+void list_free_rows(runtime::Runtime& rt, State& state);
+
+/// The least bounds that the rows can have beside those of the columns.
+Bounds with_row_bounds(runtime::Runtime& rt, SparseView<Level> matrix, Array<Offset> cols);
+
+/// Keeps the diagonal where it has little slack, and pairs the other rows with a neighbour. Nothing, unless that
+/// matches nearly all.
+std::optional<State> match_in_pairs(runtime::Runtime& rt, SparseView<Level> matrix);
 
 /// Matches the free rows that a short search from each alone can match.
 void search_singly(runtime::Runtime& rt, State& state);

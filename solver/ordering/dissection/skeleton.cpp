@@ -1,7 +1,5 @@
 #include "ordering/dissection/skeleton.hpp"
 
-#include <bitset>
-
 #include "core/scans.hpp"
 #include "ordering/dissection/random.hpp"
 #include "ordering/dissection/refine.hpp"
@@ -10,14 +8,21 @@ namespace sluice::dissection {
 namespace {
 
 /// A hashed set of a vertex and its neighbours. A cover's holds that of the covered vertex.
-using Signature = std::bitset<256>;
+using Signature = std::array<std::uint64_t, 4>;
 
 Signature signature_of(const Graph& graph, Index v) {
-  const auto bit = [](Index u) { return static_cast<std::uint32_t>(u) * 0x9e3779b1U >> 24; };
-  Signature signature;
-  signature[bit(v)] = true;
-  for (const Index u : graph.around(v)) signature[bit(u)] = true;
+  Signature signature{};
+  const auto add = [&](Index u) {
+    const std::uint32_t bit = static_cast<std::uint32_t>(u) * 0x9e3779b1U >> 24;
+    signature[bit / 64] |= std::uint64_t{1} << bit % 64;
+  };
+  add(v);
+  for (const Index u : graph.around(v)) add(u);
   return signature;
+}
+
+bool holds(const Signature& a, const Signature& b) {
+  return ((b[0] & ~a[0]) | (b[1] & ~a[1]) | (b[2] & ~a[2]) | (b[3] & ~a[3])) == 0;
 }
 
 /// The two covers of v with the highest degrees, among the neighbours that pass `may_cover`. `marks` is all zeros.
@@ -27,7 +32,7 @@ std::array<Index, 2> covers_of(const Graph& graph, Index v, std::vector<std::uin
   const auto beats = [&](Index u, Index other) { return graph.degree(u) > graph.degree(other == none ? v : other); };
   for (const Index u : graph.around(v)) marks[u] = 1;
   for (const Index u : graph.around(v)) {
-    if (!beats(u, found[1]) || !may_cover(u)) continue;
+    if (!may_cover(u) || !beats(u, found[1])) continue;
     Index shared = 1;
     for (const Index w : graph.around(u)) shared += marks[w];
     if (shared == graph.degree(v)) found = beats(u, found[0]) ? std::array{u, found[0]} : std::array{found[0], u};
@@ -59,7 +64,7 @@ Graph skeleton_graph(Runtime& runtime, const Graph& graph, const Covers& covers,
     neighbours.resize(edges);
   });
   skeleton.neighbours = join_shares(runtime, std::move(shares), firsts, skeleton.starts);
-  for (const Index v : members) skeleton.weights.push_back(graph.weights[v]);
+  skeleton.weights = tabulate<Index>(runtime, count(members), [&](Index s) { return graph.weights[members[s]]; });
   for (Index v = 0; v < graph.vertices(); ++v) {
     for (const Index cover : covers[v]) {
       if (cover != none && numbers[cover] != none) skeleton.weights[numbers[cover]] += graph.weights[v];
@@ -84,14 +89,13 @@ bool most_are_covered(const Graph& graph) {
 
 Covers find_covers(Runtime& runtime, const Graph& graph) {
   if (!most_are_covered(graph)) return {};
-  const Chunks chunks(graph.vertices(), work(graph));
-  std::vector<Signature> signatures(graph.vertices());
+  Array<Signature> signatures(graph.vertices());
   for_each_row(runtime, graph.starts, [&](Index v) { signatures[v] = signature_of(graph, v); });
   Covers covers(graph.vertices());
-  chunks.for_each(runtime, [&](Index /*chunk*/, Index begin, Index end) {
+  for_row_runs(runtime, graph.starts, [&](Index begin, Index end) {
     std::vector<std::uint8_t> marks(graph.vertices(), 0);
     for (Index v = begin; v < end; ++v)
-      covers[v] = covers_of(graph, v, marks, [&](Index u) { return (signatures[v] & ~signatures[u]).none(); });
+      covers[v] = covers_of(graph, v, marks, [&](Index u) { return holds(signatures[u], signatures[v]); });
   });
   return covers;
 }
@@ -99,8 +103,8 @@ Covers find_covers(Runtime& runtime, const Graph& graph) {
 /// A covered vertex can join a cover on the left or the right, since it has no neighbour that the cover lacks.
 Separator skeleton_separator(Runtime& runtime, const Graph& graph, const Covers& covers, const MultilevelPlan& plan) {
   const Array<Index> members = indices_where(runtime, graph.vertices(), [&](Index v) { return covers[v][0] == none; });
-  Array<Index> numbers(graph.vertices(), none);
-  for (Index s = 0; s < count(members); ++s) numbers[members[s]] = s;
+  Array<Index> numbers = tabulate<Index>(runtime, graph.vertices(), [](Index) { return none; });
+  sluice::for_each_index(runtime, count(members), [&](Index s) { numbers[members[s]] = s; });
   const Separator rough = multilevel_separator(runtime, skeleton_graph(runtime, graph, covers, members, numbers), plan);
   if (!std::isfinite(rough.cost())) return multilevel_separator(runtime, graph, plan);
   Separator separator = make_separator(runtime, graph, [&](Index v) {

@@ -139,6 +139,49 @@ TEST(Matching, LongSymmetricRowsKeepADiagonalThatIsNearlyTheBest) {
   }
 }
 
+/// A mesh's matrix, and a constraint on every `step`-th run of 30 unknowns, whose entries are `scale` times as large.
+sample::Matrix saddle_point(Index step, double scale) {
+  std::mt19937 random(5);
+  io::Triplets saddle = matrices::generate("elas3d:9");
+  const Index inner = saddle.rows;
+  for (Index first = 0; first + 30 <= inner; first += step, saddle.cols = ++saddle.rows) {
+    for (Index j = first; j < first + 30; ++j) {
+      const double value = scale * std::exp2(static_cast<double>(random() % 400) / 100);
+      saddle.add(saddle.rows, j, value);
+      saddle.add(j, saddle.rows, value);
+    }
+  }
+  return sample::Matrix(saddle);
+}
+
+TEST(Matching, PairsEachConstraintOfASaddlePointWithOneLargeEntry) {
+  runtime::Runtime rt({.workers = 2});
+  for (const double scale : {1e-9, 1.0, 1e9}) {
+    const sample::Matrix matrix = saddle_point(7, scale);
+    const Matching matching = match_and_scale(rt, matrix.view(), false, 0);
+    const auto scaled = [&](Index i, Index j) {
+      return std::abs(std::ldexp(matrix.at(i, j), matching.scaling.rows[i] + matching.scaling.cols[j]));
+    };
+    for (Index j = 0; j < matrix.order(); ++j) {
+      const Index row = matching.row_of_col.at(j);
+      ASSERT_EQ(matching.row_of_col[row], j);
+      ASSERT_GE(scaled(row, j), 0.1);
+      for (const Index k : matrix.pattern.row(j)) ASSERT_LE(scaled(j, k), 2.5);
+    }
+  }
+}
+
+TEST(Assignment, IsTheBestOnASymmetricMatrixWithAndWithoutOneMisfit) {
+  runtime::Runtime rt({.workers = 2});
+  const sample::Matrix matrix = sample::scattered(5000, 20'000, true, 2);
+  std::vector<Level> levels(matrix.values.size());
+  std::ranges::transform(matrix.values, levels.begin(), level_of<double>);
+  for (const Level misfit : {0, 900}) {
+    levels[1] = static_cast<Level>(levels[1] + misfit);
+    EXPECT_EQ(flaws({matrix.pattern, levels}, best_assignment(rt, {matrix.pattern, levels})), 0);
+  }
+}
+
 TEST(Matching, SpansTheWholeRangeOfDouble) {
   runtime::Runtime rt({.workers = 1});
   for (const sample::Matrix& matrix :
