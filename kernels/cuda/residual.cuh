@@ -114,30 +114,38 @@ __device__ void do_long_row(const ResidualProblem<T>& problem, Offset i, Residua
   __syncthreads();
 }
 
-/// The thread blocks of a layer take the same rows for one column each, and so share those rows in the cache.
+/// The thread blocks of a layer take the same rows for one column each, and so share those rows in the cache. A team
+/// sums `rounds` rows, and then as many of its lanes finish one each.
 template <class T>
 __global__ void __launch_bounds__(residual_threads)
-    residual_kernel(ResidualProblem<T> all, int team, ResidualNorms* results) {
-  __shared__ unsigned long_rows[residual_threads / warp_size];  // a bit for the first lane of each team
+    residual_kernel(ResidualProblem<T> all, int team, int rounds, ResidualNorms* results) {
+  __shared__ unsigned long_rows[residual_threads / warp_size];  // a bit for each lane that is to finish one
   ResidualNorms norms;
   const ResidualProblem<T> problem = all.column(block());
   ResidualNorms* const result = results + block();
-  const Offset rows = residual_threads / team;
-  for (Offset first = layer() * rows; first < problem.order; first += gridDim.y * rows) {
-    const Offset i = first + thread() / team;
-    const Offset begin = i < problem.order ? problem.starts[i] : 0;
-    const Offset end = i < problem.order ? problem.starts[i + 1] : 0;
-    const bool is_long = end - begin > long_row * team;
-    const bool leads = i < problem.order && thread() % team == 0;
-    const unsigned votes = __ballot_sync(all_lanes, is_long && leads);
+  const int teams = residual_threads / team;
+  const auto row_of = [&](int finisher) { return finisher % team * teams + finisher / team; };
+  const int member = thread() % team;
+  for (Offset first = Offset{layer()} * teams * rounds; first < problem.order; first += gridDim.y * teams * rounds) {
+    const Offset i = first + row_of(thread());
+    const bool has_row = member < rounds && i < problem.order;
+    const Offset begin = has_row ? problem.starts[i] : 0;
+    const Offset size = has_row ? problem.starts[i + 1] - begin : 0;
+    const bool is_long = size > long_row * team;
+    const unsigned votes = __ballot_sync(all_lanes, is_long);
     if (lane() == 0) long_rows[warp()] = votes;
-    const RowShare<T> share = share_of_row(problem, begin, is_long ? begin : end, team);
-    if (leads && !is_long) finish_row(problem, i, share, norms);
+    RowShare<T> own{};
+    for (int round = 0; round < rounds; ++round) {
+      const Offset from = shuffle(begin, lane() - member + round);
+      const int length = shuffle(is_long ? 0 : static_cast<int>(size), lane() - member + round);
+      const RowShare<T> share = share_of_row(problem, from, from + length, team);
+      if (member == round) own = share;
+    }
+    if (has_row && !is_long) finish_row(problem, i, own, norms);
     __syncthreads();
     for (int w = 0; w < warps(); ++w) {
-      for (unsigned rest = long_rows[w]; rest != 0; rest &= rest - 1) {
-        do_long_row(problem, first + (w * warp_size + __ffs(static_cast<int>(rest)) - 1) / team, norms);
-      }
+      for (unsigned rest = long_rows[w]; rest != 0; rest &= rest - 1)
+        do_long_row(problem, first + row_of(w * warp_size + __ffs(static_cast<int>(rest)) - 1), norms);
     }
     __syncthreads();
   }
@@ -158,10 +166,13 @@ void compute_residual(Stream stream, const ResidualProblem<T>& problem, Residual
   // A small problem has lanes to spare, with which its longer rows take less time.
   const Offset lanes = std::max(problem.entries / 8, Offset{128} << 10);
   while (team < warp_size && Offset{team} * problem.order <= lanes) team *= 2;
-  const Offset layers = std::clamp<Offset>(pieces(Offset{problem.order} * team, residual_threads), 1, residual_blocks);
+  const int rounds =
+      static_cast<int>(std::clamp<Offset>(Offset{problem.order} * problem.columns * team >> 19, 1, team));
+  const Offset layers =
+      std::clamp<Offset>(pieces(Offset{problem.order} * team, residual_threads * rounds), 1, residual_blocks);
   clear(stream, norms, problem.columns);
   launch(stream, {problem.columns, residual_threads, 0, static_cast<int>(layers)}, residual_kernel<T>, problem, team,
-         norms);
+         rounds, norms);
 }
 
 }  // namespace sluice::kernels::cuda

@@ -201,7 +201,6 @@ class JobSolver {
         }
       }
       const Index next_place = place_in(begin + step);
-      if (all.holds(begin + 2 * step)) prefetch_block<Transposed>(corner + Offset{begin + 2 * step} * in_step, stride);
 
       // Jobs whose turn is far leave the mailbox to those whose turn is near.
       const Index distance = forward_ ? job_.begin - begin : begin + span - job_.end;
@@ -222,15 +221,6 @@ class JobSolver {
         }
       }
     }
-  }
-
-  /// A prefetch beyond the factors does no harm.
-  template <bool Transposed>
-  __device__ void prefetch_block(const T* corner, Index stride) const {
-    constexpr int rows = Transposed ? span : warp_size;
-    if (lane() >= (Transposed ? size_ : span)) return;
-#pragma unroll
-    for (int i = 0; i <= rows; i += 128 / sizeof(T)) prefetch(corner + lane() * stride + min(i, rows - 1));
   }
 
   /// This is the critical path of a solve. The weights of each run of steps are loaded ahead of its chain of shuffles.

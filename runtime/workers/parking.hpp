@@ -23,7 +23,7 @@ class Parking {
   template <class Ready>
   void idle(const Ready& ready, Interest interest, Clock::time_point deadline = never) {
     if (spin(ready, std::min(Clock::now() + spin_time, deadline))) return;
-    if (interest.takes_any_work && keep_watch(ready, deadline)) return;
+    if (interest.takes_any_work && keep_watch(ready, deadline, interest.awaited != nullptr)) return;
     sleep(ready, interest, deadline);
   }
 
@@ -70,7 +70,8 @@ class Parking {
     wake(INT64_MAX, [awaited](const Interest& interest) { return interest.awaited == awaited; });
   }
 
-  /// Counts the jobs that wait for a GPU. While there are any, one idle thread stays awake to start them at once.
+  /// Counts the jobs that wait for a GPU. While there are any, one idle thread stays awake to start them at once, and
+  /// so does each that waits for a group.
   void expect_work(int change) {
     if (expected_.fetch_add(change) == 0 && !watched_) wake_for_work(1);
   }
@@ -102,8 +103,8 @@ class Parking {
   }
 
   template <class Ready>
-  bool keep_watch(const Ready& ready, Clock::time_point deadline) {
-    if (expected_ <= 0 || watched_.exchange(true)) return false;
+  bool keep_watch(const Ready& ready, Clock::time_point deadline, bool awaits) {
+    if (expected_ <= 0 || (watched_.exchange(true) && !awaits)) return false;
     const bool ended = spin([&] { return ready() || expected_ <= 0; }, std::min(Clock::now() + watch_time, deadline));
     watched_ = false;
     return ended;

@@ -21,8 +21,8 @@ from typing import Any
 PROBLEMS = ["cd2d:2000", "cd3d:100", "elas3d:48", "flow3d:48", "helm3d:80", "circuit:300"]
 PHASES = ["startup_s", "analyze_s", "factor_s", "refactor_s", "first_solve_s", "solve_s", "estimate_s", "total_s"]
 FIGURES = ["factor_flops", "componentwise_error", "refinement_steps", "delayed_pivots", "peak_device_mib"]
-FACTOR_KINDS = ("diagonal", "small_front", "search", "window", "small_symmetric_front")
-SOLVE_KINDS = re.compile("small_solve|sweep|vectors|large|divide|store|residual|norm|^add$")
+FACTOR_KINDS = ("diagonal", "small_front", "search", "window", "small_symmetric_front", "tree_factor")
+SOLVE_KINDS = re.compile("tree_solve|sweep|vectors|divide|store|residual|norm|^add$")
 
 
 @dataclass

@@ -28,7 +28,6 @@ CheckedSolve<T>::CheckedSolve(FactoredMatrix<T>& matrix, const CallerArrays<T>& 
 template <class T>
 void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy) {
   const Offset n = matrix_.order();
-  if (std::ssize(b) > n) require_finite(arrays_.lend(b));  // of a single column, the residual's norms will tell
   const bool transposed = operation != Operation::plain;
   const bool conjugated = is_complex<T> && operation == Operation::adjoint;  // the transposed system, for conj(b)
 
@@ -49,17 +48,30 @@ void CheckedSolve<T>::solve(std::span<const T> b, std::span<T> x, Operation oper
       ++j;
     }
   };
-  const bool at_once =
-      std::ssize(b) == n && !conjugated && !arrays_.lie_on_gpu() && matrix_.system(false).factors.solves_at_once();
-  if (at_once) judge(ladder_.climb_at_once(b, x, transposed, accuracy), 0, [&] { return ladder_.kept_b(); });
-  for (Offset first = 0; !at_once && first * n < std::ssize(b); first += block_columns) {
-    const Offset size = std::min(block_columns * n, std::ssize(b) - first * n);
-    const std::span<const T> given = b.subspan(first * n, size);
-    const std::span<T> block = x.subspan(first * n, size);
-    const Data<T> sides = conjugated || b.data() == x.data() ? arrays_.copy_of(given) : arrays_.lend(given);
-    if (conjugated) arrays_.conjugate(sides);
-    judge(ladder_.climb(sides, block, transposed, accuracy), first, [&] { return Data<T>(sides); });
-    if (conjugated) arrays_.conjugate(block);
+  if (std::ssize(b) == n && !conjugated && !arrays_.lie_on_gpu() && matrix_.system(false).factors.solves_at_once()) {
+    judge(ladder_.climb_at_once(b, x, transposed, accuracy), 0, [&] { return ladder_.kept_b(); });
+  } else {
+    // While one block is solved, the next goes to the GPU and the one before comes back.
+    TaskGroup transfers(matrix_.matrix(false).runtime);
+    const auto start_block = [&](Offset first) {
+      const std::span<const T> given = b.subspan(first * n, std::min(block_columns * n, std::ssize(b) - first * n));
+      Data<T> sides = conjugated || b.data() == x.data() ? arrays_.copy_of(given) : arrays_.lend(given);
+      if (conjugated) arrays_.conjugate(sides);
+      if (const int gpu = matrix_.system(false).gpu; gpu != none) transfers.prefetch(sides, place_of(gpu));
+      return sides;
+    };
+    Data<T> next = start_block(0);
+    if (std::ssize(b) > n) require_finite(arrays_.lend(b));  // of a single column, the residual's norms will tell
+    for (Offset first = 0; next; first += block_columns) {
+      const bool is_last = (first + block_columns) * n >= std::ssize(b);
+      const Data<T> sides = std::exchange(next, is_last ? Data<T>() : start_block(first + block_columns));
+      const std::span<T> block = x.subspan(first * n, sides.size());
+      const std::span<const Verdict> verdicts = ladder_.climb(sides, block, transposed, accuracy, transfers);
+      const auto fails = [&](const Verdict& verdict) { return verdict.error > tolerance_; };
+      if (is_last || conjugated || std::ranges::any_of(verdicts, fails)) transfers.wait();
+      judge(verdicts, first, [&] { return Data<T>(sides); });
+      if (conjugated) arrays_.conjugate(block);
+    }
   }
   if (failure) throw Error(*failure);
   accuracy.nearly_singular = amplified && is_nearly_singular();

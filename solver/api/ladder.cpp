@@ -27,8 +27,9 @@ Ladder<T>::Ladder(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, doub
     : matrix_(matrix), arrays_(arrays), tolerance_(tolerance), target_(std::min(refinement_target<T>, tolerance)) {}
 
 template <class T>
-std::span<const Verdict> Ladder<T>::climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy) {
-  Climb state{b, x, transposed, accuracy};
+std::span<const Verdict> Ladder<T>::climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy,
+                                          TaskGroup& deliveries) {
+  Climb state{b, x, transposed, accuracy, deliveries};
   climb_ = &state;
   shortage_.reset();
   verdicts_.assign(x.size() / matrix_.order(), unsolved);
@@ -45,9 +46,12 @@ std::span<const Verdict> Ladder<T>::climb_at_once(std::span<const T> b, std::spa
   verdicts_.assign(1, {norms, norms.componentwise, norms.step > 0 && matrix_.probe().is_ill_conditioned});
   if (!misses(Aim::target, verdicts_[0]) && !misses(Aim::moderate, verdicts_[0])) return verdicts_;
   const Data<T> sides = kept_b();
-  Climb state{sides, x, transposed, accuracy};
+  TaskGroup deliveries(matrix_.matrix(false).runtime);
+  Climb state{sides, x, transposed, accuracy, deliveries};
   climb_ = &state;
-  return ascend();
+  ascend();
+  deliveries.wait();
+  return verdicts_;
 }
 
 template <class T>
@@ -79,6 +83,7 @@ std::span<const Verdict> Ladder<T>::ascend() {
 /// A rung that runs out of memory has failed, and no more: x still holds the best solutions.
 template <class T>
 auto Ladder<T>::take(Next (Ladder::*step)()) -> Next {
+  climb_->deliveries.wait();
   try {
     return guarded([&] { return (this->*step)(); });
   } catch (const Error& error) {
@@ -135,7 +140,15 @@ template <class T>
 auto Ladder<T>::refine() -> Next {
   const System<T> present = system();
   if (vectors_.columns() != count(verdicts_)) vectors_ = RefinementVectors<T>(present, count(verdicts_));
-  TaskGroup deliveries(present.runtime());
+  TaskGroup& deliveries = climb_->deliveries;
+  Data<T> previewed;
+  Preview<T> preview;
+  if (present.gpu != none && count(verdicts_) == 1 && std::isnan(verdicts_[0].norms.componentwise)) {
+    preview = [&](const Data<T>& x) {
+      deliveries.wait();
+      arrays_.start_filling(deliveries, column(0), previewed = x, 0, present.gpu);
+    };
+  }
   const auto deliver = [&](Index j, const Data<T>& found, Offset offset, const ResidualNorms& norms) {
     const ResidualNorms& best = verdicts_[j].norms;
     const bool is_better =
@@ -143,12 +156,15 @@ auto Ladder<T>::refine() -> Next {
             ? replaces<T>(norms, best) || (is_dominated<T>(best) && norms.componentwise <= tolerance_)
             : !(norms.componentwise > best.componentwise);
     if (!is_better) return;
-    arrays_.start_filling(deliveries, column(j), found, offset, present.gpu);
+    if (found != previewed) {
+      if (previewed) deliveries.wait();
+      arrays_.start_filling(deliveries, column(j), found, offset, present.gpu);
+    }
     verdicts_[j] = {norms, norms.componentwise, norms.step > 0};
   };
   climb_->after_gmres = 0;
-  raise_steps(climb_->accuracy.refinement_steps, solve_and_refine<T>(present, climb_->b, vectors_, target_, deliver));
-  deliveries.wait();
+  raise_steps(climb_->accuracy.refinement_steps,
+              solve_and_refine<T>(present, climb_->b, vectors_, target_, deliver, preview));
   // A step also looks large where the columns are only badly scaled, and there it does no harm.
   for (Verdict& verdict : verdicts_) verdict.is_sensitive = verdict.is_sensitive && matrix_.probe().is_ill_conditioned;
   return Next::rung;

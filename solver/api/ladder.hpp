@@ -24,8 +24,10 @@ class Ladder {
   /// Keeps references to `matrix` and `arrays`.
   Ladder(FactoredMatrix<T>& matrix, const CallerArrays<T>& arrays, double tolerance);
 
-  /// Leaves the best solutions in x, adds the steps to `accuracy`, and returns a verdict for each column.
-  std::span<const Verdict> climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy);
+  /// Leaves the best solutions in x, adds the steps to `accuracy`, and returns a verdict for each column. x is
+  /// complete only once `deliveries` has ended, so that it can come from a GPU while the next block is solved.
+  std::span<const Verdict> climb(const Data<T>& b, std::span<T> x, bool transposed, Accuracy& accuracy,
+                                 TaskGroup& deliveries);
   /// The same for one column in host memory, and factors that solve at once. x may be b, which `kept_b` then still has.
   /// It makes no task as long as refinement is enough.
   std::span<const Verdict> climb_at_once(std::span<const T> b, std::span<T> x, bool transposed, Accuracy& accuracy);
@@ -58,6 +60,7 @@ class Ladder {
     std::span<T> x;
     bool transposed;
     Accuracy& accuracy;
+    TaskGroup& deliveries;
     Index after_gmres = 0;  ///< The first column that has not had GMRES with the present factors.
     /// Factors made for the solution of one column. They stand in for the matrix's own until the climb ends.
     Array<double> row_sizes{};

@@ -12,7 +12,7 @@ class Refinement {
     std::iota(columns_.begin(), columns_.end(), 0);
   }
 
-  int run(double target, const Deliver<T>& deliver) {
+  int run(double target, const Deliver<T>& deliver, const Preview<T>& preview) {
     Convergence<T> convergence(count(columns_), target);
     std::vector<ResidualNorms> norms(columns_.size());
     const auto settle = [&](Index j, bool latest, const ResidualNorms& best) {
@@ -20,6 +20,7 @@ class Refinement {
     };
     system_.factors.solve(group_, b_, v_.x, v_.columns(), system_.transposed);
     for (;; submit_step()) {
+      if (preview) preview(v_.x);
       submit_residual(convergence.steps() > 0 ? v_.last_x : Data<T>());
       if (system_.gpu != none) group_.prefetch(v_.norms, runtime::Place::cpu());
       group_.wait();
@@ -97,10 +98,10 @@ RefinementVectors<T>::RefinementVectors(const System<T>& system, Index columns) 
 
 template <class T>
 int solve_and_refine(const System<T>& system, const Data<T>& b, const RefinementVectors<T>& vectors, double target,
-                     const Deliver<T>& deliver) {
+                     const Deliver<T>& deliver, const Preview<T>& preview) {
   const Index columns = vectors.columns();
   const auto refined = system.transposed ? std::nullopt : system.factors.refine_on_ranks(b, vectors.x, columns, target);
-  if (!refined) return Refinement<T>(system, b, vectors).run(target, deliver);
+  if (!refined) return Refinement<T>(system, b, vectors).run(target, deliver, preview);
   for (Index j = 0; j < columns; ++j) deliver(j, vectors.x, Offset{j} * system.order(), refined->norms[j]);
   return refined->steps;
 }
@@ -108,7 +109,7 @@ int solve_and_refine(const System<T>& system, const Data<T>& b, const Refinement
 #define SLUICE_INSTANTIATE(T)                                                                          \
   template struct RefinementVectors<T>;                                                                \
   template int solve_and_refine(const System<T>&, const Data<T>&, const RefinementVectors<T>&, double, \
-                                const Deliver<T>&);
+                                const Deliver<T>&, const Preview<T>&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

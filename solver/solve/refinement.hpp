@@ -28,9 +28,13 @@ struct RefinementVectors {
 template <class T>
 using Deliver = std::function<void(Index column, const Data<T>& x, Offset offset, const ResidualNorms& norms)>;
 
+/// Sees each iterate of a single column before its check is known, so that both can come back from a GPU together.
+template <class T>
+using Preview = std::function<void(const Data<T>& x)>;
+
 /// Solves for b, and refines each column as far as `Convergence` says. Returns the number of steps.
 template <class T>
 int solve_and_refine(const System<T>& system, const Data<T>& b, const RefinementVectors<T>& vectors, double target,
-                     const Deliver<T>& deliver);
+                     const Deliver<T>& deliver, const Preview<T>& preview);
 
 }  // namespace sluice
