@@ -178,11 +178,9 @@ bool fixes_order(const Options& options) {
 /// An order that the caller has fixed is kept whole, and so is a matrix that ranks are to share.
 bool may_cut(const distributed::Team* team, const Options& options) { return team == nullptr && !fixes_order(options); }
 
-/// L D L' cannot plan its pairs in an order that the caller has fixed, nor use a grid of several rows. In a bipartite
-/// matrix the pairs would join two halves that LU factors apart, and double the flops.
-bool prefers_lu(const distributed::Team* team, const Options& options, const SparseRows& pattern,
-                const Matching& matching) {
-  if (team != nullptr && team->settings().grid_rows > 1) return true;
+/// L D L' cannot plan its pairs in an order that the caller has fixed. In a bipartite matrix the pairs would join two
+/// halves that LU factors apart, and double the flops.
+bool prefers_lu(const Options& options, const SparseRows& pattern, const Matching& matching) {
   return !matching.row_of_col.empty() && (fixes_order(options) || is_bipartite(pattern));
 }
 
@@ -203,7 +201,7 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   const bool matched = !matching.row_of_col.empty();
   clock.charge("matching");
   const bool insists = options.form == Form::cholesky || options.form == Form::ldl;
-  if (symmetry != Symmetry::general && !insists && prefers_lu(team, options, matrix.pattern, matching))
+  if (symmetry != Symmetry::general && !insists && prefers_lu(options, matrix.pattern, matching))
     symmetry = Symmetry::general;
   if (caution.border != nullptr && symmetry != Symmetry::general) symmetry = caution.border->symmetry;
   caution.fronts = caution.fronts || insists;

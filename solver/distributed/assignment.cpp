@@ -42,9 +42,9 @@ Assignment Assigner::of(int rank) {
   for (const SharedFront& shared : joined) {
     add_front(shared.front, rank == shared.grid.first, own);
     own.shared.push_back(shared);
-    if (tree_.fronts[shared.front].parent != none || shared.grid.rows == 1) continue;
-    // A panel takes its pivots from one row of the grid, so even a root may delay some. It gets a parent, empty but
-    // for those, on a grid of one row.
+    if (tree_.fronts[shared.front].parent != none || shared.grid.rows == 1 || tree_.is_symmetric()) continue;
+    // A panel of LU takes its pivots from one row of the grid, so even a root may delay some. It gets a parent, empty
+    // but for those, on a grid of one row.
     add_empty_front(own.tree, {&index_[shared.front], 1});
     own.keys.push_back(2 * Offset{shared.front} + 1);
     own.shared.push_back({{shared.grid.first, 1, shared.grid.size()}, shared.panel_width, shared.border_width});

@@ -9,7 +9,7 @@ namespace sluice::distributed {
 /// Combines the ranks' lists element by element along a binomial tree, so always in the same order. Only `root` gets
 /// the result.
 template <class U, class Combine>
-std::vector<U> reduce(runtime::Communicator& comm, const Grid& grid, int root, std::vector<U> own, Combine combine) {
+std::vector<U> reduce(runtime::Sequence& comm, const Grid& grid, int root, std::vector<U> own, Combine combine) {
   const int place = (comm.rank() - root + grid.size()) % grid.size();
   const auto rank_at = [&](int other) { return grid.first + (root - grid.first + other) % grid.size(); };
   for (int reach = 1; reach < grid.size(); reach *= 2) {
@@ -19,14 +19,14 @@ std::vector<U> reduce(runtime::Communicator& comm, const Grid& grid, int root, s
     }
     if (place + reach >= grid.size()) continue;
     const std::vector<U> more = comm.take<U>(rank_at(place + reach));
-    for (std::size_t i = 0; i < own.size(); ++i) own[i] = combine(own[i], more[i]);
+    for (std::size_t i = 0; i < more.size(); ++i) own[i] = combine(own[i], more[i]);
   }
   return own;
 }
 
 /// The same, with the result on every rank.
 template <class U, class Combine>
-std::vector<U> reduce_for_all(runtime::Communicator& comm, const Grid& grid, std::vector<U> own, Combine combine) {
+std::vector<U> reduce_for_all(runtime::Sequence& comm, const Grid& grid, std::vector<U> own, Combine combine) {
   const runtime::Data<U> shared = comm.runtime().create<U>(own.size(), {.owner = grid.first});
   own = reduce(comm, grid, grid.first, std::move(own), combine);
   if (comm.rank() == grid.first) std::ranges::copy(own, runtime::acquire(shared, runtime::Mode::write).begin());

@@ -13,11 +13,11 @@ namespace {
 /// How many more fronts the search tries to share, after sharing one more has stopped paying.
 constexpr int patience = 24;
 
-/// The panel of a step is factored on one rank, and more rows of ranks mean gathering it: grids are kept wide.
+/// A square grid sends the least. Unless the user has chosen a shape, it is the squarest that is no taller than wide.
 Grid grid_for(int first, int size, const Cluster& cluster) {
   const std::int64_t chosen = cluster.grid_rows;
   const auto wide_enough = [&](std::int64_t rows) {
-    return chosen > 0 ? rows * rows * cluster.ranks <= chosen * chosen * size : 2 * rows * rows <= size;
+    return chosen > 0 ? rows * rows * cluster.ranks <= chosen * chosen * size : rows * rows <= size;
   };
   int rows = 1;
   for (int more = 2; more <= size && wide_enough(more); ++more) rows = size % more == 0 ? more : rows;
@@ -27,7 +27,7 @@ Grid grid_for(int first, int size, const Cluster& cluster) {
 SharedFront shared_front(const AssemblyTree& tree, Index f, Grid grid, const Cluster& cluster) {
   if (cluster.block_size != none) return {{grid, cluster.block_size, cluster.block_size}, f};
   const Index several_each = tree.fronts[f].order() / (8 * std::max(grid.rows, grid.cols));
-  if (cluster.machine.gpu) return {{grid, std::clamp(several_each / 64 * 64, 256, 512), 4096}, f};
+  if (cluster.machine.gpu) return {{grid, std::clamp(several_each / 128 * 64, 256, 512), 1024}, f};
   return {{grid, std::clamp(several_each / 16 * 16, 48, 192), 192}, f};
 }
 
@@ -76,8 +76,8 @@ class Mapper {
     map(halves[1], first + ranks - ranks / 2, ranks / 2);
   }
 
-  /// A grid of several rows may delay any pivot, and an open front can take none.
-  bool in_one_row() const { return tree_.is_symmetric() || !tree_.open_fronts.empty(); }
+  /// LU on a grid of several rows may delay any pivot, and an open front can take none.
+  bool in_one_row() const { return !tree_.is_symmetric() && !tree_.open_fronts.empty(); }
 
   Subtrees subtrees_of(std::span<const Index> roots) const {
     Subtrees subtrees;

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "factor/factor_run.hpp"
-#include "sluice/runtime/communicator.hpp"
+#include "sluice/runtime/sequence.hpp"
 
 namespace sluice::distributed {
 
 /// One rank's means of work on shared fronts.
 template <class T>
 struct Rank {
-  runtime::Communicator& comm;
+  runtime::Sequence& comm;
   Devices<T>& devices;
   int gpu;  ///< `none` for the CPU.
 
@@ -28,6 +28,15 @@ struct Rank {
     comm.submit(devices.with_body(std::move(task), std::move(body)));
   }
 };
+
+/// Runs a procedure to its end, with the messages moving while it awaits one handle at a time.
+template <class T>
+void complete(Procedure procedure, runtime::Sequence& comm, const FactorRun<T>& run) {
+  for (std::span<const Data<Index>> awaited = procedure.advance({}); !awaited.empty(); run.report_progress()) {
+    const runtime::Acquired<Index> numbers = comm.await(awaited.front());
+    awaited = procedure.advance({numbers.data()});
+  }
+}
 
 /// See `Fronts::FactorShared`.
 template <class T>

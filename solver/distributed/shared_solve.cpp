@@ -59,16 +59,16 @@ class SharedSolve {
     const Panel& panel = panels_[s];
     if (panel.found == 0) return apply(std::exchange(postponed_, {}));
     const bool holds_panel = front_.col == panel.col;
-    if (holds_panel && is_transposed(triangle_)) apply(beside_diagonal(s));
+    if (holds_panel && is_transposed(triangle_)) apply(begun_ == s ? rest_of_begun_ : beside_diagonal(s));
 
-    runtime::Communicator& comm = rank_.comm;
+    runtime::Sequence& comm = rank_.comm;
     const View<T> own = work_.row_range(panel.first_pivot, panel.first_pivot + panel.found);
     const int solver = front_.layout.rank_of(panel);
     const Block<T> solution = rank_.parcel(own.rows, own.cols, solver);
     std::vector<T> total = reduce(comm, front_.layout.grid(), solver, rows_of(own), std::plus<T>());
     if (comm.rank() == solver) solve_diagonal(s, comm.runtime().adopt(std::move(total)), solution);
     comm.broadcast(solution.data, front_.layout.grid().ranks());
-    apply(std::exchange(postponed_, {}));
+    is_transposed(triangle_) ? begin_next(s) : apply(std::exchange(postponed_, {}));
 
     copy_rows(comm.await(solution.data).data(), own);
     if (holds_panel && !is_transposed(triangle_)) apply_with_look_ahead(s);
@@ -78,22 +78,45 @@ class SharedSolve {
   Patch beside_diagonal(Index s) const {
     const Tile<T>& tile = front_.tile_of(s);
     if (!is_lower(triangle_)) return {&tile, 0, tile.rows_above, 0, tile.eliminated};
-    return {&tile, tile.rows_above + (front_.factors(panels_[s]) ? tile.eliminated : 0), count(front_.rows()), 0,
-            tile.eliminated};
+    return {&tile, tile.rows_above + (front_.factors(panels_[s]) ? tile.eliminated : 0), tile.first_row + tile.top.rows,
+            0, tile.eliminated};
   }
 
   /// Only the rows of the next panel's pivots are needed at once. The others wait until that panel is under way.
   void apply_with_look_ahead(Index s) {
-    const Index next = is_forward(triangle_) ? s + 1 : s - 1;
-    const Index needed =
-        next >= 0 && next < count(panels_) && panels_[next].row == front_.row ? panels_[next].found : 0;
     Patch now = postponed_ = beside_diagonal(s);
     if (is_forward(triangle_)) {
-      now.end_row = postponed_.first_row += needed;
+      now.end_row = postponed_.first_row = end_of_pivots(now, std::min(s + 1, count(panels_) - 1));
     } else {
-      now.first_row = postponed_.end_row -= needed;
+      now.first_row = postponed_.end_row -= own_pivots(s - 1);
     }
     apply(now);
+  }
+
+  /// The look-ahead of a transposed solve. While panel s is under way, the next one takes the rows that are solved.
+  void begin_next(Index s) {
+    const bool forward = is_forward(triangle_);
+    const Index next = forward ? s + 1 : s - 1;
+    if (next < 0 || next == count(panels_) || panels_[next].col != front_.col) return;
+    begun_ = next;
+    Patch now = rest_of_begun_ = beside_diagonal(next);
+    if (forward) {
+      now.end_row = rest_of_begun_.first_row = now.end_row - own_pivots(s);
+    } else {
+      now.first_row = rest_of_begun_.end_row = end_of_pivots(now, s);
+    }
+    apply(now);
+  }
+
+  /// How many of panel s's pivots have their rows on this rank.
+  Index own_pivots(Index s) const { return s >= 0 && panels_[s].row == front_.row ? panels_[s].found : 0; }
+
+  /// The row of a patch below the diagonal from which on it has none of the pivots of the panels up to s.
+  Index end_of_pivots(const Patch& patch, Index s) const {
+    const std::span<const Index> rows = rows_in(patch);
+    const Index end = panels_[s].first_pivot + panels_[s].found;
+    const auto last = std::find_if(rows.rbegin(), rows.rend(), [&](Index position) { return position < end; });
+    return patch.first_row + static_cast<Index>(rows.rend() - last);
   }
 
   /// The upper triangle's entries in the columns that were not eliminated.
@@ -105,7 +128,7 @@ class SharedSolve {
   void apply(const Patch& patch) {
     if (patch.first_row == patch.end_row || patch.first_col == patch.end_col) return;
     const Block<T> a = patch.tile->rows(patch.first_row, patch.end_row).col_range(patch.first_col, patch.end_col);
-    const auto rows = std::span(front_.rows()).subspan(patch.first_row, a.rows);
+    const auto rows = rows_in(patch);
     const auto cols = std::span(front_.cols()).subspan(patch.tile->first_col + patch.first_col, a.cols);
     const bool transposed = is_transposed(triangle_);
     const Block<T> in = take(transposed ? rows : cols);
@@ -116,6 +139,11 @@ class SharedSolve {
                               : kernels.subtract_product(a.in(c), in.in(c), out.in(c));
                  });
     set_rows(work_, transposed ? cols : rows, rank_.comm.await(out.data).data());
+  }
+
+  std::span<const Index> rows_in(const Patch& patch) const {
+    return front_.rows_of(*patch.tile)
+        .subspan(patch.first_row - patch.tile->first_row, patch.end_row - patch.first_row);
   }
 
   Block<T> take(std::span<const Index> rows) const {
@@ -146,6 +174,8 @@ class SharedSolve {
   Triangle triangle_;
   View<T> work_;
   Patch postponed_;
+  Index begun_ = none;  ///< The panel of the last `begin_next`.
+  Patch rest_of_begun_;
 };
 
 }  // namespace

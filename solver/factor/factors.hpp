@@ -31,6 +31,11 @@ struct Block {
   bool empty() const { return rows == 0 || cols == 0; }
 };
 
+template <class T>
+Block<T> last_rows(const Block<T>& block, Index rows) {
+  return block.row_range(block.rows - rows, block.rows);
+}
+
 /// A block of packed columns in new data.
 template <class T>
 Block<T> new_block(const Devices<T>& devices, Index rows, Index cols, runtime::DataOptions options = {}) {
@@ -101,7 +106,7 @@ struct ForestFactors {
 ///
 /// A tile of fully summed columns is a panel, and is all `top`. A tile of the border is split: `top` has the fully
 /// summed rows and stays, while `bottom` goes to the parent and is dropped once that has it. In a symmetric front
-/// each tile starts on the diagonal.
+/// each tile starts on the diagonal, or with the rank's first row below it.
 template <class T>
 struct Tile {
   Index number;     ///< That of its panel. The tiles of the border go on counting.
@@ -114,6 +119,8 @@ struct Tile {
   Data<T> room{};
   Index eliminated = 0;  ///< Its first columns. The others of a panel that has had its turn are delayed.
   Index rows_above = 0;  ///< Of a panel: the rank's rows that had given pivots before its turn.
+  /// Of the rows of a finished symmetric panel on a grid. They stay as they are, while later panels move theirs.
+  std::vector<Index> positions{};
 
   Index open_cols() const { return top.cols - eliminated; }
   /// Of `top`, counted among the rank's rows.
@@ -132,6 +139,11 @@ struct LargeFront {
   /// The positions of the rank's rows and columns in the front.
   const std::vector<Index>& rows() const { return layout.rows().positions[row]; }
   const std::vector<Index>& cols() const { return layout.cols().positions[col]; }
+  /// Those of the rows of a tile's `top`.
+  std::span<const Index> rows_of(const Tile<T>& tile) const {
+    return tile.positions.empty() && tile.top.rows > 0 ? std::span(rows()).subspan(tile.first_row, tile.top.rows)
+                                                       : tile.positions;
+  }
   Index done_rows() const { return layout.rows().done[row]; }
   bool factors(const Panel& panel) const { return panel.row == row && panel.col == col; }
   /// Of a panel in the rank's column of the grid.

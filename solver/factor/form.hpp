@@ -72,9 +72,11 @@ template <class T>
 struct FactoredPanel {
   const LargeFront<T>& front;
   Index number;
-  Block<T> columns;    ///< Its pivot columns, in those of the rank's rows that were open before its turn.
-  Data<Index> record;  ///< Its `PivotRecord`; empty if it kept the planned pivots.
+  Block<T> columns;                           ///< Its pivot columns, in the rank's `Layout::panel_rows`.
+  Data<Index> record;                         ///< Its `PivotRecord`; empty if it kept the planned pivots.
   kernels::PivotRecord<const Index> outcome;  ///< The same on the host, for the time of the call that is given it.
+
+  bool is_next(const Tile<T>& tile) const { return tile.number == number + 1; }
 };
 
 /// What one pass of a solve does with the factors of each front.

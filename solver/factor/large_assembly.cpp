@@ -28,8 +28,9 @@ void make_tiles(const FactorRun<T>& run, Index p, LargeFront<T>& front) {
   }
 }
 
-/// Lists a piece of a symmetric contribution. The rows at its top that the parent takes in another order become a block
-/// of their own, which is mirrored: each of its entries is then there for both triangles, and the lower one counts.
+/// Lists a piece of a symmetric contribution that starts on the diagonal. The rows at its top that the parent takes in
+/// another order become a block of their own, which is mirrored: each of its entries is then there for both triangles,
+/// and the lower one counts.
 template <class T>
 void add_symmetric(FactorRun<T>& run, Index p, Owners<T>& owners, const Block<T>& block, Offset map,
                    Addends<T>& addends) {
@@ -43,6 +44,24 @@ void add_symmetric(FactorRun<T>& run, Index p, Owners<T>& owners, const Block<T>
                    kernels.mirror(block.in(c), symmetry, mirrored.in(c));
                  });
   addends.list.push_back({mirrored, map, map});
+}
+
+/// The same for a piece that lies wholly below the diagonal, as on a grid of several rows.
+template <class T>
+void add_below_diagonal(FactorRun<T>& run, Index p, Owners<T>& owners, const typename Addends<T>::One& piece,
+                        Addends<T>& addends) {
+  const auto& [block, row_map, col_map] = piece;
+  addends.list.push_back(piece);
+  const Index last_col = std::ranges::max(std::span(addends.maps).subspan(col_map, block.cols));
+  Index rows = block.rows;
+  while (rows > 0 && addends.maps[row_map + rows - 1] > last_col) --rows;
+  if (rows == 0) return;
+  const Block<T> turned = new_block(run.devices, block.cols, rows);
+  owners.compute(run.task_of(p, run.partition.parts[p].gpu), "mirror", {read(block.data), write(turned.data)}, 0,
+                 [=, from = block, symmetry = run.rule.symmetry](TaskContext& c, TileKernels<T>& kernels) {
+                   kernels.transpose(from.in(c), symmetry, turned.in(c));
+                 });
+  addends.list.push_back({turned, col_map, row_map});
 }
 
 /// Takes what this rank holds of the children's contribution blocks, mapped to positions in the front of part p.
@@ -68,6 +87,10 @@ Addends<T> take_contributions(FactorRun<T>& run, Index p, Owners<T>& owners) {
       if (block.empty()) continue;
       if (!run.structure.tree.is_symmetric()) {
         addends.list.push_back({block, rows + first_row, cols + first_col});
+        continue;
+      }
+      if (!held.rows.empty() && held.rows[first_row] != held.cols[first_col]) {
+        add_below_diagonal(run, p, owners, {block, rows + first_row, cols + first_col}, addends);
         continue;
       }
       for (Index j = 0; j < block.cols; j += strip) {

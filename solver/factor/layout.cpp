@@ -25,8 +25,7 @@ void renumber(Axis& axis, const std::vector<Index>& origins) {
 }  // namespace
 
 Layout::Layout(const Tiling& tiling, Index pivots, Index border, bool symmetric, PlannedPairs planned)
-    : tiling_(tiling), symmetric_(symmetric), rows_(grid().rows), cols_(grid().cols) {
-  assert(!symmetric || grid().rows == 1);
+    : tiling_(tiling), symmetric_(symmetric), border_(border), rows_(grid().rows), cols_(grid().cols) {
   for (Index block = 0; order() < pivots + border; ++block) {
     const Index first = order();
     const bool summed = first < pivots;
@@ -51,7 +50,7 @@ Index Layout::even_width(Index size, Index most) const {
 
 /// The columns of a symmetric tile are neighbours in the front, so on a grid it is a single block.
 Index Layout::border_width(int line) const {
-  if (symmetric_ && grid().size() > 1) return even_width(std::max(order() - rows_.summed[0], 1), tiling_.panel_width);
+  if (symmetric_ && grid().size() > 1) return even_width(std::max(border_, 1), tiling_.panel_width);
   return even_width(std::max(count(cols_.positions[line]) - cols_.summed[line], 1), tiling_.border_width);
 }
 
@@ -92,8 +91,16 @@ void Layout::carry_rejected(Index s) {
   std::vector<Index>& old_line = cols_.positions[from.col];
   old_line.erase(old_line.begin() + from.first_col + from.found, old_line.begin() + from.first_col + from.width);
   resize(from, -to.carried);
-  const auto rejected = rows_.positions[0].begin() + eliminated_;
-  cols_.positions[to.col].insert(cols_.positions[to.col].begin() + to.first_col, rejected, rejected + to.carried);
+  const auto first = rows_.positions[from.row].begin() + rows_.done[from.row];
+  const std::vector<Index> rejected(first, first + to.carried);
+  rows_.positions[from.row].erase(first, first + to.carried);
+  rows_.summed[from.row] -= to.carried;
+  const auto insert = [&](std::vector<Index>& line, Index at) {
+    line.insert(line.begin() + at, rejected.begin(), rejected.end());
+  };
+  insert(rows_.positions[to.row], rows_.done[to.row]);
+  rows_.summed[to.row] += to.carried;
+  insert(cols_.positions[to.col], to.first_col);
   resize(to, to.carried);
 }
 

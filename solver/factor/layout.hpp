@@ -49,7 +49,7 @@ struct Panel {
 
 class Layout {
  public:
-  /// A symmetric front needs a grid of one row. No pair that is `planned` is split between its panels.
+  /// No pair that is `planned` is split between the panels of a symmetric front.
   Layout(const Tiling& tiling, Index pivots, Index border, bool symmetric = false, PlannedPairs planned = {});
 
   bool is_symmetric() const { return symmetric_; }
@@ -61,6 +61,11 @@ class Layout {
   const std::vector<Panel>& panels() const { return panels_; }
   /// The rank that factors a panel.
   int rank_of(const Panel& panel) const { return grid().rank_at(panel.row, panel.col); }
+  /// How many rows of panel s a line needs for its updates, when that panel's turn comes. They are the line's open
+  /// rows. In a symmetric front all lines need D, so the square of pivots stands above those of the others too.
+  Index panel_rows(Index s, int line) const {
+    return rows_.open(line) + (symmetric_ && line != panels_[s].row ? panels_[s].width : 0);
+  }
   /// The width of the tiles into which a line's columns of the border are cut.
   Index border_width(int line) const;
 
@@ -68,7 +73,7 @@ class Layout {
   void note(Index s, kernels::PivotRecord<const Index> record);
 
   /// In a symmetric front a rejected row and column must stay together, after all pivots. So those of panel s, which
-  /// has just been noted, become the first of the next panel, and are tried again there.
+  /// has just been noted, become the first of the next panel, and are tried again there. They move to its lines.
   void carry_rejected(Index s);
 
   /// After the last panel: renumbers the positions as the settled tree will, with the pivots first, then the delayed
@@ -80,6 +85,7 @@ class Layout {
 
   Tiling tiling_;
   bool symmetric_;
+  Index border_;
   Axis rows_;
   Axis cols_;
   std::vector<Panel> panels_;

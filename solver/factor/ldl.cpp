@@ -33,11 +33,12 @@ class Ldl final : public FrontForm<T> {
     return std::floor(flops_added_by_delays(pivots, border, delayed) / 2);
   }
 
-  double step_flops(const Layout& layout, Index s, int /*row*/, int col) const override {
+  double step_flops(const Layout& layout, Index s, int row, int col) const override {
     const Panel& panel = layout.panels()[s];
     const double found = panel.found;
-    const double below = layout.order() - layout.eliminated();
-    return found * below * layout.cols().open(col) + (col == panel.col ? found * found * (found / 3 + below) : 0);
+    const double rows = layout.rows().open(row);
+    const double in_panel = col != panel.col ? 0 : rows + (row == panel.row ? found / 3 : 0);
+    return found * (rows * layout.cols().open(col) + found * in_panel);
   }
 
   Offset small_scratch_entries(Index pivots, Index border) const override {
@@ -64,11 +65,12 @@ class Ldl final : public FrontForm<T> {
   }
 
   void store_tile(const Devices<T>& devices, const LargeFront<T>& front, Index width, Tile<T>& tile) const override {
-    tile.first_row = front.cols()[tile.first_col];
+    const auto first = std::ranges::lower_bound(front.rows(), front.cols()[tile.first_col]);
+    tile.first_row = static_cast<Index>(first - front.rows().begin());
     tile.top = tile.bottom = aligned_block(devices, 0, width);
     (tile.number < count(front.layout.panels()) ? tile.top : tile.bottom) =
-        aligned_block(devices, front.layout.order() - tile.first_row, width);
-    if (tile.gpu != none && !front.layout.panels().empty())
+        aligned_block(devices, count(front.rows()) - tile.first_row, width);
+    if (tile.gpu != none && front.layout.grid().rows == 1 && !front.layout.panels().empty())
       tile.room = aligned_block(devices, front.layout.panels().front().width + 1, width).data;
   }
   void speculate_panel(GpuKernels<T>& kernels, View<T> panel, PlannedPairs planned, PlannedPairs on_host,
@@ -86,10 +88,11 @@ class Ldl final : public FrontForm<T> {
     return kept;
   }
 
-  /// The tiles to the left follow the panel's exchanges in their rows, and those to the right get its product.
+  /// The tiles to the right get the panel's product. Those to the left follow its exchanges, unless they keep their own
+  /// `positions`.
   void update(Owners<T>& owners, const FactoredPanel<T>& factored, const Tile<T>& tile, Task task) const override {
     const Panel& panel = factored.front.layout.panels()[factored.number];
-    if (tile.number < factored.number && factored.record && !tile.top.empty()) {
+    if (tile.number < factored.number && factored.record && !tile.top.empty() && tile.positions.empty()) {
       const Block<T> rows = tile.rows(panel.first_row, panel.first_row + panel.width);
       const Data<Index> swaps =
           adopt(owners.devices.runtime(), swaps_for({factored.outcome.column_order(), std::size_t(panel.width)}));
@@ -99,12 +102,13 @@ class Ldl final : public FrontForm<T> {
     } else if (tile.number > factored.number && panel.found > 0) {
       const Block<T> target = tile.top.empty() ? tile.bottom : tile.top;
       const Block<T> square = factored.columns.row_range(0, panel.found);
-      const Block<T> lower = factored.columns.row_range(tile.first_row - panel.first_row, factored.columns.rows);
+      const Block<T> lower = last_rows(factored.columns, target.rows);
+      if (factored.front.layout.grid().rows > 1) return update_on_grid(owners, factored, tile, target, std::move(task));
       Block<T> upper = aligned_block(owners.devices, panel.found, target.cols);
       const bool has_room = tile.room && tile.room.size() >= upper.data.size();
       if (has_room) upper.data = tile.room;
       owners.compute(
-          std::move(task), "update",
+          moving<T>(std::move(task), 2.0 * (target.rows + panel.found) * target.cols), "update",
           {read(lower.data), has_room ? write(upper.data) : scratch(upper.data), read_write(target.data)},
           (2.0 * target.rows - target.cols) * panel.found * target.cols,
           [=, symmetry = symmetry_](TaskContext& c, TileKernels<T>& kernels) {
@@ -114,8 +118,11 @@ class Ldl final : public FrontForm<T> {
   }
 
   std::vector<Piece<T>> contribution_pieces(const LargeFront<T>& front, const Tile<T>& tile) const override {
-    if (tile.top.empty()) return {{tile.bottom, tile.first_row - front.done_rows()}};
-    return {{tile.top.block(tile.eliminated, tile.eliminated, tile.top.rows - tile.eliminated, tile.open_cols())}};
+    const Block<T> block = tile.top.empty() ? tile.bottom : tile.top;
+    if (tile.open_cols() == 0) return {};
+    const Index open = count(front.rows()) - front.done_rows();
+    const Index rows = std::min(block.rows, open);
+    return {{last_rows(block, rows).col_range(tile.eliminated, block.cols), open - rows}};
   }
 
   /// The division by D conjugates for a Hermitian matrix, which leaves one more conjugation to do. Its transpose is its
@@ -141,6 +148,31 @@ class Ldl final : public FrontForm<T> {
   }
 
  private:
+  /// The rank with the tile's diagonal has the rows of L that make its D L'. It sends that down, as LU does with U.
+  void update_on_grid(Owners<T>& owners, const FactoredPanel<T>& factored, const Tile<T>& tile, const Block<T>& target,
+                      Task task) const {
+    const LargeFront<T>& front = factored.front;
+    const int line = tile.number % front.layout.grid().rows;
+    const Block<T> square = factored.columns.row_range(0, factored.columns.cols);
+    const Block<T> lower = last_rows(factored.columns, target.rows);
+    const Block<T> upper = owners.parcel_from(front, line, front.col, square.rows, target.cols);
+    if (front.row == line) {
+      Task sooner = moving<T>(task, 2.0 * upper.rows * upper.cols);
+      ++sooner.priority;  // other ranks wait for it
+      owners.compute(std::move(sooner), "make upper", {read(lower.data), write(upper.data)}, 0,
+                     [=, symmetry = symmetry_](TaskContext& c, TileKernels<T>& kernels) {
+                       kernels.make_upper({square.in(c), symmetry}, lower.in(c), upper.in(c));
+                     });
+    }
+    owners.send_down(front, upper, factored.is_next(tile));
+    if (target.empty()) return;
+    owners.compute(moving<T>(std::move(task), 2.0 * target.rows * target.cols), "update",
+                   {read(lower.data), read(upper.data), read_write(target.data)},
+                   2.0 * target.rows * upper.rows * upper.cols, [=](TaskContext& c, TileKernels<T>& kernels) {
+                     kernels.subtract_product(lower.in(c), upper.in(c), target.in(c));
+                   });
+  }
+
   Symmetry symmetry_;
 };
 

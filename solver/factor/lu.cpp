@@ -127,8 +127,7 @@ class Lu final : public FrontForm<T> {
     const double found = panel.found;
     double sum = 2 * found * layout.rows().open(row) * layout.cols().open(col);
     if (row == panel.row) sum += found * found * layout.cols().open(col);
-    if (row == panel.row && col == panel.col)
-      sum += found * found * (2 * found / 3 + layout.order() - layout.eliminated());
+    if (col == panel.col) sum += found * found * (layout.rows().open(row) + (row == panel.row ? 2 * found / 3 : 0));
     return sum;
   }
 
@@ -200,28 +199,29 @@ class Lu final : public FrontForm<T> {
                              factored.columns.row_range(0, pivot_rows),
                              tile.top.row_range(front.done_rows() - pivot_rows, tile.top.rows),
                              factored.columns.row_range(pivot_rows, factored.columns.rows),
-                             travels ? owners.parcel_from(front, panel.row, panel.found, open.cols)
+                             travels ? owners.parcel_from(front, panel.row, front.col, panel.found, open.cols)
                                      : open.row_range(panel.first_row, front.done_rows()),
                              open.row_range(front.done_rows(), open.rows),
                              tile.bottom};
     const runtime::Access columns = read(factored.columns.data);
     const double solve_flops = 1.0 * pivot_rows * panel.found * open.cols;
     const double product_flops = 2.0 * step.lower.rows * panel.found * open.cols;
+    const double product_entries = 2.0 * step.lower.rows * open.cols;
     if (!travels) {
-      return owners.compute(std::move(task), "update",
+      return owners.compute(moving<T>(std::move(task), product_entries, pivot_rows), "update",
                             {columns, read(step.record), read_write(open.data), read_write(step.bottom.data)},
                             solve_flops + product_flops, std::bind_front(&TileUpdate<T>::solve_and_subtract, step));
     }
     if (pivot_rows > 0) {
-      Task sooner = task;
+      Task sooner = moving<T>(task, 4.0 * pivot_rows * open.cols, pivot_rows);
       ++sooner.priority;  // other ranks wait for it
       owners.compute(std::move(sooner), "solve rows",
                      {columns, read(step.record), read_write(open.data), write(step.upper.data)}, solve_flops,
                      std::bind_front(&TileUpdate<T>::solve_rows, step));
     }
-    owners.send_down(front, step.upper);
+    owners.send_down(front, step.upper, factored.is_next(tile));
     if (product_flops == 0) return;
-    owners.compute(std::move(task), "update",
+    owners.compute(moving<T>(std::move(task), product_entries), "update",
                    {columns, read(step.upper.data), read_write(open.data), read_write(step.bottom.data)}, product_flops,
                    std::bind_front(&TileUpdate<T>::subtract, step));
   }

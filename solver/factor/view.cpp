@@ -69,7 +69,10 @@ Pieces<T> FactorView<T>::pieces_of(Index f) const {
   if (k != 0) return {};  // a stand-in
   const auto& front = std::get<LargeFront<T>>(factors[p]);
   Pieces<T> pieces{{}, front.rows(), front.cols()};
-  for (const Tile<T>& tile : front.tiles) pieces.list.push_back({tile.top, tile.first_row, tile.first_col});
+  for (const Tile<T>& tile : front.tiles) {
+    pieces.list.push_back({tile.top, tile.positions.empty() ? tile.first_row : count(pieces.rows), tile.first_col});
+    append(pieces.rows, tile.positions);
+  }
   return pieces;
 }
 

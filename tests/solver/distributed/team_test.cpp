@@ -96,7 +96,7 @@ TEST_P(OnTeam, ForcedDelaysAgreeWithDenseLu) {
 }
 
 TEST_P(OnTeam, SymmetricSystemsAgreeWithDenseAlgebra) {
-  lead({2, 3, 5}, [&](Team& team) {
+  lead({2, 3, 4, 6}, [&](Team& team) {
     const unsigned first_seed = 100 * team.comm().size() + 20 * team.settings().grid_rows;
     for (unsigned seed = first_seed; seed < first_seed + (emulated() ? 1 : 8) && !HasFailure(); ++seed) {
       SCOPED_TRACE(seed);

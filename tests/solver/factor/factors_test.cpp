@@ -296,7 +296,9 @@ TEST_P(TheFactors, OfSharedFronts) {
     on_grid<double>(comm, 2, true);
     on_grid<std::complex<float>>(comm, 4, true);
     on_grid<double>(comm, 1, true, Symmetry::hermitian);
-    on_grid<std::complex<float>>(comm, 1, true, Symmetry::hermitian);
+    on_grid<double>(comm, 2, false, Symmetry::hermitian);
+    on_grid<double>(comm, 4, true, Symmetry::hermitian);
+    on_grid<std::complex<float>>(comm, 2, true, Symmetry::hermitian);
   };
   support::on_ranks({4}, on_each_rank);
 }
