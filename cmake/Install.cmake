@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/sluice)
 
 if(SLUICE_BUILD_CLI)
-  install(TARGETS sluice_cli)
+  install(TARGETS sluice_cli sluice_predict)
 endif()
 install(TARGETS sluice EXPORT sluice INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 # libsluice holds the runtime, so that a program which uses both has one copy of it.

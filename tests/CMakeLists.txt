@@ -30,7 +30,7 @@ function(sluice_test name)
   add_dependencies(test_programs test_${name})
   # Ranks on threads yield while they wait, which takes a hundred times as long beside a busy process.
   set(alone OFF)
-  if(name MATCHES "^(runtime_ranks|distributed|factors|uses)$")
+  if(name MATCHES "^(runtime_ranks|distributed|factors|predict|uses)$")
     set(alone ON)
   endif()
   gtest_discover_tests(test_${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER ${test_filter}

@@ -10,12 +10,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import launch, results
+from . import launch, prediction, results
 from .study import Study, StudyError
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = """examples:
   scripts/scaling strong cd3d:64 --ranks 1,2,4 --threads 1,4 -o study
+  scripts/scaling strong cd3d:64 --ranks 1,2 --predict 4,16,64 -o study
   scripts/scaling weak cd3d:100 --ranks 1,8,64 --threads 16 --gpus 1 -o study --slurm='-t 20 --ntasks-per-node 4'"""
 
 
@@ -45,7 +46,9 @@ def parse() -> argparse.Namespace:
     add("--mpirun", type=shlex.split, default="mpirun --bind-to none", help="(mpirun --bind-to none)")
     add("--slurm", type=shlex.split, nargs="?", const=[], metavar="FLAGS", help="submit jobs, with these for sbatch")
     add("--srun", type=shlex.split, default="srun --mpi=pmix", help="what starts the ranks of a job (srun --mpi=pmix)")
-    add("--sluice", type=Path, help="the program; without, it is built")
+    add("--predict", type=counts(1), default=[], metavar="N,...", help="also predict the study, and these ranks")
+    add("--predict-flags", type=shlex.split, default="", metavar="FLAGS", help="as --predict-flags='--bandwidth 12e9'")
+    add("--sluice", type=Path, help="the program, with sluice-predict beside it; without, they are built")
     args = parser.parse_args()
     if args.repeats < 1:
         parser.error("--repeats is at least 1")
@@ -58,6 +61,9 @@ def main() -> int:
     points = study.points(args.ranks, args.threads, args.gpus)
     if args.sluice is None:
         subprocess.run([ROOT / "scripts/run", "--version"], check=True, stdout=subprocess.DEVNULL)
+        if args.predict:
+            build = ["cmake", "--build", str(ROOT / "build"), "--target", "sluice_predict"]
+            subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
     sluice = (args.sluice or ROOT / "build/bin/sluice").resolve()
     study.open()
     runs = [study.run(point, repeat) for repeat in range(args.repeats) for point in points]
@@ -68,7 +74,11 @@ def main() -> int:
             launch.run_now(run, args.mpirun, study.command(sluice, run))
         else:
             launch.submit(run, args.slurm, args.srun, study.command(sluice, run))
-    results.write(study, runs)
+    predicted = {}
+    if args.predict:
+        wanted = study.points(sorted({*args.ranks, *args.predict}), args.threads, args.gpus, grown_from=points)
+        predicted = prediction.predict(sluice.with_name("sluice-predict"), wanted, args.predict_flags)
+    results.write(study, runs, predicted)
     missing = [run for run in runs if not run.solved()]
     if missing and args.slurm is not None:
         launch.say(f"{len(missing)} of {len(runs)} runs are in the queue: repeat the command to collect them")

@@ -1,4 +1,4 @@
-"""A study as one picture: time by phase, speed-up, efficiency and memory."""
+"""A study as one picture: time by phase, speed-up, efficiency and memory. Predictions are dashed."""
 
 from pathlib import Path
 from typing import Any
@@ -26,10 +26,14 @@ def draw_phases(axes: Any, rows: list[Row]) -> None:
     axes.legend()
 
 
-def draw_curves(axes: Any, rows: list[Row], key: str, title: str) -> None:
-    for hardware in dict.fromkeys(map(hardware_of, rows)):
-        series = sorted((row["units"], row[key]) for row in rows if hardware_of(row) == hardware)
-        axes.plot(*zip(*series, strict=True), marker="o", label=hardware)
+def draw_curves(axes: Any, measured: list[Row], predicted: list[Row], key: str, title: str) -> None:
+    rows = measured + predicted
+    for number, hardware in enumerate(dict.fromkeys(map(hardware_of, rows))):
+        solid = {"label": hardware}
+        dashed = {"label": f"{hardware}, predicted", "linestyle": "--", "fillstyle": "none"}
+        for source, style in (measured, solid), (predicted, dashed):
+            if series := sorted((row["units"], row[key]) for row in source if hardware_of(row) == hardware):
+                axes.plot(*zip(*series, strict=True), marker="o", color=f"C{number}", **style)
     units = sorted({row["units"] for row in rows})
     axes.set_xscale("log", base=2)
     axes.set_xticks(units, map(str, units))
@@ -38,15 +42,18 @@ def draw_curves(axes: Any, rows: list[Row], key: str, title: str) -> None:
     axes.grid(alpha=0.3)
 
 
-def draw(rows: list[Row], title: str, path: Path) -> None:
+def draw(rows: list[Row], predicted: list[Row], title: str, path: Path) -> None:
     figure = Figure(figsize=(9, 6), layout="constrained")
     figure.suptitle(title)
     phases, speed_up, efficiency, memory = figure.subplots(2, 2).flat
-    draw_phases(phases, rows)
-    draw_curves(speed_up, rows, "speed_up", "Speed-up of a refactorization")
-    draw_curves(efficiency, rows, "efficiency", "Efficiency")
-    sizes = [row | {"mib": row["peak_device_mib" if row["gpus"] else "peak_host_mib"]} for row in rows]
-    draw_curves(memory, sizes, "mib", "MiB on the fullest rank (on its GPU, if it has one)")
+    if predicted:
+        draw_curves(phases, rows, predicted, "refactor_s", "Seconds of a refactorization")
+    else:
+        draw_phases(phases, rows)
+    draw_curves(speed_up, rows, predicted, "speed_up", "Speed-up of a refactorization")
+    draw_curves(efficiency, rows, predicted, "efficiency", "Efficiency")
+    sizes = [row | {"most_mib": row["peak_device_mib" if row["gpus"] else "peak_host_mib"]} for row in rows]
+    draw_curves(memory, sizes, predicted, "most_mib", "MiB on the fullest rank (on its GPU, if it has one)")
     speed_up.legend()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "sluice"}):
         figure.savefig(path, metadata={"Date": None})

@@ -24,6 +24,7 @@ COLUMNS = {
     "efficiency": ("efficiency", ".0%"),
     "peak_host_mib": ("MiB a rank", ".0f"),
     "factor_mib_sent": ("MiB sent", ".0f"),
+    "most_mib": ("MiB of fronts a rank", ".0f"),
 }
 
 
@@ -42,16 +43,21 @@ def figures_of(run: Run) -> dict[str, float]:
     }
 
 
-def medians(kind: str, runs: list[Run]) -> list[Row]:
-    """A row for each point. Its speed-up is that of a refactorization, over the smallest run on such hardware.
-
-    In a weak study the flops grow faster than the unknowns, so it compares flops a second.
-    """
+def medians(runs: list[Run]) -> list[Row]:
+    """A row for each point."""
     rows = []
     for point in dict.fromkeys(run.point for run in runs):
         repeats = [figures_of(run) for run in runs if run.point == point]
         middle = {key: statistics.median(figures[key] for figures in repeats) for key in repeats[0]}
         rows.append(labels_of(point) | {"runs": len(repeats)} | middle)
+    return rows
+
+
+def with_speed_ups(kind: str, rows: list[Row]) -> list[Row]:
+    """A speed-up is that of a refactorization, over the smallest run on such hardware.
+
+    In a weak study the flops grow faster than the unknowns, so it compares flops a second.
+    """
     for row in rows:
         base = min((other for other in rows if bool(other["gpus"]) == bool(row["gpus"])), key=lambda r: r["units"])
         work = row["factor_flops"] / base["factor_flops"] if kind == "weak" else 1
@@ -68,24 +74,33 @@ def write_csv(path: Path, rows: list[Row]) -> None:
 
 
 def table_of(rows: list[Row]) -> str:
-    lines = [[title for title, _ in COLUMNS.values()], ["---"] * len(COLUMNS)]
-    lines += [[format(row[key], style) for key, (_, style) in COLUMNS.items()] for row in rows]
+    columns = {key: column for key, column in COLUMNS.items() if key in rows[0]}
+    lines = [[title for title, _ in columns.values()], ["---"] * len(columns)]
+    lines += [[format(row[key], style) for key, (_, style) in columns.items()] for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "".join("| " + " | ".join(map(str.ljust, line, widths)) + " |\n" for line in lines)
 
 
-def write(study: Study, runs: list[Run]) -> None:
+def write(study: Study, runs: list[Run], predictions: dict[Point, Row]) -> None:
     solved = [run for run in runs if run.solved()]
-    if not solved:
+    rows = with_speed_ups(study.kind, medians(solved))
+    predicted = with_speed_ups(study.kind, [labels_of(point) | row for point, row in predictions.items()])
+    tables = []
+    if rows:
+        write_csv(study.folder / "runs.csv", [labels_of(run.point) | figures_of(run) for run in solved])
+        write_csv(study.folder / "summary.csv", rows)
+        tables.append(table_of(rows))
+    if predicted:
+        write_csv(study.folder / "predicted.csv", predicted)
+        tables.append("Predicted, not measured:\n\n" + table_of(predicted))
+    if not tables:
         return
-    rows = medians(study.kind, solved)
-    write_csv(study.folder / "runs.csv", [labels_of(run.point) | figures_of(run) for run in solved])
-    write_csv(study.folder / "summary.csv", rows)
-    (study.folder / "table.md").write_text(table_of(rows))
-    print(table_of(rows), end="")
+    (study.folder / "table.md").write_text("\n".join(tables))
+    print("\n".join(tables), end="")
     if importlib.util.find_spec("matplotlib") is None:
         say("there are no plots, because matplotlib is missing")
         return
     from .plots import draw
 
-    draw(rows, f"{study.kind.capitalize()} scaling of {Path(study.problem).name}", study.folder / "scaling.svg")
+    title = f"{study.kind.capitalize()} scaling of {Path(study.problem).name}"
+    draw(rows, predicted, title, study.folder / "scaling.svg")

@@ -56,8 +56,13 @@ class Study:
     flags: list[str]
     folder: Path
 
-    def points(self, ranks: list[int], threads: list[int], gpus: list[int]) -> list[Point]:
-        """In a weak study the problem grows from the smallest run on CPUs, and from the smallest on GPUs."""
+    def points(
+        self, ranks: list[int], threads: list[int], gpus: list[int], grown_from: list[Point] | None = None
+    ) -> list[Point]:
+        """In a weak study the problem grows from the smallest run on CPUs, and from the smallest on GPUs.
+
+        Those are sought among the points themselves, unless `grown_from` has others.
+        """
         problem = str(Path(self.problem).resolve()) if Path(self.problem).exists() else self.problem
         points = [Point(problem, r, t, g) for g, t, r in product(gpus, threads, ranks) if g <= 1 or r == 1]
         if not points:
@@ -69,7 +74,8 @@ class Study:
             raise StudyError(f"a weak study needs FAMILY:SIDE, with one of {', '.join(DIMENSIONS)}")
 
         def grown(point: Point) -> Point:
-            growth = point.units / min(other.units for other in points if bool(other.gpus) == bool(point.gpus))
+            alike = [other for other in grown_from or points if bool(other.gpus) == bool(point.gpus)]
+            growth = point.units / min(other.units for other in alike)
             name = f"{family}:{round(int(side) * growth ** (1 / DIMENSIONS[family]))}"
             return Point(name, point.ranks, point.threads, point.gpus)
 

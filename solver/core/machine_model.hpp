@@ -4,6 +4,7 @@
 // are scaled by its peaks. No clock is read, so that the same input on the same machine always gets the same plan.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace sluice::model {
@@ -78,13 +79,42 @@ inline constexpr double sharing_slowdown = 1.15;
 /// A rank that would work for less is left out.
 inline constexpr double least_rank_seconds = 5e-3;
 
-/// A cluster's links. Only the predictions of a scaling study use them, and can be given others.
+// The rest serves only the predictions of sluice-predict, which time each task and message.
+
+/// A cluster's links.
 struct Network {
-  double latency = 5e-6;    ///< Seconds for a message, the runtime's part included.
-  double bandwidth = 25e9;  ///< Bytes a second into one rank, and out of it.
-  double pinned = 55e9;     ///< Bytes a second between a GPU and the pinned memory that messages go through.
-  double host_copy = 5e9;   ///< Bytes a second of one rank that packs or gathers.
-  double gpu_panel = 2e-6;  ///< Seconds for each column of a panel on a GPU, whatever its height.
+  double latency = 5e-6;          ///< Seconds for a message.
+  double bandwidth = 25e9;        ///< Bytes a second into one rank, and out of it.
+  bool reaches_gpus = false;      ///< Otherwise a GPU's messages are staged through pinned memory.
+  bool is_shared_memory = false;  ///< The receiver's core copies each message.
 };
+
+/// What a message and a task cost the thread that communicates.
+inline constexpr double message_seconds = 2e-6;
+inline constexpr double submission_seconds = 2e-6;
+/// A longer message starts only when its receiver asks for it.
+inline constexpr std::size_t eager_bytes = 4096;
+/// A copy between a GPU and pinned memory: bytes a second in each direction, and the seconds until its end is seen.
+inline constexpr double pinned_copy_bytes = 55e9;
+inline constexpr double pinned_copy_seconds = 15e-6;
+/// Bytes a second at which one rank gathers the matrix's values, to hand them out.
+inline constexpr double gathering_bytes = 5e9;
+
+/// A task takes the sum of the times for its start, its flops, its bytes and its steps.
+struct Processor {
+  bool is_gpu;
+  double task_seconds;
+  double flops;  ///< In a second, as are the bytes.
+  double bytes;
+  double step_seconds;
+  double small_front_speed;   ///< The share of `flops` that subtrees and forests reach.
+  double small_front_passes;  ///< How often they move each entry of a front.
+};
+
+/// Its flops and bytes give the measured rates of DGEMM for inner sizes from 32 to 8192. A step is a pivot.
+inline constexpr Processor h200{true, 4e-6, 60e12, 3.6e12, 25e-6 / 32, 0.5, 6};
+inline constexpr std::int64_t h200_memory = 139LL << 30;
+/// A prediction measures the flops of the core that it runs on.
+inline constexpr Processor server_core{false, 2e-6, 35e9, 20e9, 50e-9, 0.9, 2};
 
 }  // namespace sluice::model

@@ -1,6 +1,3 @@
-sluice_benchmark(predict sluice_solver_internals sluice::matrices)
-target_sources(bench_predict PRIVATE replay.cpp)
-
 # The peers' drivers, where Debian's libmumps-dev and libsuperlu-dist-dev are installed.
 function(sluice_peer name header)
   find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES superlu-dist)
