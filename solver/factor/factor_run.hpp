@@ -21,6 +21,7 @@ struct FactorInputs {
   const FactorRequest& request;
   Data<T> values;
   PivotRule<T> rule;
+  bool pivots_have_moved;  ///< In the factorization before this one.
   double planned_flops;
   PivotLog& log;
   Factors<T>& factors;

@@ -1,13 +1,11 @@
 // The schedule of a forest: a GPU factors it batch by batch.
 //
 // Step by step, the host reads each batch's flags, has the fronts that failed assembled again and factored with a pivot
-// search, and sizes the next batch by what they delayed. Once a forest has gone through without a failure, or if
-// its diagonal is that of a definite matrix, all its
-// batches are submitted at once, and their flags are read at the end. If one then fails, it starts over step by step.
-// A small forest would spend its time on launches, so from the first time on it is tried in a single one.
+// search, and sizes the next batch by what they delayed. Where a failure is unlikely, all batches are submitted at
+// once, or a small forest takes a single launch. If a pivot then fails, the forest starts over step by step.
 #include <algorithm>
 
-#include "factor/factor_run.hpp"
+#include "factor/forest_layout.hpp"
 
 namespace sluice {
 namespace {
@@ -28,7 +26,8 @@ class ForestSteps {
         tree_(run.structure.tree),
         p_(p),
         part_(run.partition.parts[p]),
-        forest_(run.template factors_of<ForestFactors<T>>(p)) {}
+        forest_(run.template factors_of<ForestFactors<T>>(p)),
+        layout_(run, p, forest_) {}
 
   Index batches() const { return count(forest_.batches); }
 
@@ -36,9 +35,10 @@ class ForestSteps {
   std::vector<Data<Index>> speculate_on_all() {
     std::vector<Data<Index>> flags;
     const bool laid_out = std::exchange(forest_.follows_tree, false);
-    if (!laid_out) form_batches();
-    if (!laid_out) lay_out_all();
-    if (!laid_out && is_small()) plan_one_launch();
+    if (!laid_out) layout_.lay_out_all();
+    // Pivots that have just moved may well move again, and the plan of a launch costs as much as several of them.
+    if (!laid_out && run_.pivots_have_moved) return flags;
+    if (!forest_.tiles && layout_.is_small()) layout_.plan_one_launch();
     if (forest_.tiles) return {speculate_in_one_launch()};
     if (!laid_out && run_.rule.harmless == 0) return flags;  // a definite diagonal makes a failure unlikely
     // A task holds its memory from its launch, and these are launched at once. So the batches take turns in one room.
@@ -53,11 +53,7 @@ class ForestSteps {
     return flags;
   }
 
-  /// Sizes and places the fronts of batch b again, from the delays that the log has for the batch before.
-  void lay_out(Index b) {
-    size_fronts(b);
-    link_children(b);
-  }
+  void lay_out(Index b) { layout_.lay_out(b); }
 
   /// Returns a flag for the whole batch, followed by one for each front. A flag is set if a pivot failed. Where no
   /// room is given for the contribution blocks or for scratch, the batch gets its own.
@@ -120,47 +116,6 @@ class ForestSteps {
   }
 
  private:
-  /// Groups the part's fronts by their depth below its roots.
-  void form_batches() {
-    const Array<Index>& part_of = run_.partition.part_of;
-    Array<Index> depth(part_.end - part_.begin);
-    std::vector<Batch<T>> levels;
-    for (Index f = part_.end - 1; f >= part_.begin; --f) {
-      if (part_of[f] != p_) continue;
-      const Index parent = tree_.fronts[f].parent;
-      const Index d = depth[f - part_.begin] =
-          parent == none || part_of[parent] != p_ ? 0 : depth[parent - part_.begin] + 1;
-      if (d == count(levels)) levels.emplace_back();
-      levels[d].members.push_back(f);
-    }
-    std::reverse(levels.begin(), levels.end());
-    forest_ = {std::move(levels), std::move(depth), false};
-  }
-
-  /// A single launch multiplies more slowly than batches do, and holds all contribution blocks at once.
-  bool is_small() const {
-    constexpr double most_flops = is_complex<T> ? 5e9 : 2e10;
-    const Offset most_entries = std::min(run_.target.gpu_entries / 8, (Offset{512} << 20) / Offset{sizeof(T)});
-    Offset entries = 0;
-    for (const Batch<T>& batch : forest_.batches) {
-      for (const Index f : batch.members) entries += square(tree_.fronts[f].order());
-    }
-    return part_.flops <= most_flops && entries <= most_entries && run_.target.forced_order == none;
-  }
-
-  /// The contribution blocks lie batch after batch, from the roots down.
-  void plan_one_launch() {
-    std::vector<PlacedFront> placed;
-    Offset first = 0;
-    for (Index b = batches() - 1; b >= 0; first += forest_.batches[b--].contribution_entries) {
-      const Batch<T>& batch = forest_.batches[b];
-      for (Index i = 0; i < count(batch.members); ++i)
-        placed.push_back({batch.members[i], b, batch.fronts[i].factors, first + batch.fronts[i].contribution});
-    }
-    std::ranges::sort(placed, {}, &PlacedFront::front);
-    forest_.tiles = plan_tiles(run_.devices.runtime(), tree_, placed);
-  }
-
   Data<Index> speculate_in_one_launch() {
     const Devices<T>& devices = run_.devices;
     const TilePlan& plan = forest_.tiles.value();
@@ -186,73 +141,6 @@ class ForestSteps {
     };
     run_.alone().compute(run_.task_of(p_, part_.gpu), "speculate tree", std::move(data), part_.flops, body);
     return failed;
-  }
-
-  /// As if no pivot were delayed.
-  void lay_out_all() {
-    constexpr Index least_shared = 4096;
-    const Index grain = part_.end - part_.begin < least_shared ? batches() : 1;
-    for (const auto step : {&ForestSteps::size_fronts, &ForestSteps::link_children}) {
-      runtime::parallel_chunks(run_.devices.runtime(), batches(), grain, [&](Index begin, Index end) {
-        for (Index b = begin; b < end; ++b) (this->*step)(b);
-      });
-    }
-  }
-
-  void size_fronts(Index b) {
-    Batch<T>& batch = forest_.batches[b];
-    std::vector<std::tuple<Offset, Index, Index>> order;  // the key for launches, the front, and its added pivots
-    order.reserve(batch.members.size());
-    for (const Index f : batch.members) {
-      const kernels::Growth growth = run_.admit(f);
-      order.emplace_back(kernels::launch_key(growth.own + growth.delayed, tree_.fronts[f].border), f, growth.delayed);
-    }
-    std::sort(order.begin(), order.end());
-    batch = {};
-    batch.fronts.reserve(order.size());
-    Offset factor_entries = 0;
-    for (const auto& [key, f, delayed] : order) add_front(b, f, delayed, factor_entries);
-    batch.fronts_handle = lend(run_.devices.runtime(), batch.fronts);
-    batch.factors = run_.devices.create(factor_entries);
-  }
-
-  void add_front(Index b, Index f, Index delayed, Offset& factor_entries) {
-    constexpr Offset alignment = 4;  // in scalars: cuBLAS has faster kernels for aligned blocks
-    const auto take = [](Offset& used, Offset size) {
-      return std::exchange(used, (used + size + alignment - 1) / alignment * alignment);
-    };
-    Batch<T>& batch = forest_.batches[b];
-    const Front& front = tree_.fronts[f];
-    forest_.positions[f - part_.begin] = count(batch.members);
-    batch.members.push_back(f);
-    batch.flops += run_.form.flops(front.pivots + delayed, front.border);
-    batch.fronts.push_back(
-        {.factors = take(factor_entries, run_.form.packed_entries(front.pivots + delayed, front.border)),
-         .scratch = take(batch.scratch_entries, run_.form.batch_scratch_entries(front.pivots + delayed, front.border)),
-         .contribution = take(batch.contribution_entries, square(front.border)),
-         .record = 0,
-         .first_entry = front.first_entry,
-         .entries = count(tree_.entries_of(f)),
-         .pivots = front.pivots + delayed,
-         .delayed = delayed,
-         .border = front.border,
-         .first_child = batch.fronts.empty() ? 0 : batch.fronts.back().first_child + batch.fronts.back().children,
-         .children = count(tree_.children_of(f)),
-         .first_pivot = front.first_pivot});
-  }
-
-  void link_children(Index b) {
-    Batch<T>& batch = forest_.batches[b];
-    for (const Index f : batch.members) {
-      for (Index first_delayed = tree_.fronts[f].pivots; const Index c : tree_.children_of(f)) {
-        const BatchFront& child = forest_.batches[b - 1].fronts[forest_.positions[c - part_.begin]];
-        const Index passed = run_.log.delayed_by(c);
-        batch.children.push_back({child.factors, child.contribution, tree_.fronts[c].first_map, child.pivots,
-                                  child.border, child.pivots - passed,
-                                  std::exchange(first_delayed, first_delayed + passed)});
-      }
-    }
-    batch.children_handle = lend(run_.devices.runtime(), batch.children);
   }
 
   /// Submits the pivot search on the failures of batch b or, without any, the speculation on all of it.
@@ -299,6 +187,7 @@ class ForestSteps {
   Index p_;
   const Part& part_;
   ForestFactors<T>& forest_;
+  ForestLayout<T> layout_;
   Data<T> contributions_;  ///< The contribution blocks of the last batch submitted.
   Data<T> child_contributions_;
   std::shared_ptr<Failures> failures_;

@@ -21,6 +21,7 @@ Fronts<T>::Fronts(Devices<T>& devices, AssemblyTree tree, Scaling scaling, Targe
 template <class T>
 FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& request) {
   const std::shared_ptr<const Plan> start = start_for(request);
+  const bool pivots_have_moved = log_ && !log_->empty();
   if (start != std::exchange(laid_out_for_, nullptr)) {
     factors_.clear();
     factors_.resize(partition_.parts.size());
@@ -38,8 +39,8 @@ FactorCounts Fronts<T>::factor(const Data<T>& values, const FactorRequest& reque
   // A pivot that only just passed must not be thrown out by a small change of the values.
   const PivotRule<T> rule{static_cast<Real<T>>(start != planned_ ? threshold / 2 : threshold),
                           static_cast<Real<T>>(request.harmless), start->tree.symmetry};
-  FactorRun<T> run(
-      {devices_, form_, target_, *start, partition_, request, values, rule, planned_flops, *log_, factors_, tally_});
+  FactorRun<T> run({devices_, form_, target_, *start, partition_, request, values, rule, pivots_have_moved,
+                    planned_flops, *log_, factors_, tally_});
   run.factor_own_parts();
   if (factor_shared_) factor_shared_(run);
 

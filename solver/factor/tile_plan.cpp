@@ -16,9 +16,7 @@ class TilePlanner {
       : tree_(tree), placed_(placed), numbers_(placed.back().front + 1 - placed.front().front, none) {}
 
   TilePlan run(runtime::Runtime& rt) && {
-    Offset entries = 0;
-    for (const PlacedFront& front : placed_) entries += std::ssize(tree_.entries_of(front.front));
-    entries_.reserve(entries);
+    reserve();
     for (const PlacedFront& front : placed_) {
       numbers_[front.front - placed_.front().front] = count(fronts_);
       cut(front);
@@ -50,6 +48,25 @@ class TilePlanner {
   }
   Index tiles_of(const TiledFront& front) const {
     return tree_.is_symmetric() ? front.lines * (front.lines + 1) / 2 : front.lines * front.lines;
+  }
+
+  /// Makes room for about as much as there will be.
+  void reserve() {
+    Offset entries = 0;
+    Offset lines = 0;
+    Offset tiles = 0;
+    for (const PlacedFront& front : placed_) {
+      const Index own = tree_.fronts[front.front].order() / (TileLine::most_rows - 1) + 1;
+      entries += std::ssize(tree_.entries_of(front.front));
+      lines += own + 1;
+      tiles += square(own);
+    }
+    entries_.reserve(entries);
+    fronts_.reserve(placed_.size());
+    lines_.reserve(lines);
+    steps_.reserve(lines);
+    jobs_.reserve(tiles);
+    sources_.reserve(2 * tiles);
   }
 
   void cut(const PlacedFront& placed) {

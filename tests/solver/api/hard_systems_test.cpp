@@ -93,6 +93,27 @@ TEST_P(HardSystems, APlanThatNoLongerSuitsTheValuesIsMadeAgainAtOnce) {
   }
 }
 
+TEST_P(HardSystems, ManyChildrenReachTheSameRowsOfTheirParent) {
+  constexpr int blocks = 70, size = 20, hubs = 3;
+  Random random(3, Scalar::real64);
+  Matrix a{blocks * size + hubs};
+  for (int i = 0; i < a.order; ++i) {
+    const bool is_hub = i >= blocks * size;
+    a.add(i, i, is_hub ? 500 : 30);
+    for (int j = is_hub ? 0 : i / size * size; j < i; ++j) {
+      const Vector pair = random.vector(2);
+      a.add(i, j, pair[0]);
+      a.add(j, i, pair[1]);
+    }
+  }
+  const auto solver = solver_for(a, in_natural_order(std::nullopt));
+  solver->factor(a);
+  for (const int columns : {1, 3}) {
+    EXPECT_LE(error_of_a_solve(*solver, a, columns), 8e-15);
+    EXPECT_EQ(solver->accuracy().refinement_steps, 0);
+  }
+}
+
 TEST_P(HardSystems, TheEliminationTreeIsAMillionDeep) {
   Matrix a{GetParam() == Hardware::simulated ? 3000 : 1'000'000};
   for (int i = 0; i < a.order; ++i) {
