@@ -9,7 +9,6 @@
 #include "core/stopwatch.hpp"
 #include "distributed/distribute.hpp"
 #include "sluice/kernels/blas.hpp"
-#include "solve/estimates.hpp"
 
 namespace sluice {
 namespace {
@@ -49,7 +48,8 @@ CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Optio
       team_(team) {}
 
 template <class T>
-void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values) {
+void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values,
+                               const std::function<void()>& release) {
   solve_.reset();
   matrix_.reset();
   recycling_.reset();
@@ -64,6 +64,7 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
     touch_ahead(beside, *runtime_, *recycling, pattern);
     arrays_.with_values(values,
                         [&](std::span<const T> given) { matrix_.emplace(devices_, team_, options_, pattern, given); });
+    if (release) release();
     matrix_->analyze();
     solve_.emplace(*matrix_, arrays_, options_);
     statistics_ = matrix_->statistics();
@@ -75,13 +76,13 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
 }
 
 template <class T>
-void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
+template <class Factor>
+void CheckedSolver<T>::factor_by(Factor factor) {
   guarded([&] {
     const SingleThreadedBlas blas;
     const std::unique_ptr<ArrayRecycling> recycling = std::move(recycling_);
     try {
-      if (!arrays_.lie_on_gpu() || values.empty() || !analyzed().factor_from_gpu(arrays_.lend(values), reuse_pivots))
-        arrays_.with_values(values, [&](std::span<const T> given) { analyzed().factor(given, reuse_pivots); });
+      factor(solve_ ? *matrix_ : analyzed());
     } catch (...) {
       if (solve_) update_statistics();
       throw;
@@ -91,14 +92,35 @@ void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
 }
 
 template <class T>
+void CheckedSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
+  factor_by([&](FactoredMatrix<T>& matrix) {
+    matrix.bring_home();
+    if (!arrays_.lie_on_gpu() || values.empty() || !matrix.factor_from_gpu(arrays_.lend(values), reuse_pivots))
+      arrays_.with_values(values, [&](std::span<const T> given) { matrix.factor(given, reuse_pivots); });
+  });
+}
+
+template <class T>
+void CheckedSolver<T>::factor() {
+  factor_by([&](FactoredMatrix<T>& /*matrix*/) { analyzed().factor_and_leave(); });
+}
+
+template <class T>
+bool CheckedSolver<T>::factor_blocks(bool reuse_pivots) {
+  if (!solve_ || matrix_->on_ranks() == nullptr) return false;
+  factor_by([&](FactoredMatrix<T>& matrix) { matrix.factor_blocks(reuse_pivots); });
+  return matrix_->has_factors();
+}
+
+template <class T>
 template <class Call>
 auto CheckedSolver<T>::with_factors(Call call) {
   return guarded([&] {
     const SingleThreadedBlas blas;
-    const int before = factored().replacements();
+    const int before = (on_ranks() != nullptr ? *matrix_ : factored()).replacements();
     try {
       const auto result = call();
-      if (factored().replacements() != before) update_statistics();
+      if (matrix_->replacements() != before) update_statistics();
       return result;
     } catch (...) {
       update_statistics();
@@ -108,63 +130,112 @@ auto CheckedSolver<T>::with_factors(Call call) {
 }
 
 template <class T>
+distributed::Distributed<T>* CheckedSolver<T>::on_ranks() const {
+  return solve_ && matrix_->has_factors() ? matrix_->on_ranks() : nullptr;
+}
+
+template <class T>
+distributed::Distributed<T>* CheckedSolver<T>::confirmed_on_ranks() {
+  if (on_ranks() == nullptr || !(matrix_->is_confirmed() || on_ranks()->confirm())) confirmed();
+  return on_ranks();
+}
+
+template <class T>
+std::optional<Accuracy> CheckedSolver<T>::solve_on_ranks(const T* b, T* x, Index columns, Operation operation) {
+  using distributed::Origin;
+  return on_ranks()->solve_and_check(b != nullptr ? Origin::on_leader : Origin::in_blocks, b, x, columns, operation,
+                                     {options_.tolerance.value_or(default_tolerance<T>), matrix_->has_last_factors()});
+}
+
+template <class T>
 Accuracy CheckedSolver<T>::solve(std::span<const T> b, std::span<T> x, Operation operation) {
   accuracy_ = {};
   return with_factors([&] {
-    check_lengths(b.size(), x.size(), factored().order());
+    check_lengths(b.size(), x.size(), matrix_->order());
     if (overlap_partly<T>(b, x)) throw Error(Failure::bad_input, "x overlaps b without being the same array");
-    if (!b.empty()) solve_.value().solve(b, x, operation, accuracy_);
+    if (b.empty()) return accuracy_;
+    if (on_ranks() != nullptr && !arrays_.lie_on_gpu()) {
+      const auto reached =
+          solve_on_ranks(b.data(), x.data(), static_cast<Index>(b.size() / matrix_->order()), operation);
+      if (reached) return accuracy_ = *reached;
+    }
+    matrix_->bring_home();
+    solve_.value().solve(b, x, operation, accuracy_);
     return accuracy_;
   });
 }
 
 template <class T>
-double CheckedSolver<T>::condition_estimate() {
-  return with_factors([&] { return factored().order() == 0 ? 1 : estimate_condition(confirmed().system(false)); });
+std::optional<Accuracy> CheckedSolver<T>::solve_blocks(Index columns, Operation operation) {
+  if (on_ranks() == nullptr) return std::nullopt;
+  return with_factors([&] { return solve_on_ranks(nullptr, nullptr, columns, operation); });
 }
 
 template <class T>
-template <class Estimate>
-double CheckedSolver<T>::estimate_for(std::span<const T> b, std::span<const T> x, bool transposed, Estimate estimate) {
+bool CheckedSolver<T>::apply_to_blocks(Index columns, Operation operation) {
+  return on_ranks() != nullptr && with_factors([&] {
+           return on_ranks()->apply(distributed::Origin::in_blocks, nullptr, nullptr, columns, operation), true;
+         });
+}
+
+template <class T>
+double CheckedSolver<T>::estimate(Estimate what, std::span<const T> b, std::span<const T> x, Operation operation) {
   return arrays_.with_values(b, [&](std::span<const T> sides) {
-    return arrays_.with_values(
-        x, [&](std::span<const T> solution) { return estimate(confirmed().system(transposed), sides, solution); });
+    return arrays_.with_values(x, [&](std::span<const T> solution) {
+      if (auto* const ranks = confirmed_on_ranks())
+        return ranks->estimate(what, sides.data(), solution.data(), static_cast<Index>(b.size() / matrix_->order()),
+                               operation);
+      return sluice::estimate<T>(what, matrix_->system(operation != Operation::plain), sides, solution);
+    });
   });
+}
+
+template <class T>
+double CheckedSolver<T>::condition_estimate() {
+  return with_factors(
+      [&] { return matrix_->order() == 0 ? 1 : estimate(Estimate::condition, {}, {}, Operation::plain); });
 }
 
 template <class T>
 double CheckedSolver<T>::solution_condition(std::span<const T> b, std::span<const T> x, Operation operation) {
   return with_factors([&] {
-    check_lengths(b.size(), x.size(), factored().order());
-    return b.empty() ? 1 : estimate_for(b, x, operation != Operation::plain, estimate_solution_condition<T>);
+    check_lengths(b.size(), x.size(), matrix_->order());
+    return b.empty() ? 1 : estimate(Estimate::solution_condition, b, x, operation);
   });
 }
 
 template <class T>
 double CheckedSolver<T>::forward_error_bound(std::span<const T> b, std::span<const T> x) {
   return with_factors([&] {
-    const std::size_t order = factored().order();
+    const std::size_t order = matrix_->order();
     check_lengths(b.size(), x.size(), order);
     if (b.size() != order) throw Error(Failure::bad_input, "a forward error bound is for one right-hand side");
-    return order == 0 ? 0 : estimate_for(b, x, false, estimate_forward_error<T>);
+    return order == 0 ? 0 : estimate(Estimate::forward_error, b, x, Operation::plain);
   });
 }
 
 template <class T>
 Determinant<T> CheckedSolver<T>::determinant() {
-  return with_factors(
-      [&] { return factored().order() == 0 ? Determinant<T>{} : confirmed().system(false).factors.determinant(); });
+  return with_factors([&] {
+    if (matrix_->order() == 0) return Determinant<T>{};
+    auto* const ranks = confirmed_on_ranks();
+    return ranks != nullptr ? ranks->determinant() : matrix_->system(false).factors.determinant();
+  });
 }
 
 template <class T>
 Form CheckedSolver<T>::form() {
-  return with_factors([&] { return factored().form(); });
+  return with_factors([&] { return matrix_->form(); });
 }
 
 template <class T>
 Inertia CheckedSolver<T>::inertia() {
   return guarded([&] {
     const SingleThreadedBlas blas;
+    if (on_ranks() != nullptr && matrix_->symmetry() == Symmetry::hermitian && on_ranks()->trust_signs()) {
+      const Offset negative = on_ranks()->signs().negative;
+      return Inertia{matrix_->order() - negative, negative, 0};
+    }
     return (matrix_ ? *matrix_ : analyzed()).inertia();
   });
 }
@@ -185,6 +256,7 @@ std::vector<float> CheckedSolver<T>::factor_density(int cells) {
 template <class T>
 FactoredMatrix<T>& CheckedSolver<T>::analyzed() {
   if (!solve_) throw Error(Failure::bad_input, "no matrix has been analyzed: call analyze first");
+  matrix_->bring_home();
   return *matrix_;
 }
 
@@ -203,7 +275,7 @@ FactoredMatrix<T>& CheckedSolver<T>::confirmed() {
 /// The steps stay those of `analyze`: planning again counts in the phase that needed it.
 template <class T>
 void CheckedSolver<T>::update_statistics() {
-  Statistics current = analyzed().statistics();
+  Statistics current = matrix_->statistics();
   current.analysis_steps = std::move(statistics_.analysis_steps);
   statistics_ = std::move(current);
 }

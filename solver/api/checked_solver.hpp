@@ -4,6 +4,7 @@
 
 #include "api/checked_solve.hpp"
 #include "api/guarded.hpp"
+#include "solve/estimates.hpp"
 
 namespace sluice {
 
@@ -15,7 +16,7 @@ class CheckedSolver {
   CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels,
                 distributed::Team* team = nullptr);
 
-  void analyze(const Pattern& pattern, std::span<const T> values);
+  void analyze(const Pattern& pattern, std::span<const T> values, const std::function<void()>& release = {});
   void factor(std::span<const T> values, bool reuse_pivots);
   Accuracy solve(std::span<const T> b, std::span<T> x, Operation operation = Operation::plain);
   double condition_estimate();
@@ -26,6 +27,11 @@ class CheckedSolver {
   Inertia inertia();
   Inertia pivot_signs();
   std::vector<float> factor_density(int cells);
+
+  /// For a `BlockSolver`, whose ranks hold the arrays. False or nothing means that the leader needs them whole.
+  bool factor_blocks(bool reuse_pivots);
+  std::optional<Accuracy> solve_blocks(Index columns, Operation operation);
+  bool apply_to_blocks(Index columns, Operation operation);
 
   const Accuracy& accuracy() const { return accuracy_; }
   const Statistics& statistics() const { return statistics_; }
@@ -42,15 +48,27 @@ class CheckedSolver {
     });
   }
 
+  /// Factors the present values.
+  void factor();
+  /// Calls `factor(matrix)`. The statistics follow, also if it throws.
+  template <class Factor>
+  void factor_by(Factor factor);
+
+  /// The present factors, if they lie on several ranks; and the same if they are known to speak for the matrix.
+  distributed::Distributed<T>* on_ranks() const;
+  distributed::Distributed<T>* confirmed_on_ranks();
+  /// Null arrays are those in the blocks.
+  std::optional<Accuracy> solve_on_ranks(const T* b, T* x, Index columns, Operation operation);
+
+  /// These bring the matrix home, if it lies with the ranks.
   FactoredMatrix<T>& analyzed();
   FactoredMatrix<T>& factored();
   FactoredMatrix<T>& confirmed();
   /// Returns `call()`, which may replace the factors. The statistics follow, also if it throws.
   template <class Call>
   auto with_factors(Call call);
-  /// Returns `estimate(system, b, x)`, with confirmed factors and the vectors in host memory.
-  template <class Estimate>
-  double estimate_for(std::span<const T> b, std::span<const T> x, bool transposed, Estimate estimate);
+  /// With confirmed factors, and for the vectors that it needs.
+  double estimate(Estimate what, std::span<const T> b, std::span<const T> x, Operation operation);
   void update_statistics();
 
   std::shared_ptr<runtime::Runtime> runtime_;

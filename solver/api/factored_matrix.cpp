@@ -1,6 +1,7 @@
 #include "api/factored_matrix.hpp"
 
 #include "api/inertia.hpp"
+#include "distributed/distribute.hpp"
 #include "ordering/matching.hpp"
 #include "uses/stored_plan.hpp"
 
@@ -78,6 +79,57 @@ bool FactoredMatrix<T>::factor_from_gpu(Data<T> values, bool reuse_pivots) {
 }
 
 template <class T>
+bool FactoredMatrix<T>::factor_on_ranks(const T* values, bool reuse_pivots) {
+  using distributed::Origin;
+  if (on_ranks() == nullptr) return false;
+  has_values_ = has_factors_ = false;
+  findings_ = {};
+  try {
+    if (values != nullptr && !matrix_.has(Symmetry::hermitian)) require_inertia(matrix_, options_);
+  } catch (const Error& error) {
+    findings_.no_inertia = error;
+  }
+  const auto found = on_ranks()->take_values(values != nullptr ? Origin::on_leader : Origin::in_blocks, values);
+  has_values_ = found.are_finite;
+  if (matrix_.values) {
+    matrix_.release();
+    import_.columns() = Array<Index>();
+    matrix_.runtime.trim();
+  }
+  return has_factors_ = has_values_ && found.have_symmetry && factorer_->factor_on_ranks(reuse_pivots, found.diagonal);
+}
+
+template <class T>
+bool FactoredMatrix<T>::factor_blocks(bool reuse_pivots) {
+  return factor_on_ranks(nullptr, reuse_pivots);
+}
+
+template <class T>
+void FactoredMatrix<T>::factor_and_leave() {
+  if (!has_values_) throw Error(Failure::bad_input, "the last values were refused, so there are none to factor");
+  const T* const values = on_ranks() != nullptr ? runtime::acquire(matrix_.values).data() : nullptr;
+  if (factor_on_ranks(values, false)) return;
+  bring_home();
+  has_factors_ = false;
+  findings_ = {};
+  if (factorer_) factorer_->factor(false);
+  has_factors_ = true;
+}
+
+template <class T>
+void FactoredMatrix<T>::bring_home() {
+  if (matrix_.values) return;
+  try {
+    import_.columns().resize(import_.pattern().entries());
+    matrix_.restore();
+    on_ranks()->gather_matrix(import_.columns(), matrix_.new_values().span());
+  } catch (...) {
+    matrix_.release();
+    throw;
+  }
+}
+
+template <class T>
 Form FactoredMatrix<T>::form() {
   if (options_.form != Form::automatic) return options_.form;
   if (order() == 0) return Form::lu;
@@ -91,7 +143,9 @@ template <class T>
 Inertia FactoredMatrix<T>::inertia() {
   if (!has_values_) throw Error(Failure::bad_input, "the last values were refused, so there is no inertia");
   if (order() == 0) return {};
+  if (findings_.no_inertia) throw Error(*findings_.no_inertia);
   if (!findings_.inertia) {
+    bring_home();
     findings_.inertia = find_inertia(devices_, team_, options_, matrix_, has_factors_ ? factorer_.get() : nullptr);
   }
   return *findings_.inertia;
@@ -160,7 +214,7 @@ void FactoredMatrix<T>::confirm_factors() {
   if (findings_.confirmed) return;
   // A scaling for other values can mislead the pivoting, or let the factors underflow.
   const bool suits = equilibrates<T>(matrix_.runtime, factorer_->scaling(),
-                                     {matrix_.pattern, runtime::acquire(matrix_.values).span()});
+                                     {matrix_.pattern, runtime::acquire(matrix_.values).span()}, order());
   if (!suits) factor_afresh(factorer_->recipe());
   const auto can_speak = [&] {
     const System<T> plain = system(false);

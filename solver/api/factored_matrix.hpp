@@ -52,6 +52,21 @@ class FactoredMatrix {
   /// them: to factor them, or to say what is wrong with them.
   bool factor_from_gpu(Data<T> values, bool reuse_pivots);
 
+  /// Factors the present values, and leaves them to the ranks if the factors lie on several.
+  void factor_and_leave();
+
+  /// The factors, if they lie on several ranks. Each of these has its rows of the matrix.
+  distributed::Distributed<T>* on_ranks() const { return factorer_ ? factorer_->on_ranks() : nullptr; }
+  /// Has them take and factor new values from the callers' blocks. Returns false, with no factors, where `factor` has
+  /// to take them. The leader's copy of the matrix is freed, and until `bring_home` only the constant members,
+  /// `form` and `inertia` may be called.
+  bool factor_blocks(bool reuse_pivots);
+  void bring_home();
+  bool is_confirmed() const { return findings_.confirmed; }
+  /// Whether these values have had the remedies that the ladder tries for the sake of refinement's target.
+  bool has_last_factors() const { return !is_mixed() && findings_.tried >= Remedy::strict_if_cheap; }
+  Symmetry symmetry() const { return factorer_->symmetry(); }
+
   /// See `Solver`. The second needs neither factors nor an analysis.
   Form form();
   Inertia inertia();
@@ -91,6 +106,7 @@ class FactoredMatrix {
     std::optional<Probe> probe{};
     std::optional<bool> singular{};
     std::optional<Inertia> inertia{};
+    std::optional<Error> no_inertia{};  ///< Noted before the values left, so that it needs none.
     bool may_have_near_null_space = true;
   };
 
@@ -98,6 +114,8 @@ class FactoredMatrix {
   template <class Factor>
   bool replace_factors(const Recipe& recipe, Factor factor);
   void factor_afresh(const Recipe& recipe);
+  /// `values` are the present ones on the leader, or null for those in the blocks.
+  bool factor_on_ranks(const T* values, bool reuse_pivots);
 
   Devices<T>& devices_;
   distributed::Team* team_;

@@ -6,6 +6,7 @@
 
 #include "api/gpu_choice.hpp"
 #include "column/column_lu.hpp"
+#include "distributed/distribute.hpp"
 #include "ordering/symmetric_scaling.hpp"
 #include "solve/convergence.hpp"
 #include "solve/probes.hpp"
@@ -182,10 +183,25 @@ bool Factorer<T>::factor_despite_growth() {
 
 template <class T>
 bool Factorer<T>::factor_by_recipe(bool reuse_pivots, bool bounded) {
+  return factor_with(symmetry() == Symmetry::hermitian ? matrix_.diagonal_signs(scaling()) : DiagonalSigns{},
+                     reuse_pivots, bounded);
+}
+
+template <class T>
+distributed::Distributed<T>* Factorer<T>::on_ranks() const {
+  return team_ == nullptr ? nullptr : dynamic_cast<distributed::Distributed<T>*>(plan_.factors.get());
+}
+
+template <class T>
+bool Factorer<T>::factor_on_ranks(bool reuse_pivots, const DiagonalSigns& diagonal) {
+  return !has_gone_stale(statistics().factor_flops, first_flops_) &&
+         unless_singular([&] { return factor_with(diagonal, reuse_pivots, true); });
+}
+
+template <class T>
+bool Factorer<T>::factor_with(const DiagonalSigns& diagonal, bool reuse_pivots, bool bounded) {
   check_memory();
   plan_.supernodes.reset();
-  const DiagonalSigns diagonal =
-      symmetry() == Symmetry::hermitian ? matrix_.diagonal_signs(scaling()) : DiagonalSigns{};
   FactorCounts counts;
   try {
     counts = plan_.factors->factor(matrix_.values, {threshold(),

@@ -48,6 +48,12 @@ class Factorer {
   /// Factors by the recipe as it is. Returns false if `bounded` and delayed pivots multiply the work.
   bool factor_by_recipe(bool reuse_pivots, bool bounded);
 
+  /// The factors, if they lie on several ranks and need nothing around them.
+  distributed::Distributed<T>* on_ranks() const;
+  /// Factors the values that those ranks have, which have the plan's symmetry and this diagonal. It does not look at
+  /// the matrix. Returns false where `factor` would change the plan or throw for the sake of the values.
+  bool factor_on_ranks(bool reuse_pivots, const DiagonalSigns& diagonal);
+
   /// Frees the factors. They are made again if they are needed.
   void drop_factors() {
     plan_.supernodes.reset();
@@ -72,6 +78,7 @@ class Factorer {
   double threshold() const;
   double harmless_update(const DiagonalSigns& diagonal) const;
   void require_definite(Index misfit) const;
+  bool factor_with(const DiagonalSigns& diagonal, bool reuse_pivots, bool bounded);
   bool factor_beside_symmetry_test(bool reuse_pivots);
   void factor_despite_delays(bool reuse_pivots);
   bool factor_despite_growth();

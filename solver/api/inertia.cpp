@@ -98,7 +98,7 @@ class InertiaFinder {
 template <class T>
 Inertia find_inertia(Devices<T>& devices, distributed::Team* team, const Options& options, StoredMatrix<T>& matrix,
                      Factorer<T>* present) {
-  matrix.require(Symmetry::hermitian, "an inertia", options.index_base);
+  require_inertia(matrix, options);
   const InertiaFinder<T> finder(devices, team, options);
   std::optional<Inertia> found = present != nullptr ? trusted_inertia(*present) : std::nullopt;
   if (!found &&

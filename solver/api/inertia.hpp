@@ -4,6 +4,12 @@
 
 namespace sluice {
 
+/// Throws `Failure::bad_input` unless the matrix is real symmetric or Hermitian.
+template <class T>
+void require_inertia(StoredMatrix<T>& matrix, const Options& options) {
+  matrix.require(Symmetry::hermitian, "an inertia", options.index_base);
+}
+
 /// The inertia of a matrix of an order above 0. Throws `Failure::bad_input` unless it is real symmetric or Hermitian.
 /// `present` has factors of its present values, or is null.
 template <class T>

@@ -7,12 +7,6 @@
 namespace sluice {
 namespace {
 
-/// With factors in single precision, more steps would cost each solve more than factors in full precision do.
-constexpr int most_mixed_steps = 10;
-/// Enough to cross the whole range of exponents at five digits a step.
-constexpr int most_steps_for_small_unknowns = 64;
-/// After so many steps on one block, a stricter factorization is cheaper than GMRES on the rest of its columns.
-constexpr int cheap_gmres_steps = 200;
 constexpr int most_weighings = 3;
 
 /// Of a column that has no solution yet.

@@ -7,12 +7,14 @@
 #include "core/loops.hpp"
 #include "core/stopwatch.hpp"
 #include "distributed/distribute.hpp"
+#include "distributed/shared_ordering.hpp"
 #include "distributed/team.hpp"
 #include "factor/footprint.hpp"
 #include "factor/mixed.hpp"
 #include "ordering/symmetric_scaling.hpp"
 #include "segments/segmented.hpp"
 #include "sluice/error.hpp"
+#include "solve/multifrontal.hpp"
 #include "symbolic/density.hpp"
 #include "symbolic/step_clock.hpp"
 #include "uses/border.hpp"
@@ -74,6 +76,8 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   Stopwatch clock;
   s.matched = !matching.row_of_col.empty();
   Machine machine = machine_for(rt, options, matrix.pattern.entries());
+  const distributed::TeamDissector dissector(team);
+  machine.dissector = &dissector;
   caution.fronts = caution.fronts || forced_order(options) != none;
   MethodPlan method = caution.fronts
                           ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine, symmetry)}
@@ -104,25 +108,30 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
     std::tie(s.gpus, machine, s.gpu_note) = std::tie(choice.gpus, choice.machine, choice.note);
     if (machine.gpu || !s.gpu_note.empty()) s.analysis_steps.push_back({"gpu start", clock.lap()});
     machine.keeps_levels = forced_order(options) != none;
+    Analysis analysis = shape_fronts(rt, method.elimination, options, machine, caution.shuffle);
+    work = workload_of(analysis.tree, is_complex<T>);
+    const Target target = target_for(rt, options, s.gpus, s.mixed_precision ? sizeof(Single<T>) : sizeof(T));
+    const bool is_shared = distributed::ranks_to_use(team, analysis.tree, is_complex<T>, target) > 1;
     Scaling before_rounding;
-    if (s.mixed_precision) before_rounding = std::exchange(matching.scaling, no_scaling(matrix.pattern.order()));
-    Analysis analysis =
-        build_fronts(rt, pattern, matching.scaling, std::move(method.elimination), options, machine, caution.shuffle);
+    if (s.mixed_precision && !is_shared) before_rounding = std::exchange(matching.scaling, no_scaling(pattern.order()));
+    if (!is_shared) map_fronts(rt, pattern, matching.scaling, std::move(method.elimination), analysis);
+    method.elimination = {};
     std::ranges::move(analysis.steps, std::back_inserter(s.analysis_steps));
     clock.lap();
-    work = workload_of(analysis.tree, is_complex<T>);
     if (s.matched) for_pivoting = tree_bytes(analysis.tree);
     const auto fronts_on = [&]<class U>(Devices<U>& chosen) {
-      return distributed::distribute(team, chosen, pattern, std::move(analysis.tree), std::move(matching.scaling),
-                                     target_for(rt, options, s.gpus, sizeof(U)));
+      return std::make_unique<Multifrontal<U>>(chosen, std::move(analysis.tree), std::move(matching.scaling), target);
     };
-    if (!s.mixed_precision) {
+    if (is_shared) {
+      plan.factors = std::make_unique<distributed::Distributed<T>>(
+          *team, pattern, std::move(analysis.tree), std::move(matching.scaling), target, s.mixed_precision);
+    } else if (!s.mixed_precision) {
       plan.factors = fronts_on(devices);
-      if (caution.border != nullptr) plan.factors = make_bordered(*caution.border, std::move(plan.factors));
     } else if constexpr (has_single<T>) {
       plan.factors =
           make_mixed<T>(rt, matrix.pattern, std::move(before_rounding), fronts_on(devices.single()), machine.gpu);
     }
+    if (caution.border != nullptr) plan.factors = make_bordered(*caution.border, std::move(plan.factors));
   }
 
   s.forecast = {work.entries, work.flops, plan.factors->peak_host_bytes() + for_pivoting,

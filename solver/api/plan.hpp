@@ -10,7 +10,9 @@ namespace sluice {
 
 namespace distributed {
 class Team;
-}
+template <class T>
+class Distributed;
+}  // namespace distributed
 
 struct Border;
 

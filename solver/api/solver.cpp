@@ -54,6 +54,16 @@ void Solver<T>::factor(std::span<const T> values) {
 }
 
 template <class T>
+void Solver<T>::analyze(const Pattern& pattern, std::span<const T> values, const std::function<void()>& release) {
+  implementation_->analyze(pattern, values, release);
+}
+
+template <class T>
+void Solver<T>::factor() {
+  implementation_->factor();
+}
+
+template <class T>
 void Solver<T>::refactor(std::span<const T> values) {
   implementation_->factor(values, true);
 }

@@ -34,6 +34,7 @@ class Session {
   void write_trace();
 
   const Arguments& arguments() const { return arguments_; }
+  bool has_ranks() const { return pool_ != nullptr; }
   Console& console() { return console_; }
   const std::shared_ptr<runtime::Runtime>& runtime() const { return runtime_; }
 

@@ -123,12 +123,21 @@ void SystemSolver<T>::solve(System& system, Output& spy, Output& saved_factors) 
 }
 
 template <class T>
+bool SystemSolver<T>::gives_away(const System& system) const {
+  const Arguments& arguments = session_.arguments();
+  return session_.has_ranks() && system.last && !system.record.analysis_reused && arguments.repeats == 0 &&
+         arguments.spy.empty() && arguments.options.singular == Singular::error;
+}
+
+template <class T>
 void SystemSolver<T>::analyze(System& system, Output& spy) {
   io::Csr& matrix = system.matrix;
   if (!analyzed_starts_.empty()) {
     session_.console().note(fmt::format("{}: its pattern is new, so it is analyzed afresh", system.record.name));
   }
-  solver_.analyze(pattern_of(matrix), matrix.view<T>());
+  solver_.analyze(pattern_of(matrix), matrix.view<T>(), [&] {
+    if (gives_away(system)) matrix = {{matrix.rows, matrix.cols, matrix.complex, {}}, {}, {}};
+  });
   write_spy(spy, system.record.name, matrix, solver_);
   analyzed_starts_ = std::move(matrix.starts);
   analyzed_cols_ = std::move(matrix.col);
@@ -151,7 +160,9 @@ bool SystemSolver<T>::has_analysis_for(const io::Csr& matrix) const {
 template <class T>
 void SystemSolver<T>::factor(System& system) {
   const std::span<const T> values = system.matrix.view<T>();
-  if (!system.record.analysis_reused) {
+  if (gives_away(system)) {
+    solver_.factor();
+  } else if (!system.record.analysis_reused) {
     solver_.factor(values);
   } else if (has_whole_pattern_ && system.matrix.col.size() == analyzed_cols_.size()) {
     solver_.refactor(values);

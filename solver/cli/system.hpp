@@ -29,6 +29,8 @@ class SystemSolver {
   template <class Work>
   void phase(const char* name, std::optional<double>& seconds, Work work);
 
+  /// Whether the solver can take over the matrix, so that rank 0 keeps no more of it than the others.
+  bool gives_away(const System& system) const;
   void analyze(System& system, Output& spy);
   /// Whether the analyzed pattern has all of the matrix's entries.
   bool has_analysis_for(const io::Csr& matrix) const;

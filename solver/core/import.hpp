@@ -15,6 +15,8 @@ class Import {
   Import(runtime::Runtime& rt, const Pattern& given, int index_base);
 
   const SparseRows& pattern() const { return pattern_; }
+  /// Those of the pattern, for an owner that frees them while others have them, and then puts them back.
+  Array<Index>& columns() { return pattern_.cols; }
   /// How many values the caller passes: duplicates count.
   Offset given_entries() const { return given_entries_; }
   /// Whether the caller's values already stand as those of `pattern()` do, so that `gather` only checks and copies.

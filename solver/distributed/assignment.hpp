@@ -12,20 +12,9 @@ struct Assignment {
   AssemblyTree tree;
   Array<Index> stand_ins;  ///< The front of the whole tree that each stands for.
   Array<Tiling> shared;
-  /// For the leader alone: 2 f for front f of the whole tree, 2 f + 1 for a parent that is added to it, and `none` for
-  /// a stand-in.
+  /// 2 f for front f of the whole tree, 2 f + 1 for a parent that is added to it, and `none` for a stand-in.
   Array<Offset> keys;
-
-  /// `EquationCutter` fills these in. It also makes the tree count the rank's own rows, columns and values.
-  Scaling scaling;
-  Array<Index> names;  ///< The matrix's column for each of the rank's.
-
-  template <class Visit>
-  void for_each_array(Visit visit) {
-    [&](auto&... arrays) { (visit(arrays), ...); }(
-        tree.row_order, tree.col_order, tree.fronts, tree.child_starts, tree.children, tree.row_maps, tree.col_maps,
-        tree.entries, tree.pairs, tree.open_fronts, stand_ins, shared, scaling.rows, scaling.cols, names);
-  }
+  Scaling scaling;  ///< Of the rank's own rows and columns. `Assigner` leaves it empty.
 };
 
 /// Cuts a mapped tree into assignments.

@@ -1,144 +1,187 @@
-// A rank runs the multifrontal method on its own tree, in which the fronts that it shares come last. The ranks of a
-// front are among those of its parent, so a solve sends nothing between fronts: partial sums go up, and the solution
-// comes down, within each rank.
 #include "distributed/rank_factors.hpp"
 
-#include "core/gpu_probe.hpp"
-#include "distributed/collectives.hpp"
-#include "distributed/gather.hpp"
-#include "distributed/rank_system.hpp"
-#include "distributed/shared_front.hpp"
-#include "solve/multifrontal.hpp"
+#include "distributed/rank_ladder.hpp"
 
 namespace sluice::distributed {
 namespace {
 
-template <class Arrays>
-Arrays receive_arrays(runtime::Communicator& comm) {
-  Arrays arrays;
-  arrays.for_each_array([&]<class U>(Array<U>& array) {
-    const runtime::Acquired<U> values = comm.await(comm.receive<U>(leader));
-    array.assign(values.begin(), values.end());
-  });
-  return arrays;
-}
-
-template <class T>
-class RankFronts final : public RankFactors {
+/// The ways between the blocks of one origin and the ranks' own rows and columns. Each is made when it is first needed.
+class Routes {
  public:
-  RankFronts(runtime::Communicator& comm, Devices<T>& devices, const Command& command, Assignment own)
-      : comm_(comm),
-        rank_{comm, devices, command.on_gpu && has_usable_gpus(comm.runtime()) ? 0 : none},
-        all_{0, 1, command.ranks},
-        names_(std::move(own.names)),
-        values_(comm.runtime().create<T>(comm.take<Offset>(leader).front(), {.pinned = rank_.gpu != none})),
-        system_(comm, all_, receive_arrays<Equations>(comm), std::bind_front(&RankFronts::sweep, this)),
-        factors_(devices, std::move(own.tree), std::move(own.scaling), target_for(command, own),
-                 std::bind_front(factor_shared<T>, rank_), std::bind_front(solve_shared<T>, rank_)) {
-    comm.post(std::vector{factors_.fronts().footprint()}, leader);
+  Routes(runtime::Communicator& comm, std::span<const Index> rows, std::span<const Index> cols, bool rows_are_cols)
+      : comm_(comm), names_{rows, cols}, rows_are_cols_(rows_are_cols) {}
+
+  const Route<Runs>& values(const Holding& holding) {
+    const auto runs_of = [&](const std::vector<Index>& rows) {
+      Runs runs;
+      for (const Index i : rows) runs.add(holding.starts[i], holding.starts[i + 1] - holding.starts[i]);
+      return runs;
+    };
+    return values_ ? *values_ : values_.emplace(comm_, by_blocks(names_[0], holding.firsts), runs_of);
   }
 
-  void perform(const Command& command, const ProgressReport& report) override {
-    if (command.kind == Command::Kind::factor) factor(command, report);
-    if (command.kind == Command::Kind::solve)
-      comm_.send(sweep(comm_.receive<T>(leader), command.columns, command.transposed), leader);
-    if (command.kind == Command::Kind::refine) refine(command);
-    if (command.kind == Command::Kind::determinant) comm_.post(std::vector{factors_.determinant()}, leader);
-    if (command.kind == Command::Kind::signs) comm_.post(std::vector{signs()}, leader);
-    if (command.kind == Command::Kind::supernodes) send_factors(comm_, factors_.fronts().view(), command.wanted);
+  const Route<Picks<Index>>& vectors(const Holding& holding, bool of_cols) {
+    const int side = of_cols && !rows_are_cols_ ? 1 : 0;
+    return vectors_[side] ? *vectors_[side] : vectors_[side].emplace(comm_, by_blocks(names_[side], holding.firsts));
   }
 
-  double flops() const override { return counts_ ? counts_->flops : 0; }
+  void forget() {
+    values_.reset();
+    for (auto& route : vectors_) route.reset();
+  }
 
  private:
-  Target target_for(const Command& command, const Assignment& own) const {
-    runtime::Runtime& rt = comm_.runtime();
-    return {.threads = rt.workers(),
-            .gpus = rank_.gpu == none ? 0 : 1,
-            .gpu_entries = rank_.gpu == none ? 0 : static_cast<Offset>(rt.gpu_memory(0) / sizeof(T)),
-            .scalar_bytes = sizeof(T),
-            .block_size = command.block_size,
-            .forced_order = command.forced_order,
-            .rank = comm_.rank(),
-            .stand_ins = count(own.stand_ins),
-            .shared = {own.shared.begin(), own.shared.end()}};
+  runtime::Communicator& comm_;
+  const std::array<std::span<const Index>, 2> names_;
+  const bool rows_are_cols_;
+  std::optional<Route<Runs>> values_;
+  std::array<std::optional<Route<Picks<Index>>>, 2> vectors_;
+};
+
+template <class T>
+class Follower final : public RankFactors {
+  using Kind = Command::Kind;
+
+ public:
+  Follower(runtime::Communicator& comm, RankDevices<T> devices, const Command& command, Equations equations,
+           Branch branch)
+      : comm_(comm),
+        rt_(comm.runtime()),
+        creation_(command),
+        matrix_(comm, std::move(equations), command.order, command.on_gpu && !command.mixed_precision),
+        fronts_(make_rank_fronts(comm, devices, command,
+                                 {matrix_.pattern(), matrix_.scaling(), matrix_.rows(), matrix_.cols()},
+                                 std::move(branch))),
+        routes_{Routes(comm, matrix_.rows(), matrix_.cols(), command.rows_are_cols),
+                Routes(comm, matrix_.rows(), matrix_.cols(), command.rows_are_cols)} {
+    report(fronts_->footprint());
   }
 
-  void factor(const Command& command, const ProgressReport& report) {
-    // The ranks' settled trees fit together only if they all come from one factorization, so all reuse them or none.
-    const bool could_reuse =
-        std::exchange(counts_, {}) && command.reuse_pivots && factors_.fronts().has_useful_pivots();
-    comm_.receive(values_, leader);
-    const bool reuse = reduce_for_all(comm_, all_, std::vector<int>{could_reuse}, std::logical_and<>()).front() != 0;
-    comm_.wait();
-    const std::function<bool(const Progress&)> poll = [&](const Progress& progress) {
-      comm_.poll();
-      if (report) report(progress.flops_done / std::max(progress.flops_total, 1.0));
-      return true;
-    };
-    counts_ = factors_.factor(values_, {command.threshold, reuse, command.index_base, poll, names_,
-                                        command.most_added_flops, command.harmless});
-    comm_.post(std::vector{*counts_}, leader);
-  }
-
-  void refine(const Command& command) {
-    const Data<T> b = comm_.receive<T>(leader);
-    const Data<T> x = comm_.runtime().create<T>(b.size());
-    Refined refined = system_.refine(values_, b, x, command.columns, command.target);
-    comm_.send(x, leader);
-    if (comm_.rank() != leader) return;
-    comm_.post(std::move(refined.norms), leader);
-    comm_.post(std::vector{refined.steps}, leader);
-  }
-
-  /// One rank holds a pivot of a shared front, and another may know its column. So all of the grid first learn them.
-  PivotSigns signs() {
-    const FactorView<T> view = factors_.fronts().view();
-    const AssemblyTree& tree = view.structure.tree;
-    std::vector<T> pivots = factors_.fronts().pivots();
-    for (const Part& part : view.partition.parts) {
-      const auto own = std::span(pivots).subspan(tree.fronts[part.begin].first_pivot, tree.fronts[part.begin].pivots);
-      if (part.ranks() == 1 || own.empty()) continue;
-      std::ranges::copy(reduce_for_all(comm_, part.tiling.grid, std::vector(own.begin(), own.end()), std::plus<T>()),
-                        own.begin());
+  void perform(const Command& command, const Holding& holding, const ProgressReport& progress) override {
+    // After a failure, some ranks may have a route or a finding that others lack.
+    if (command.follows_failure) {
+      for (Routes& routes : routes_) routes.forget();
+      ladder_.reset();
     }
-    PivotSigns found = signs_of<T>(pivots, tree.col_order);
-    for (Index* column : {&found.first_negative, &found.first_positive})
-      *column = *column == none ? none : names_[*column];
-    return found;
+    switch (command.kind) {
+      case Kind::take_values: return take_values(command, holding);
+      case Kind::factor: return factor(command, progress);
+      case Kind::apply: return apply(command, holding);
+      case Kind::solve: return solve(command, holding);
+      case Kind::confirm: return answer<int>(ladder().confirm());
+      case Kind::trust_signs: return answer<int>(matrix_.is_hermitian() && ladder().contracts());
+      case Kind::estimate: return answer(estimate(command, holding));
+      case Kind::determinant: return report(fronts_->determinant());
+      case Kind::signs: return report(fronts_->signs());
+      case Kind::supernodes: return fronts_->send_factors(command.wanted);
+      case Kind::gather_matrix: return matrix_.send_rows();
+      default: throw std::logic_error("this command is not for factors");
+    }
   }
 
-  /// The triangular solves, from this rank's rows of b to its rows of x.
-  Data<T> sweep(const Data<T>& b, Index columns, bool transposed) {
-    Data<T> x = comm_.runtime().create<T>(b.size());
-    if (b.size() == 0) runtime::acquire(x, runtime::Mode::write);  // a rank without fronts has no task that writes it
-    factors_.solver().solve([&](Task task) { comm_.submit(std::move(task)); }, b, x, columns, transposed);
-    comm_.wait();
-    return x;
+  double flops() const override { return flops_; }
+
+ private:
+  template <class Value>
+  void report(const Value& value) {
+    comm_.post(std::vector{value}, leader);
+  }
+  /// For what all ranks have found together.
+  template <class Value>
+  void answer(const Value& value) {
+    if (comm_.rank() == leader) report(value);
+  }
+
+  Routes& routes(const Command& command) { return routes_[command.origin == Origin::in_blocks ? 1 : 0]; }
+  RankLadder<T>& ladder() { return ladder_ ? *ladder_ : ladder_.emplace(rt_, matrix_, *fronts_, creation_); }
+  static bool is_transposed(const Command& command) { return command.operation != Operation::plain; }
+
+  void take_values(const Command& command, const Holding& holding) {
+    const Route<Runs>& route = routes(command).values(holding);
+    matrix_.take_values([&](T* own) { route.fetch(static_cast<const T*>(holding.given), own); });
+    if (command.inspects) answer(matrix_.inspect(creation_.symmetry));
+  }
+
+  void factor(const Command& command, const ProgressReport& progress) {
+    ladder_.reset();
+    flops_ = 0;
+    const FactorCounts counts = fronts_->factor(matrix_.values(), command, progress);
+    flops_ = counts.flops;
+    report(counts);
+  }
+
+  /// An adjoint system is the transposed one, for the conjugates of b and x.
+  void conjugate_for(const Command& command, std::span<T> vectors) {
+    if (!is_complex<T> || command.operation != Operation::adjoint) return;
+    for_each_index(rt_, std::ssize(vectors), [&](Offset i) { vectors[i] = kernels::conjugate(vectors[i]); });
+  }
+
+  /// The rank's own part of b, or with `is_x` of x.
+  Data<T> fetch(const Command& command, const Holding& holding, bool is_x = false) {
+    const auto& route = routes(command).vectors(holding, is_transposed(command) != is_x);
+    Data<T> own = rt_.create<T>(Offset{matrix_.size()} * command.columns);
+    const runtime::Acquired<T> room = runtime::acquire(own, runtime::Mode::write);
+    route.fetch(packed(static_cast<const T*>(is_x ? holding.known_x : holding.given), holding.rows(), command.columns),
+                packed(room.data(), matrix_.size(), command.columns));
+    conjugate_for(command, room.span());
+    return own;
+  }
+
+  void deliver(const Command& command, const Holding& holding, std::span<T> x) {
+    conjugate_for(command, x);
+    routes(command)
+        .vectors(holding, !is_transposed(command))
+        .put_back(packed(x.data(), matrix_.size(), command.columns),
+                  packed(static_cast<T*>(holding.x), holding.rows(), command.columns));
+  }
+
+  void apply(const Command& command, const Holding& holding) {
+    const Data<T> x = fronts_->sweep(fetch(command, holding), command.columns, is_transposed(command));
+    deliver(command, holding, runtime::acquire(x, runtime::Mode::read_write).span());
+  }
+
+  void solve(const Command& command, const Holding& holding) {
+    const runtime::Acquired<T> b = runtime::acquire(fetch(command, holding));
+    const runtime::Acquired<T> x = runtime::acquire(rt_.create<T>(b.size()), runtime::Mode::write);
+    const std::optional<Accuracy> accuracy =
+        ladder().solve(packed(b.data(), matrix_.size(), command.columns),
+                       packed(x.data(), matrix_.size(), command.columns), is_transposed(command), command.aims);
+    if (accuracy) deliver(command, holding, x.span());
+    answer(accuracy);
+  }
+
+  double estimate(const Command& command, const Holding& holding) {
+    const RankSystem<T>& system = ladder().system(is_transposed(command));
+    if (command.columns == 0) return sluice::estimate<T>(command.estimate, system, {}, {});
+    const runtime::Acquired<T> b = runtime::acquire(fetch(command, holding));
+    const runtime::Acquired<T> x = runtime::acquire(fetch(command, holding, true));
+    return sluice::estimate<T>(command.estimate, system, b.span(), x.span());
   }
 
   runtime::Communicator& comm_;
-  const Rank<T> rank_;
-  const Grid all_;
-  const Array<Index> names_;
-  const Data<T> values_;
-  RankSystem<T> system_;
-  Multifrontal<T> factors_;
-  std::optional<FactorCounts> counts_;  ///< Of the last factorization, if this rank came to its end.
+  runtime::Runtime& rt_;
+  const Command creation_;
+  RankMatrix<T> matrix_;
+  const std::unique_ptr<RankFronts<T>> fronts_;
+  std::array<Routes, 2> routes_;  ///< From the leader, and from the blocks.
+  std::optional<RankLadder<T>> ladder_;
+  double flops_ = 0;
 };
 
 }  // namespace
 
 template <class T>
-std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator& comm, Devices<T>& devices,
+std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator& comm, RankDevices<T> devices,
                                                const Command& command) {
-  auto own = receive_arrays<Assignment>(comm);
-  own.tree.symmetry = command.symmetry;
-  return std::make_unique<RankFronts<T>>(comm, devices, command, std::move(own));
+  auto equations = take_arrays<Equations>(comm, leader);
+  auto factors =
+      std::make_unique<Follower<T>>(comm, devices, command, std::move(equations), take_arrays<Branch>(comm, leader));
+  comm.runtime().trim();
+  return factors;
 }
 
 #define SLUICE_INSTANTIATE(T) \
-  template std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator&, Devices<T>&, const Command&);
+  template std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator&, RankDevices<T>, const Command&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice::distributed

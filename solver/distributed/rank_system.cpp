@@ -1,88 +1,49 @@
 #include "distributed/rank_system.hpp"
 
-#include "core/loops.hpp"
-#include "distributed/collectives.hpp"
-#include "distributed/rows.hpp"
 #include "solve/convergence.hpp"
 
 namespace sluice::distributed {
 
+/// b is packed, and so is the result.
 template <class T>
-RankSystem<T>::RankSystem(runtime::Communicator& comm, Grid grid, Equations equations, Sweeps sweeps)
-    : comm_(comm), grid_(grid), equations_(std::move(equations)), sweeps_(std::move(sweeps)) {
-  auto ghost = equations_.ghosts.begin();
-  for (const int to : grid.ranks()) {
-    std::vector<Index> wanted;
-    for (; ghost != equations_.ghosts.end() && ghost->rank == to; ++ghost) wanted.push_back(ghost->index);
-    comm.post(std::move(wanted), to);
-  }
-  for (const int from : grid.ranks()) {
-    if (std::vector<Index> cols = comm.take<Index>(from); !cols.empty()) readers_.push_back({from, std::move(cols)});
-  }
-}
-
-template <class T>
-void RankSystem<T>::apply_inverse(View<const T> b, View<T> x) {
-  const Data<T> given = comm_.runtime().template create<T>(Offset{b.rows} * b.cols);
+runtime::Acquired<T> RankSystem<T>::sweep(View<const T> b, bool flipped) const {
+  const Data<T> given = rt_.create<T>(Offset{b.rows} * b.cols);
   std::copy_n(b.data, given.size(), runtime::acquire(given, runtime::Mode::write).data());
-  copy_rows(runtime::acquire(sweeps_(given, b.cols, false)).data(), x.row_range(0, size()));
+  return runtime::acquire(fronts_.sweep(given, b.cols, transposed_ != flipped));
 }
 
 template <class T>
-void RankSystem<T>::fill_ghosts(View<T> x) {
-  for (const Reader& reader : readers_) comm_.post(rows_of(x, reader.cols), reader.rank);
-  for (Index first = 0; first < count(equations_.ghosts);) {
-    const std::vector<T> values = comm_.template take<T>(equations_.ghosts[first].rank);
-    const auto rows = static_cast<Index>(values.size() / x.cols);
-    for (Index j = 0; j < x.cols; ++j) std::copy_n(&values[Offset{j} * rows], rows, &x(size() + first, j));
-    first += rows;
-  }
+void RankSystem<T>::apply_inverse(std::span<const T> b, std::span<T> x, bool flipped) const {
+  std::ranges::copy(sweep(packed(b.data(), count(b), 1), flipped).span(), x.begin());
 }
 
 template <class T>
-std::vector<ResidualNorms> RankSystem<T>::residual(const T* values, View<const T> b, View<T> x, View<const T> last_x,
-                                                   View<T> r) {
-  fill_ghosts(x);
-  const SparseRows& rows = equations_.pattern;
-  std::vector<ResidualNorms> norms(x.cols);
-  for (Index j = 0; j < x.cols; ++j) {
-    norms[j] = host_residual<T>(comm_.runtime(), {size(), rows.entries(), rows.starts.data(), rows.cols.data(), values,
-                                                  x.column(j), b.column(j), r.column(j), last_x.column(j)});
-  }
-  return reduce_for_all(comm_, grid_, std::move(norms), joined);
-}
-
-template <class T>
-Refined RankSystem<T>::refine(const Data<T>& values, const Data<T>& b, const Data<T>& x, Index columns, double target) {
-  runtime::Runtime& rt = comm_.runtime();
+int RankSystem<T>::refine(View<const T> b, View<T> x, double target, std::span<ResidualNorms> norms) const {
+  const Index size = b.rows;
+  const Index with_ghosts = matrix_.pattern().order();
   const auto work_space = [&](Index rows) {
-    return runtime::acquire(rt.create<T>(Offset{rows} * columns), runtime::Mode::write);
+    return runtime::acquire(rt_.create<T>(Offset{rows} * b.cols), runtime::Mode::write);
   };
-  const runtime::Acquired<T> given = comm_.await(b);
-  const runtime::Acquired<T> best = runtime::acquire(x, runtime::Mode::write);
-  const std::array spaces = {work_space(size_with_ghosts()), work_space(size_with_ghosts()), work_space(size())};
-  const View<T> sides = packed(given.data(), size(), columns);
-  View<T> latest = packed(spaces[0].data(), size_with_ghosts(), columns);
-  View<T> before = packed(spaces[1].data(), size_with_ghosts(), columns);
-  const View<T> r = packed(spaces[2].data(), size(), columns);
+  const std::array spaces = {work_space(with_ghosts), work_space(with_ghosts), work_space(size)};
+  View<T> latest = packed(spaces[0].data(), with_ghosts, b.cols);
+  View<T> before = packed(spaces[1].data(), with_ghosts, b.cols);
+  const View<T> r = packed(spaces[2].data(), size, b.cols);
 
-  Refined refined{std::vector<ResidualNorms>(columns)};
-  const auto settle = [&](Index j, bool is_latest, const ResidualNorms& norms) {
-    std::copy_n((is_latest ? latest : before).column(j), size(), best.data() + Offset{j} * size());
-    refined.norms[j] = norms;
+  const auto settle = [&](Index j, bool is_latest, const ResidualNorms& best) {
+    std::copy_n((is_latest ? latest : before).column(j), size, x.column(j));
+    norms[j] = best;
   };
-  Convergence<T> convergence(columns, target);
-  const auto judge = [&](View<const T> last_x) {
-    return residual(runtime::acquire(values).data(), sides, latest, last_x, r);
-  };
-  apply_inverse(sides, latest);
-  while (convergence.wants_a_step(judge(convergence.steps() == 0 ? latest : before), settle)) {
-    std::swap(latest, before);
-    apply_inverse(r, latest);
-    for (Index j = 0; j < columns; ++j) for_each_index(rt, size(), [&](Index i) { latest(i, j) += before(i, j); });
+  for (Convergence<T> convergence(b.cols, target);; std::swap(latest, before)) {
+    const bool is_first = convergence.steps() == 0;
+    const runtime::Acquired<T> found = sweep(is_first ? b : View<const T>(r), false);
+    for (Index j = 0; j < b.cols; ++j) {
+      for_each_index(rt_, size, [&, step = found.data() + Offset{j} * size](Index i) {
+        latest(i, j) = is_first ? step[i] : before(i, j) + step[i];
+      });
+    }
+    const auto reached = matrix_.side(transposed_).residuals(b, latest, is_first ? View<T>() : before, r);
+    if (!convergence.wants_a_step(reached, settle)) return convergence.steps();
   }
-  refined.steps = convergence.steps();
-  return refined;
 }
 
 #define SLUICE_INSTANTIATE(T) template class RankSystem<T>;

@@ -1,45 +1,33 @@
-// One rank's equations, and its part in a refined solve. Its vectors have an element for each of its rows or columns.
+// One rank's part in a linear system. Its vectors have an element for each of its own rows or columns.
 #pragma once
 
-#include "distributed/equations.hpp"
-#include "factor/devices.hpp"
-#include "factor/factorization.hpp"
-#include "factor/host_residual.hpp"
-#include "sluice/runtime/communicator.hpp"
+#include "distributed/rank_fronts.hpp"
+#include "distributed/rank_matrix.hpp"
 
 namespace sluice::distributed {
 
-/// All ranks of the grid make each call.
+/// A x = b, or the same with the transpose. All ranks make each call, in a run of the communicator.
 template <class T>
-class RankSystem {
+class RankSystem final : public HostSystem<T> {
  public:
-  /// The triangular solves. They return x.
-  using Sweeps = std::function<Data<T>(const Data<T>& b, Index columns, bool transposed)>;
+  /// Keeps references to its arguments.
+  RankSystem(runtime::Runtime& rt, RankMatrix<T>& matrix, RankFronts<T>& fronts, bool transposed)
+      : rt_(rt), matrix_(matrix), fronts_(fronts), transposed_(transposed) {}
 
-  RankSystem(runtime::Communicator& comm, Grid grid, Equations equations, Sweeps sweeps);
+  runtime::Runtime& runtime() const override { return rt_; }
+  HostMatrix<T>& host_matrix() const override { return matrix_.side(transposed_); }
+  void apply_inverse(std::span<const T> b, std::span<T> x, bool flipped) const override;
 
-  /// Solves and refines. `values` begins with those of the rank's rows.
-  Refined refine(const Data<T>& values, const Data<T>& b, const Data<T>& x, Index columns, double target);
+  /// Solves, and refines each column as far as `Convergence` says. Returns the number of steps.
+  int refine(View<const T> b, View<T> x, double target, std::span<ResidualNorms> norms) const;
 
  private:
-  /// A rank that has some of our columns as ghosts.
-  struct Reader {
-    int rank;
-    std::vector<Index> cols;
-  };
+  runtime::Acquired<T> sweep(View<const T> b, bool flipped) const;
 
-  Index size() const { return equations_.pattern.order(); }
-  Index size_with_ghosts() const { return size() + count(equations_.ghosts); }
-  /// Puts what the factors make of b, which is packed, in the rows of x that are no ghosts.
-  void apply_inverse(View<const T> b, View<T> x);
-  void fill_ghosts(View<T> x);
-  std::vector<ResidualNorms> residual(const T* values, View<const T> b, View<T> x, View<const T> last_x, View<T> r);
-
-  runtime::Communicator& comm_;
-  const Grid grid_;
-  const Equations equations_;
-  const Sweeps sweeps_;
-  std::vector<Reader> readers_;
+  runtime::Runtime& rt_;
+  RankMatrix<T>& matrix_;
+  RankFronts<T>& fronts_;
+  const bool transposed_;
 };
 
 }  // namespace sluice::distributed

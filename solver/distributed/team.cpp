@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 
 #include "core/as_error.hpp"
+#include "distributed/shared_ordering.hpp"
 #include "sluice/kernels/blas.hpp"
 
 namespace sluice::distributed {
@@ -38,7 +40,10 @@ Team::Team(runtime::Transport& transport, const runtime::Config& config, TeamSet
     : settings_(std::move(settings)),
       bindings_(runtime::bind_ranks(transport, config)),
       runtime_(runtime::make_runtime(bindings_.ranks[transport.rank()], config)),
-      comm_(*runtime_, transport, settings_.chunk_bytes) {}
+      comm_(*runtime_, transport, settings_.chunk_bytes),
+      leaders_firsts_(transport.size(), std::numeric_limits<Index>::max()) {
+  leaders_firsts_[leader] = 0;
+}
 
 void Team::together(const std::function<void()>& body) {
   const runtime::Scope scope(*runtime_);
@@ -100,49 +105,57 @@ Command Team::announce(const Command& command) {
   return announced;
 }
 
-void Team::command(const Command& command, const std::function<void()>& before, const std::function<void()>& after,
-                   const ProgressReport& report) {
+void Team::command(Command command, const Leading& leading) {
+  command.follows_failure = !interrupted_.insert(command.factors).second;
   announce(command);
   together([&] {
-    if (before) before();
-    perform(command, report);
-    if (after) after();
+    if (leading.before) leading.before();
+    perform(command, leading);
+    if (leading.after) leading.after();
   });
+  interrupted_.erase(command.factors);
 }
 
 template <class T>
 void Team::prepare(const Command& command) {
   if (command.scalar != scalar_number<T>) return;
-  auto& devices = std::get<scalar_number<T>>(devices_);
-  Devices<T>& kernels = devices ? *devices : devices.emplace(*runtime_, kernels::make_cuda_kernels<T>);
-  if (command.kind == Command::Kind::start_gpus) return kernels.start_gpus(command.entries);
-  factors_[command.factors] = make_rank_factors<T>(comm_, kernels, command);
+  if (command.kind == Command::Kind::start_gpus) return devices<T>().start_gpus(command.entries);
+  factors_[command.factors] = make_rank_factors<T>(comm_, {devices<T>(), devices<Single<T>>()}, command);
 }
 
-void Team::perform(const Command& command, const ProgressReport& report) {
-  if (comm_.rank() >= command.ranks) return;
+void Team::perform(const Command& command, const Leading& leading) {
   if (command.kind == Command::Kind::create || command.kind == Command::Kind::start_gpus) {
 #define SLUICE_PREPARE(T) prepare<T>(command);
     SLUICE_FOR_EACH_SCALAR(SLUICE_PREPARE)
+  } else if (command.kind == Command::Kind::order) {
+    help_to_order(comm_);
   } else if (command.kind == Command::Kind::census) {
     const runtime::Counters counters = runtime_->counters();
     figures_.peak_host_bytes = settings_.peak_host_bytes ? settings_.peak_host_bytes() : counters.peak_host_bytes;
     figures_.peak_device_bytes = counters.peak_device_bytes;
     comm_.post(std::vector{figures_}, leader);
   } else {
+    Holding holding = command.origin == Origin::in_blocks ? block_ : leading.holding;
+    if (command.origin == Origin::on_leader) holding.firsts = leaders_firsts_;
     RankFactors& factors = *factors_.at(command.factors);
-    factors.perform(command, report);
-    const std::int64_t sent = comm_.bytes_sent() - sent_before_command_;
-    if (command.kind == Command::Kind::factor) figures_ = {factors.flops(), sent};
-    if (command.columns > 0) figures_.solve_bytes_sent = sent;
+    factors.perform(command, holding, leading.report);
+    count_bytes(command, factors.flops());
   }
+}
+
+void Team::count_bytes(const Command& command, double flops) {
+  const std::int64_t sent = comm_.bytes_sent() - sent_before_command_;
+  if (command.kind == Command::Kind::take_values) values_sent_ = sent;
+  if (command.kind == Command::Kind::factor) figures_ = {flops, values_sent_ + sent};
+  if (command.kind == Command::Kind::solve || command.kind == Command::Kind::apply) figures_.solve_bytes_sent = sent;
 }
 
 std::vector<RankFigures> Team::census() {
   std::vector<RankFigures> figures;
-  command({.kind = Command::Kind::census, .ranks = comm_.size()}, {}, [&] {
+  const auto collect = [&] {
     for (int rank = 0; rank < comm_.size(); ++rank) figures.push_back(comm_.take<RankFigures>(rank).front());
-  });
+  };
+  command({.kind = Command::Kind::census}, {.after = collect});
   return figures;
 }
 

@@ -1,8 +1,9 @@
-// The ranks of a distributed solver. Rank 0 leads: it has the matrix, analyzes it and judges every solution, just as a
-// solver on one rank does, so all decisions are made in one place. The others each hold some of its factors.
+// The ranks of a distributed solver. Rank 0 leads: it plans the factorization and decides what happens next, just as a
+// solver on one rank does. All ranks hold some rows of the matrix and some of its factors, and follow its commands.
 #pragma once
 
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "distributed/rank_factors.hpp"
@@ -15,6 +16,14 @@ struct TeamSettings {
   int grid_rows = 0;  ///< Of the grid of all ranks; 0 leaves it to the mapping.
   std::size_t chunk_bytes = runtime::Communicator::default_chunk_bytes;
   std::function<std::int64_t()> peak_host_bytes{};  ///< Left out: those of the runtime's pools.
+};
+
+/// The leader's own part in a command.
+struct Leading {
+  std::function<void()> before{};
+  std::function<void()> after{};
+  Holding holding{};  ///< For `Origin::on_leader`. The team fills in the firsts.
+  ProgressReport report{};
 };
 
 class Team {
@@ -33,6 +42,12 @@ class Team {
     std::get<scalar_number<T>>(devices_).emplace(*runtime_, factory);
   }
 
+  template <class T>
+  Devices<T>& devices() {
+    auto& known = std::get<scalar_number<T>>(devices_);
+    return known ? *known : known.emplace(*runtime_, kernels::make_cuda_kernels<T>);
+  }
+
   /// All ranks call it. It is a run of the communicator, in which a failure on one rank is an `Error` on all.
   void together(const std::function<void()>& body);
 
@@ -43,18 +58,24 @@ class Team {
   void follow();
   void dismiss() { announce({}); }
 
-  /// The rest is for the leader's work. All ranks perform the command; the leader calls `before` and `after` around it.
-  void command(const Command& command, const std::function<void()>& before, const std::function<void()>& after,
-               const ProgressReport& report = {});
+  /// What this rank has for the commands whose origin is `in_blocks`, until the next call.
+  void hold(const Holding& block) { block_ = block; }
+
+  /// The rest is for the leader's work. All ranks perform the command.
+  void command(Command command, const Leading& leading);
   /// A number for new `RankFactors`. The other ranks drop theirs with the next command after `retire`.
   int enlist() { return ++enlisted_; }
-  void retire(int number) noexcept { factors_.erase(number); }
+  void retire(int number) noexcept {
+    factors_.erase(number);
+    interrupted_.erase(number);
+  }
   std::vector<RankFigures> census();
 
  private:
   /// The leader's, on all ranks. Drops the factors that the leader no longer has.
   Command announce(const Command& command);
-  void perform(const Command& command, const ProgressReport& report);
+  void perform(const Command& command, const Leading& leading);
+  void count_bytes(const Command& command, double flops);
   template <class T>
   void prepare(const Command& command);
 
@@ -67,7 +88,11 @@ class Team {
   DevicesFor<float, double, std::complex<float>, std::complex<double>> devices_;
   runtime::Communicator comm_;
   std::map<int, std::unique_ptr<RankFactors>> factors_;
+  Holding block_;
+  std::vector<Index> leaders_firsts_;  ///< Of blocks of which the leader's is the whole.
+  std::set<int> interrupted_;          ///< The factors whose last command failed.
   int enlisted_ = 0;
+  std::int64_t values_sent_ = 0;
   std::int64_t sent_before_command_ = 0;
   RankFigures figures_;
 };

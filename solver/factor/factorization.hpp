@@ -68,11 +68,6 @@ struct PivotSigns {
   }
 };
 
-struct Refined {
-  std::vector<kernels::ResidualNorms> norms;  ///< For each column.
-  int steps = 0;
-};
-
 /// One method of factoring the matrices of one pattern. It scales and permutes by itself: its arguments and results
 /// are those of the caller's matrix. Nothing here accepts a solution; see `CheckedSolver`.
 template <class T>
@@ -94,13 +89,6 @@ class Factorization {
   virtual bool solves_at_once() const { return false; }
   virtual void solve_at_once(const T* /*b*/, T* /*x*/, bool /*transposed*/) {
     throw std::logic_error("these factors need tasks");
-  }
-
-  /// Factors that lie on several ranks keep the matrix's rows with them, and do all of `solve_and_refine` for A x = b
-  /// there. The others return nothing.
-  virtual std::optional<Refined> refine_on_ranks(const runtime::Data<T>& /*b*/, const runtime::Data<T>& /*x*/,
-                                                 Index /*columns*/, double /*target*/) {
-    return std::nullopt;
   }
 
   virtual Determinant<T> determinant() = 0;

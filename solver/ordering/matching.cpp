@@ -227,7 +227,7 @@ Scaling scaling_by_row_sizes(runtime::Runtime& rt, SparseView<T> matrix, std::sp
 }
 
 template <class T>
-bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> matrix) {
+bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> matrix, Index judged) {
   const SparseRows& pattern = matrix.pattern;
   constexpr int nothing = std::numeric_limits<int>::min();
   Array<int> of_rows(pattern.order(), nothing);
@@ -242,14 +242,15 @@ bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> ma
     }
   });
   const auto is_near_one = [](int level) { return level >= -8 * levels_a_bit && level <= 8 * levels_a_bit; };
-  return std::ranges::all_of(of_rows, is_near_one) && std::ranges::all_of(of_cols, is_near_one);
+  return std::ranges::all_of(std::span(of_rows).first(judged), is_near_one) &&
+         std::ranges::all_of(std::span(of_cols).first(judged), is_near_one);
 }
 
 #define SLUICE_INSTANTIATE(T)                                                                       \
   template Matching match_and_scale(runtime::Runtime&, SparseView<T>, bool, int);                   \
   template void sink_long_rows(runtime::Runtime&, SparseView<T>, Scaling&);                         \
   template Scaling scaling_by_row_sizes(runtime::Runtime&, SparseView<T>, std::span<const double>); \
-  template bool equilibrates(runtime::Runtime&, const Scaling&, SparseView<T>);
+  template bool equilibrates(runtime::Runtime&, const Scaling&, SparseView<T>, Index);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

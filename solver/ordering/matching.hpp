@@ -29,8 +29,8 @@ template <class T>
 Scaling scaling_by_row_sizes(runtime::Runtime& rt, SparseView<T> matrix, std::span<const double> sizes);
 
 /// Whether the scaling leaves the largest entry of each row and column within a factor of 256 of 1. That of
-/// `match_and_scale` does so for the values that it was made for.
+/// `match_and_scale` does so for the values that it was made for. `judged` limits the test to the first so many.
 template <class T>
-bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> matrix);
+bool equilibrates(runtime::Runtime& rt, const Scaling& scaling, SparseView<T> matrix, Index judged);
 
 }  // namespace sluice

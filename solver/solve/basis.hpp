@@ -5,8 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/array.hpp"
-#include "core/types.hpp"
+#include "solve/host_system.hpp"
 
 namespace sluice {
 
@@ -16,7 +15,8 @@ class Basis {
   using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
   using Vector = std::vector<Wide>;
 
-  explicit Basis(Array<double> sizes) : sizes_(std::move(sizes)) {}
+  /// Keeps a reference to `ranks`.
+  Basis(const Reductions& ranks, Array<double> sizes) : ranks_(ranks), sizes_(std::move(sizes)) {}
 
   const Array<double>& sizes() const { return sizes_; }
   const Vector& last() const { return vectors_.back(); }
@@ -37,16 +37,17 @@ class Basis {
     for (const Vector& q : vectors_) {
       Wide dot{};
       for (std::size_t i = 0; i < v.size(); ++i) dot += kernels::conjugate(q[i]) * v[i];
+      dot = ranks_.sum(dot);
       for (std::size_t i = 0; i < v.size(); ++i) v[i] -= dot * q[i];
       coefficients.push_back(dot);
     }
     return coefficients;
   }
 
-  static double length(const Vector& v) {
+  double length(const Vector& v) const {
     double squares = 0;
     for (const Wide& entry : v) squares += std::norm(entry);
-    return std::sqrt(squares);
+    return std::sqrt(ranks_.sum(squares));
   }
 
   /// Appends a vector that is orthogonal to the others, and returns the length that it had.
@@ -58,20 +59,27 @@ class Basis {
   }
 
  private:
+  const Reductions& ranks_;
   Array<double> sizes_;
   std::vector<Vector> vectors_;
 };
 
 /// Numbers of either sign, with moduli between 1 and 2, that are the same for the same seed on every machine.
 template <class T>
-Array<T> random_vector(Index order, unsigned seed) {
+Array<T> random_vector(Elements elements, unsigned seed) {
   std::mt19937 random(seed);
-  Array<T> v(order);
-  for (T& entry : v) {
+  Array<T> v(elements.size);
+  for (Index i = 0; i < elements.size; ++i) {
+    random.discard(elements.name_of(i) - (i > 0 ? elements.name_of(i - 1) + 1 : 0));
     const auto bits = static_cast<std::uint32_t>(random());
-    entry = static_cast<Real<T>>((bits % 2 == 0 ? 1 : -1) * (1 + bits * 0x1p-32));
+    v[i] = static_cast<Real<T>>((bits % 2 == 0 ? 1 : -1) * (1 + bits * 0x1p-32));
   }
   return v;
+}
+
+template <class T>
+Array<T> random_vector(Index order, unsigned seed) {
+  return random_vector<T>(Elements{order, order}, seed);
 }
 
 }  // namespace sluice

@@ -32,12 +32,13 @@ class Cycle {
   };
 
  public:
-  Cycle(const System<T>& system, const BestSolution<T>& start)
+  Cycle(const HostSystem<T>& system, const BestSolution<T>& start)
       : system_(system),
-        basis_(bounded_row_sizes(system.matrix, start, machine_epsilon<T> * machine_epsilon<T>)),
+        basis_(system.host_matrix(),
+               bounded_row_sizes(system.host_matrix(), start, machine_epsilon<T> * machine_epsilon<T>)),
         zero_(start.x.size()),
         scratch_(start.x.size()) {
-    system.matrix.residual(start.b, start.x, scratch_);
+    system.host_matrix().residual(start.b, start.x, scratch_);
     right_side_ = {basis_.add(basis_.weighted(scratch_))};
   }
 
@@ -50,7 +51,7 @@ class Cycle {
     basis_.unweigh(basis_.last(), scratch_);
     std::vector<T> direction(scratch_.size());
     system_.apply_inverse(scratch_, direction);
-    system_.matrix.residual(zero_, direction, scratch_);  // minus the product
+    system_.host_matrix().residual(zero_, direction, scratch_);  // minus the product
 
     Vector next = basis_.weighted(scratch_);
     Vector column = basis_.orthogonalize(next);
@@ -82,7 +83,7 @@ class Cycle {
   }
 
  private:
-  const System<T>& system_;
+  const HostSystem<T>& system_;
   Basis<T> basis_;
   const std::vector<T> zero_;
   std::vector<T> scratch_;
@@ -95,7 +96,7 @@ class Cycle {
 }  // namespace
 
 template <class T>
-int improve_by_gmres(const System<T>& system, BestSolution<T>& best, double target, int most_steps) {
+int improve_by_gmres(const HostSystem<T>& system, BestSolution<T>& best, double target, int most_steps) {
   int steps = 0;
   std::vector<T> residual(best.x.size());
   const double& error = best.norms.componentwise;
@@ -106,13 +107,13 @@ int improve_by_gmres(const System<T>& system, BestSolution<T>& best, double targ
     steps += cycle.steps();
 
     const double before = error;
-    best.offer(system.matrix, cycle.corrected(best.x), residual);
+    best.offer(system.host_matrix(), cycle.corrected(best.x), residual);
     if (error > before / 2 || steps >= most_steps) break;
   }
   return steps;
 }
 
-#define SLUICE_INSTANTIATE(T) template int improve_by_gmres(const System<T>&, BestSolution<T>&, double, int);
+#define SLUICE_INSTANTIATE(T) template int improve_by_gmres(const HostSystem<T>&, BestSolution<T>&, double, int);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice

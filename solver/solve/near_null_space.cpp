@@ -22,7 +22,7 @@ bool find_near_null_space(const System<T>& system, const ResidualNorms& norms, B
       v[i] = kernels::conjugate(typename Basis<T>::Wide(solved[i])) * (basis.sizes()[i] / norms.x);
     }
     for (int pass = 0; pass < 2; ++pass) basis.orthogonalize(v);
-    if (Basis<T>::length(v) < gap * first_length) return true;
+    if (basis.length(v) < gap * first_length) return true;
     first_length = std::max(first_length, basis.add(v));
   }
   return false;
@@ -33,7 +33,7 @@ bool find_near_null_space(const System<T>& system, const ResidualNorms& norms, B
 template <class T>
 int refine_beside_null_space(const System<T>& system, BestSolution<T>& best, double tolerance) {
   constexpr int most_steps = 3;
-  Basis<T> basis(system.matrix.row_sizes(best.b, best.x));
+  Basis<T> basis(system.matrix, system.matrix.row_sizes(best.b, best.x));
   if (!find_near_null_space(system, best.norms, basis)) return 0;
   Array<T> x = best.x;
   Array<T> r(x.size());

@@ -16,13 +16,14 @@ struct Probe {
   bool magnifies_rounding;
 };
 
-/// `scaling` is that of the factors.
+/// `scaling` is that of the factors, and begins with the exponents of the system's own columns.
 template <class T>
-Probe probe_factors(const System<T>& system, const Scaling& scaling);
+Probe probe_factors(const HostSystem<T>& system, const Scaling& scaling);
 
 /// Whether a step of refinement shrinks every error severalfold, as far as a few steps from a random one can tell.
-/// If so, the inverse of the factors is near that of the matrix. It never is for a singular matrix.
+/// If so, the inverse of the factors is near that of the matrix. It never is for a singular matrix. A divided
+/// system must have the same rows as columns on each rank, and may get a wrong no.
 template <class T>
-bool refinement_contracts(const System<T>& system, const Scaling& scaling);
+bool refinement_contracts(const HostSystem<T>& system, const Scaling& scaling);
 
 }  // namespace sluice

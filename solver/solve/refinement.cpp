@@ -99,11 +99,7 @@ RefinementVectors<T>::RefinementVectors(const System<T>& system, Index columns) 
 template <class T>
 int solve_and_refine(const System<T>& system, const Data<T>& b, const RefinementVectors<T>& vectors, double target,
                      const Deliver<T>& deliver, const Preview<T>& preview) {
-  const Index columns = vectors.columns();
-  const auto refined = system.transposed ? std::nullopt : system.factors.refine_on_ranks(b, vectors.x, columns, target);
-  if (!refined) return Refinement<T>(system, b, vectors).run(target, deliver, preview);
-  for (Index j = 0; j < columns; ++j) deliver(j, vectors.x, Offset{j} * system.order(), refined->norms[j]);
-  return refined->steps;
+  return Refinement<T>(system, b, vectors).run(target, deliver, preview);
 }
 
 #define SLUICE_INSTANTIATE(T)                                                                          \

@@ -7,6 +7,13 @@
 
 namespace sluice {
 
+/// With factors in single precision, more steps would cost each solve more than factors in full precision do.
+inline constexpr int most_mixed_steps = 10;
+/// Enough to cross the whole range of exponents at five digits a step.
+inline constexpr int most_steps_for_small_unknowns = 64;
+/// After so many steps on one block, a stricter factorization is cheaper than GMRES on the rest of its columns.
+inline constexpr int cheap_gmres_steps = 200;
+
 /// The best solution of M x = b so far.
 template <class T>
 struct BestSolution {
@@ -15,14 +22,15 @@ struct BestSolution {
   ResidualNorms norms;
 
   /// Takes `trial` if it is better. Leaves its residual in `r`, and returns its norms.
-  ResidualNorms offer(const StoredMatrix<T>& matrix, std::span<const T> trial, std::span<T> r) {
+  ResidualNorms offer(const HostMatrix<T>& matrix, std::span<const T> trial, std::span<T> r) {
     const ResidualNorms reached = matrix.residual(b, trial, r);
     if (!replaces<T>(reached, norms)) return reached;
     if (norms.componentwise <= default_tolerance<T>) {  // Then the trial must win under this x's denominators too.
       const Array<double> sizes = matrix.row_sizes(b, x);
-      for (Index i = 0; i < count(sizes); ++i) {
-        if (kernels::modulus(r[i]) > norms.componentwise * sizes[i]) return reached;
-      }
+      bool loses = false;
+      for (Index i = 0; i < count(sizes) && !loses; ++i)
+        loses = kernels::modulus(r[i]) > norms.componentwise * sizes[i];
+      if (matrix.any(loses)) return reached;
     }
     x.assign(trial.begin(), trial.end());
     norms = reached;
@@ -33,7 +41,7 @@ struct BestSolution {
 /// The denominators of the rows' backward errors, as weights. A row that is nearly or wholly zero would outweigh all
 /// others, so each gets at least `least_share` of the size that the largest unknown would give it.
 template <class T>
-Array<double> bounded_row_sizes(const StoredMatrix<T>& matrix, const BestSolution<T>& best, double least_share) {
+Array<double> bounded_row_sizes(const HostMatrix<T>& matrix, const BestSolution<T>& best, double least_share) {
   Array<double> sizes = matrix.row_sizes(best.b, best.x);
   const Array<double> sums = matrix.row_sums();
   for (Index i = 0; i < count(sizes); ++i) sizes[i] = std::max(sizes[i], least_share * sums[i] * best.norms.x);
@@ -47,13 +55,13 @@ int refine_beside_null_space(const System<T>& system, BestSolution<T>& best, dou
 
 /// Refines with the residual of only those rows whose error is above `target`. The rounding errors of large unknowns
 /// then no longer leak into the small ones, which gain many digits with each step. Unknowns that should be exactly zero
-/// are made so.
+/// are made so, unless the matrix is divided.
 template <class T>
-int refine_failing_rows(const System<T>& system, BestSolution<T>& best, double target, int most_steps);
+int refine_failing_rows(const HostSystem<T>& system, BestSolution<T>& best, double target, int most_steps);
 
 /// GMRES with the factors as preconditioner, until the error is at most `target` or a restart no longer halves it.
 template <class T>
-int improve_by_gmres(const System<T>& system, BestSolution<T>& best, double target, int most_steps);
+int improve_by_gmres(const HostSystem<T>& system, BestSolution<T>& best, double target, int most_steps);
 
 /// The componentwise backward error, relaxed in the rows that miss `tolerance` and in which b is zero. There, each
 /// unknown counts as so large as it could be without mattering to any row that meets the tolerance.

@@ -41,7 +41,7 @@ bool zero_unknowns(StoredMatrix<T>& matrix, std::span<const T> b, const Array<do
 /// Adds to x the correction for a residual whose largest modulus is `largest`. The residual is scaled up for the solve,
 /// in which it might underflow.
 template <class T>
-void add_correction(const System<T>& system, std::span<T> r, double largest, double matrix_norm, std::span<T> x) {
+void add_correction(const HostSystem<T>& system, std::span<T> r, double largest, double matrix_norm, std::span<T> x) {
   const int shift = std::clamp(std::ilogb(std::min(matrix_norm, 1e308)) / 2 - std::ilogb(largest), 0, 2000);
   for (T& entry : r) entry = kernels::scaled(entry, shift);
   Array<T> correction(x.size());
@@ -52,8 +52,8 @@ void add_correction(const System<T>& system, std::span<T> r, double largest, dou
 }  // namespace
 
 template <class T>
-int refine_failing_rows(const System<T>& system, BestSolution<T>& best, double target, int most_steps) {
-  StoredMatrix<T>& matrix = system.matrix;
+int refine_failing_rows(const HostSystem<T>& system, BestSolution<T>& best, double target, int most_steps) {
+  HostMatrix<T>& matrix = system.host_matrix();
   Array<T> x = best.x;
   Array<T> r(x.size());
   Array<T> scratch(x.size());
@@ -71,10 +71,12 @@ int refine_failing_rows(const System<T>& system, BestSolution<T>& best, double t
       if (modulus(r[i]) > target * sizes[i]) failing.push_back(i);
       residual = std::max(residual, modulus(r[i]));
     }
+    residual = matrix.largest(residual);
     const auto is_homogeneous = [&](Index i) { return best.b[i] == T{}; };
-    if (1 < half_the_digits<T> * norms.componentwise && std::ranges::all_of(failing, is_homogeneous)) {
+    if (matrix.whole() != nullptr && 1 < half_the_digits<T> * norms.componentwise &&
+        std::ranges::all_of(failing, is_homogeneous)) {
       Array<T> zeroed = x;
-      if (zero_unknowns<T>(matrix, best.b, sizes, target, std::move(failing), zeroed))
+      if (zero_unknowns<T>(*matrix.whole(), best.b, sizes, target, std::move(failing), zeroed))
         best.offer(matrix, zeroed, scratch);
       if (best.norms.componentwise <= target) return steps;
     }
@@ -114,8 +116,8 @@ double relaxed_error(const StoredMatrix<T>& matrix, const BestSolution<T>& best,
   return error;
 }
 
-#define SLUICE_INSTANTIATE(T)                                                        \
-  template int refine_failing_rows(const System<T>&, BestSolution<T>&, double, int); \
+#define SLUICE_INSTANTIATE(T)                                                            \
+  template int refine_failing_rows(const HostSystem<T>&, BestSolution<T>&, double, int); \
   template double relaxed_error(const StoredMatrix<T>&, const BestSolution<T>&, double);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

@@ -21,15 +21,30 @@ struct StoredMatrix<T>::Transpose {
 
 template <class T>
 StoredMatrix<T>::StoredMatrix(runtime::Runtime& rt, const SparseRows& rows)
-    : runtime(rt),
-      pattern(rows),
-      starts(lend(rt, rows.starts)),
-      cols(lend(rt, rows.cols)),
-      values(rt.create<T>(rows.entries())),
-      symmetry_test_(rt, rows) {}
+    : runtime(rt), pattern(rows), starts(lend(rt, rows.starts)) {
+  restore();
+}
 
 template <class T>
 StoredMatrix<T>::~StoredMatrix() = default;
+
+template <class T>
+void StoredMatrix<T>::release() {
+  forget_values();
+  transpose_.reset();
+  symmetry_test_.reset();
+  diagonal_ = Array<Offset>();
+  is_pinned_ = false;
+  cols = {};
+  values = {};
+}
+
+template <class T>
+void StoredMatrix<T>::restore() {
+  cols = lend(runtime, pattern.cols);
+  values = runtime.create<T>(pattern.entries());
+  symmetry_test_.emplace(runtime, pattern);
+}
 
 template <class T>
 void StoredMatrix<T>::forget_values() {
@@ -72,7 +87,7 @@ template <class T>
 Offset StoredMatrix<T>::misfit(Symmetry symmetry) {
   std::optional<Offset>& known = known_misfit(symmetry);
   if (!known && gpu_devices_ != nullptr && has_on_gpu(symmetry)) known = none;
-  if (!known) known = symmetry_test_.find_misfit<T>(runtime::acquire(values).span(), symmetry);
+  if (!known) known = symmetry_test_->find_misfit<T>(runtime::acquire(values).span(), symmetry);
   return *known;
 }
 
@@ -80,7 +95,7 @@ template <class T>
 void StoredMatrix<T>::test_symmetry(Symmetry symmetry, runtime::TaskGroup& group) {
   if (gpu_devices_ != nullptr) return static_cast<void>(misfit(symmetry));
   group.submit({.name = "test symmetry", .data = {read(values)}, .cpu = [this, symmetry](TaskContext& c) {
-                  known_misfit(symmetry) = symmetry_test_.find_misfit<T>({c[values], values.size()}, symmetry);
+                  known_misfit(symmetry) = symmetry_test_->find_misfit<T>({c[values], values.size()}, symmetry);
                 }});
 }
 
@@ -104,9 +119,9 @@ template <class T>
 void StoredMatrix<T>::require(Symmetry symmetry, const char* purpose, int index_base) {
   Offset k = misfit(symmetry);
   const auto numbers = runtime::acquire(values);
-  if (k == none && !symmetry_test_.agrees_entry_by_entry<T>(numbers.span(), symmetry)) {
+  if (k == none && !symmetry_test_->agrees_entry_by_entry<T>(numbers.span(), symmetry)) {
     const Scaling scaling = Mirrored<T>({pattern, numbers.span()}).scaling(runtime);
-    k = symmetry_test_.find_scaled_misfit<T>(numbers.span(), symmetry, scaling);
+    k = symmetry_test_->find_scaled_misfit<T>(numbers.span(), symmetry, scaling);
   }
   if (k == none) return;
   const auto describe = [&](Index i, Index j) {

@@ -8,16 +8,14 @@
 #include "core/symmetry.hpp"
 #include "core/transpose.hpp"
 #include "ordering/symmetric_scaling.hpp"
-#include "sluice/kernels/residual.hpp"
 #include "solve/gpu_values.hpp"
+#include "solve/host_system.hpp"
 
 namespace sluice {
 
-using kernels::ResidualNorms;
-
 /// A matrix M by rows, with the handles through which tasks use it. Its functions work on vectors in host memory.
 template <class T>
-class StoredMatrix {
+class StoredMatrix final : public HostMatrix<T> {
  public:
   /// Keeps a reference to `rows`. It has no values yet.
   StoredMatrix(runtime::Runtime& rt, const SparseRows& rows);
@@ -33,6 +31,10 @@ class StoredMatrix {
   /// Takes new values on the first GPU, and returns whether they are finite. The transpose, the test of symmetry and
   /// the signs of the diagonal are then found there too.
   bool gather_on_gpu(Devices<T>& devices, const SourceHandles& sources, const Data<T>& given);
+  /// Frees all that grows with the entries, so that the pattern's owner may free its columns. Until `restore` has been
+  /// called with these back in place, only the order is known, and `values` is an empty handle.
+  void release();
+  void restore();
   /// The transpose, which is made when it is first needed.
   StoredMatrix& transposed();
 
@@ -45,17 +47,19 @@ class StoredMatrix {
   void require(Symmetry symmetry, const char* purpose, int index_base);
   DiagonalSigns diagonal_signs(const Scaling& scaling);
 
-  /// r = b - M x. `last_x` is the iterate before x, if there is one.
-  ResidualNorms residual(std::span<const T> b, std::span<const T> x, std::span<T> r, const T* last_x = nullptr) const;
-  /// The denominators of the rows' backward errors: |M||x| + |b|, with the allowance for underflow.
-  Array<double> row_sizes(std::span<const T> b, std::span<const T> x) const;
-  /// The sum of the moduli in each row.
-  Array<double> row_sums() const;
+  Elements row_elements() const override { return {order(), order()}; }
+  Elements col_elements() const override { return row_elements(); }
+  Index row_length(Index i) const override { return count(pattern.row(i)); }
+  ResidualNorms residual(std::span<const T> b, std::span<const T> x, std::span<T> r,
+                         const T* last_x = nullptr) const override;
+  Array<double> row_sizes(std::span<const T> b, std::span<const T> x) const override;
+  Array<double> row_sums() const override;
+  StoredMatrix* whole() override { return this; }
 
   runtime::Runtime& runtime;
   const SparseRows& pattern;
   const runtime::Data<const Offset> starts;
-  const runtime::Data<const Index> cols;
+  runtime::Data<const Index> cols;
   runtime::Data<T> values;
 
  private:
@@ -73,7 +77,7 @@ class StoredMatrix {
   const T* host_values_ = nullptr;     ///< Set while they are from `new_values`, and so stay where they are.
   bool is_pinned_ = false;
   Array<Offset> diagonal_;  ///< The place of each of its entries, once their signs have been asked for.
-  SymmetryTest symmetry_test_;
+  std::optional<SymmetryTest> symmetry_test_;
   std::optional<Offset> misfits_[2];  ///< Of the present values, as a symmetric and as a Hermitian matrix.
   std::unique_ptr<Transpose> transpose_;
   StoredMatrix* original_ = nullptr;  ///< The matrix whose transpose this one is, if any.

@@ -132,9 +132,8 @@ Analysis shape_fronts(runtime::Runtime& rt, Elimination& elimination, const Opti
   return analysis;
 }
 
-Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
-                      const Options& options, Machine machine, unsigned shuffle) {
-  Analysis analysis = shape_fronts(rt, elimination, options, machine, shuffle);
+void map_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
+                Analysis& analysis) {
   StepClock clock(analysis.steps);
   if (elimination.columns.sources.empty() && !analysis.tree.is_symmetric())
     elimination.columns = transpose(rt, pattern);
@@ -142,6 +141,12 @@ Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Sca
   make_index_maps(rt, pattern, elimination.columns, scaling, analysis.tree);
   elimination = {};
   clock.charge("maps");
+}
+
+Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
+                      const Options& options, Machine machine, unsigned shuffle) {
+  Analysis analysis = shape_fronts(rt, elimination, options, machine, shuffle);
+  map_fronts(rt, pattern, scaling, std::move(elimination), analysis);
   return analysis;
 }
 

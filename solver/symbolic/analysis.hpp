@@ -44,7 +44,11 @@ Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const M
 Analysis shape_fronts(runtime::Runtime& rt, Elimination& elimination, const Options& options, Machine machine,
                       unsigned shuffle = 0);
 
-/// The second half: `shape_fronts`, and the index maps.
+/// Gives shaped fronts their maps and entries.
+void map_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
+                Analysis& analysis);
+
+/// The second half: `shape_fronts` and `map_fronts`.
 Analysis build_fronts(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, Elimination elimination,
                       const Options& options, Machine machine, unsigned shuffle = 0);
 

@@ -15,13 +15,16 @@ inline constexpr double gpu_path_pivot_seconds = 0.3e-6;
 inline constexpr int largest_small_gpu_front = 64;
 }  // namespace model
 
+class Dissector;
+
 /// What a factorization may run on.
 struct Machine {
   int threads = 1;
   bool gpu = false;
-  bool gpu_started = false;     ///< The GPU's context exists or is on its way, so using it costs no start-up.
-  model::GpuSpeed gpu_speed{};  ///< That of an H200 until the GPU has started, and can be asked.
-  bool keeps_levels = false;    ///< For tests, in which small matrices must give a GPU trees of many levels.
+  bool gpu_started = false;              ///< The GPU's context exists or is on its way, so using it costs no start-up.
+  model::GpuSpeed gpu_speed{};           ///< That of an H200 until the GPU has started, and can be asked.
+  bool keeps_levels = false;             ///< For tests, in which small matrices must give a GPU trees of many levels.
+  const Dissector* dissector = nullptr;  ///< Unless it is null, it stands in for `nested_dissection`.
 };
 
 /// The size of a factorization.

@@ -124,9 +124,13 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
     constexpr std::uint32_t most_seeds = 3;
     DissectionOptions plan{.flops_a_second = only_dissection ? 0 : stakes.flops_a_second(),
                            .shallow = stakes.gpu_may_factor()};
-    Candidate best = complete("dissection", nested_dissection(rt, rest, plan));
+    const auto by_plan = [&] {
+      return complete("dissection", machine.dissector != nullptr ? machine.dissector->dissect(rt, rest, plan)
+                                                                 : nested_dissection(rt, rest, plan));
+    };
+    Candidate best = by_plan();
     while (++plan.seed < most_seeds && stakes.another_dissection_pays(rt, best.work)) {
-      Candidate other = complete("dissection", nested_dissection(rt, rest, plan));
+      Candidate other = by_plan();
       if (other.work.flops < best.work.flops) best = std::move(other);
     }
     return best;

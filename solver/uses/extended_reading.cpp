@@ -99,11 +99,10 @@ CscMatrix<T> ExtendedSolver<T>::selected_inverse() {
 
 template <class T>
 std::int64_t ExtendedSolver<T>::rank() {
-  return using_factors([&](FactoredMatrix<T>& factored) {
-    if (deflation_) return factored.order() - std::ssize(deflation_->pins());
-    if (options_.singular == Singular::solve) return Offset{factored.order()};
-    throw Error(Failure::bad_input, "the rank and the null space are found only if the option singular is solve");
-  });
+  if (deflation_) return deflation_->pinned().order() - std::ssize(deflation_->pins());
+  if (this->on_ranks() == nullptr) this->factored();
+  if (options_.singular == Singular::solve) return matrix_->order();
+  throw Error(Failure::bad_input, "the rank and the null space are found only if the option singular is solve");
 }
 
 template <class T>
@@ -121,7 +120,7 @@ template <class T>
 std::vector<T> ExtendedSolver<T>::schur(Indices keep) {
   return this->guarded([&] {
     const kernels::cpu::SingleThreadedBlas blas;
-    const StoredMatrix<T>& matrix = (matrix_ ? *matrix_ : this->analyzed()).matrix(false);
+    const StoredMatrix<T>& matrix = (matrix_ && !this->solve_ ? *matrix_ : this->analyzed()).matrix(false);
     const auto values = runtime::acquire(matrix.values);
     const Pattern pattern = Pattern::csr(matrix.order(), matrix.pattern.starts, matrix.pattern.cols);
     SchurComplement<T> complement(devices_, team_, options_, pattern, values.span(), keep);

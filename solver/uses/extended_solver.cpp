@@ -51,10 +51,11 @@ void ExtendedSolver<T>::forget_factors() {
 }
 
 template <class T>
-void ExtendedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values) {
+void ExtendedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values,
+                                const std::function<void()>& release) {
   forget_factors();
   try {
-    Base::analyze(pattern, values);
+    Base::analyze(pattern, values, release);
   } catch (const Error& error) {
     if (options_.singular == Singular::error || error.failure() != Failure::singular) throw;
     this->guarded([&] {  // it is structurally singular, and is analyzed once it has its pins
@@ -62,6 +63,14 @@ void ExtendedSolver<T>::analyze(const Pattern& pattern, std::span<const T> value
       note_statistics();
     });
   }
+}
+
+template <class T>
+void ExtendedSolver<T>::factor() {
+  if (options_.singular == Singular::solve || deflation_)
+    throw Error(Failure::bad_input, "a matrix that may be singular is factored only together with its values");
+  other_.reset();
+  Base::factor();
 }
 
 template <class T>
@@ -122,7 +131,7 @@ void ExtendedSolver<T>::factor_despite_singularity(std::span<const T> values, bo
 
 template <class T>
 bool ExtendedSolver<T>::refactor(const Pattern& pattern, std::span<const T> values) {
-  const bool fits = this->solve_ && this->guarded([&] { return matrix_->follow(pattern); });
+  const bool fits = this->solve_ && this->guarded([&] { return this->analyzed().follow(pattern); });
   const bool has_pivots = fits && (deflation_ || matrix_->has_factors());
   if (!fits) analyze(pattern, values);
   factor(values, has_pivots);
@@ -131,22 +140,24 @@ bool ExtendedSolver<T>::refactor(const Pattern& pattern, std::span<const T> valu
 
 template <class T>
 Form ExtendedSolver<T>::form() {
+  if (this->on_ranks() != nullptr) return Base::form();
   return using_factors([&](FactoredMatrix<T>& factored) {
     return factored.statistics().method == "stored" ? loaded_form_ : factored.form();
   });
 }
 
-#define SLUICE_INSTANTIATE(T)                                                                              \
-  template ExtendedSolver<T>::ExtendedSolver(std::shared_ptr<runtime::Runtime>, Options, KernelFactory<T>, \
-                                             distributed::Team*);                                          \
-  template void ExtendedSolver<T>::note_statistics();                                                      \
-  template void ExtendedSolver<T>::require_one_rank(const char*) const;                                    \
-  template void ExtendedSolver<T>::require_regular(const char*) const;                                     \
-  template void ExtendedSolver<T>::forget_factors();                                                       \
-  template void ExtendedSolver<T>::analyze(const Pattern&, std::span<const T>);                            \
-  template void ExtendedSolver<T>::factor(std::span<const T>, bool);                                       \
-  template void ExtendedSolver<T>::factor_despite_singularity(std::span<const T>, bool);                   \
-  template bool ExtendedSolver<T>::refactor(const Pattern&, std::span<const T>);                           \
+#define SLUICE_INSTANTIATE(T)                                                                                 \
+  template ExtendedSolver<T>::ExtendedSolver(std::shared_ptr<runtime::Runtime>, Options, KernelFactory<T>,    \
+                                             distributed::Team*);                                             \
+  template void ExtendedSolver<T>::note_statistics();                                                         \
+  template void ExtendedSolver<T>::require_one_rank(const char*) const;                                       \
+  template void ExtendedSolver<T>::require_regular(const char*) const;                                        \
+  template void ExtendedSolver<T>::forget_factors();                                                          \
+  template void ExtendedSolver<T>::analyze(const Pattern&, std::span<const T>, const std::function<void()>&); \
+  template void ExtendedSolver<T>::factor();                                                                  \
+  template void ExtendedSolver<T>::factor(std::span<const T>, bool);                                          \
+  template void ExtendedSolver<T>::factor_despite_singularity(std::span<const T>, bool);                      \
+  template bool ExtendedSolver<T>::refactor(const Pattern&, std::span<const T>);                              \
   template Form ExtendedSolver<T>::form();
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

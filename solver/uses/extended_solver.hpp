@@ -17,7 +17,8 @@ class ExtendedSolver : public CheckedSolver<T> {
   ExtendedSolver(std::shared_ptr<runtime::Runtime> runtime, Options options, KernelFactory<T> kernels,
                  distributed::Team* team = nullptr);
 
-  void analyze(const Pattern& pattern, std::span<const T> values);
+  void analyze(const Pattern& pattern, std::span<const T> values, const std::function<void()>& release = {});
+  void factor();
   void factor(std::span<const T> values, bool reuse_pivots);
   bool refactor(const Pattern& pattern, std::span<const T> values);
 
@@ -37,6 +38,8 @@ class ExtendedSolver : public CheckedSolver<T> {
   CscMatrix<T> selected_inverse();
   std::int64_t rank();
   std::vector<T> null_space(Operation operation);
+  /// See `CheckedSolver`.
+  bool factor_blocks(bool reuse_pivots) { return other_.reset(), Base::factor_blocks(reuse_pivots); }
   /// See `DistributedSolver::schur`.
   std::vector<T> schur(Indices keep);
 

@@ -12,7 +12,8 @@ class Transport;
 ///
 /// Each rank has a block of consecutive rows of the matrix and of the vectors, in the order of the ranks. A block may
 /// have any size, so one rank may have all rows and the others none. All ranks make the same calls, with the same
-/// options, and get the same results; a failure on one rank is an `Error` on all.
+/// options, and get the same results; a failure on one rank is an `Error` on all. Only `arrays_on_gpu` and the choice
+/// of the GPU may differ between ranks.
 template <class T>
 class DistributedSolver {
  public:

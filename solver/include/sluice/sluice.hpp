@@ -43,7 +43,14 @@ class Solver {
   /// Factors the matrix with the analyzed pattern and these values, choosing the pivots afresh.
   void factor(std::span<const T> values);
 
-  /// The same, starting from the pivots of the last factorization. They are checked, and replaced where they fail.
+  /// For a caller that needs its memory back. This `analyze` calls `release` once it has its own copy of the arrays,
+  /// which may then be freed, and `factor` without values takes that copy. On a `RankPool`, rank 0 then keeps only its
+  /// share of the matrix, until a call needs all of it. `Singular::solve` is refused.
+  void analyze(const Pattern& pattern, std::span<const T> values, const std::function<void()>& release);
+  void factor();
+
+  /// The same as `factor`, starting from the pivots of the last factorization. They are checked, and replaced where
+  /// they fail.
   void refactor(std::span<const T> values);
 
   /// The same for a matrix with its own pattern, which later values then follow. If the analyzed pattern has all its

@@ -22,4 +22,14 @@ struct DissectionOptions {
 /// The vertices in order of elimination, by multilevel nested dissection. The number of threads does not change it.
 Array<Index> nested_dissection(runtime::Runtime& runtime, const Graph& graph, const DissectionOptions& options = {});
 
+/// Finds the same order in a way of its own.
+class Dissector {
+ public:
+  virtual Array<Index> dissect(runtime::Runtime& runtime, const Graph& graph,
+                               const DissectionOptions& options) const = 0;
+
+ protected:
+  ~Dissector() = default;
+};
+
 }  // namespace sluice

@@ -39,7 +39,8 @@ struct Spoke {
   Offset edge;  ///< Its place among the neighbours of the inner end.
 };
 
-/// The leaf, followed by its halo. Edges within the halo are left out.
+}  // namespace
+
 Graph graph_with_halo(const Graph& whole, std::span<const Index> leaf, std::span<Index> numbers) {
   Offset edges = 0;
   for (Index v = 0; v < count(leaf); ++v) {
@@ -73,8 +74,6 @@ Graph graph_with_halo(const Graph& whole, std::span<const Index> leaf, std::span
   for (const Spoke& spoke : spokes) graph.neighbours[ends[spoke.outer]++] = spoke.inner;
   return graph;
 }
-
-}  // namespace
 
 void order_leaf(const Graph& whole, std::span<const Index> leaf, std::span<Index> numbers, std::span<Index> order,
                 bool shallow) {

@@ -54,6 +54,11 @@ def test_the_ranks_share_a_solve(ranks: int, problem: str, monkeypatch: pytest.M
     assert max(flops) < 1.5 * min(flops)
 
 
+def test_rank_0_keeps_little_more_than_the_others() -> None:
+    peaks = [rank["peak_host_mib"] for rank in report_of(4, "cd2d:600", "--threads", 1, "--no-estimate")["ranks"]]
+    assert peaks[0] < 1.35 * sum(peaks[1:]) / 3
+
+
 def test_a_small_problem_stays_on_one_rank_and_each_rank_has_a_line() -> None:
     done = mpirun(3, SAMPLES / "bridge.mtx", "--threads", 4000)
     assert [line[:6] for line in done.stdout.splitlines()[:4]] == ["rank 0", "rank 1", "rank 2", "matrix"]

@@ -3,37 +3,11 @@
 
 #include "sluice/distributed.hpp"
 #include "solver/api/any_solver.hpp"
+#include "solver/distributed/row_block.hpp"
 #include "support/on_ranks.hpp"
 
 namespace sluice::trial {
 namespace {
-
-/// The rows from `begin` to `end`.
-struct RowBlock {
-  int begin;
-  int end;
-  std::vector<int> starts{0};
-  std::vector<int> cols{};
-  Vector values{};
-
-  RowBlock(const Matrix& a, int first, int last) : begin(first), end(last) {
-    for (int i = begin; i < end; ++i) {
-      for (std::size_t e = 0; e < a.values.size(); ++e) {
-        if (a.rows[e] != i) continue;
-        cols.push_back(a.cols[e]);
-        values.push_back(a.values[e]);
-      }
-      starts.push_back(static_cast<int>(cols.size()));
-    }
-  }
-
-  Vector of(const Vector& whole, int order) const {
-    Vector part;
-    for (auto column = whole.begin(); column < whole.end(); column += order)
-      part.insert(part.end(), column + begin, column + end);
-    return part;
-  }
-};
 
 void with_solver(const std::function<void(DistributedSolver<Number>&, int rank, int ranks)>& body) {
   support::on_ranks({1, 2, 5}, [&](const support::Connect& connect) {
