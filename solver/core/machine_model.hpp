@@ -97,8 +97,9 @@ inline constexpr std::size_t eager_bytes = 4096;
 /// A copy between a GPU and pinned memory: bytes a second in each direction, and the seconds until its end is seen.
 inline constexpr double pinned_copy_bytes = 55e9;
 inline constexpr double pinned_copy_seconds = 15e-6;
-/// Bytes a second at which one rank gathers the matrix's values, to hand them out.
+/// Bytes a second at which a thread gathers the matrix's values to hand them out, and the threads that add to that.
 inline constexpr double gathering_bytes = 5e9;
+inline constexpr int gathering_threads = 4;
 
 /// A task takes the sum of the times for its start, its flops, its bytes and its steps.
 struct Processor {

@@ -1,8 +1,8 @@
 // The schedule of a large front, on one rank or on a grid: right-looking, with a task for each panel, and for each
 // tile in each step.
 //
-// Whether a panel keeps its planned pivots is known only when it is done, so the loop awaits that. The next
-// panel depends on one update alone, which goes first, while the others are still under way: that is the look-ahead.
+// Whether a panel keeps its planned pivots is known only when it is done, so the loop awaits that. The next panel
+// depends on one update alone, which goes first, while the others are still under way: that is the look-ahead.
 #include "factor/large_panel.hpp"
 
 namespace sluice {

@@ -161,8 +161,9 @@ Prediction replay_as(const AssemblyTree& tree, const Cluster& cluster, const Har
   mail = {};
   prediction.timing = simulate(graph, cluster.ranks, cluster.machine.gpu ? 1 : cluster.machine.threads);
   const auto value_bytes = static_cast<double>(tree.entries.size() * sizeof(T));
-  prediction.values_seconds = value_bytes / model::gathering_bytes +
-                              value_bytes * (cluster.ranks - 1) / cluster.ranks / hardware.network.bandwidth;
+  prediction.values_seconds =
+      value_bytes / model::gathering_bytes / std::min(cluster.machine.threads, model::gathering_threads) +
+      value_bytes * (cluster.ranks - 1) / cluster.ranks / hardware.network.bandwidth;
   return prediction;
 }
 

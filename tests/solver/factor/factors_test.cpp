@@ -227,6 +227,13 @@ class TheFactors : public emulator::HardwareTest {
     const auto is_wide = [](const Front& f) { return f.border > 64 && f.pivots > 128; };
     EXPECT_EQ(std::ranges::any_of(problem.tree.fronts, is_wide), wide);
     expect_factors({}, problem, method, problem.tree.col_order, on_gpu());
+    for (const auto& of_part : method.fronts().view().factors) {
+      const auto* front = std::get_if<LargeFront<T>>(&of_part);
+      if (front == nullptr || !on_gpu() || count(front->tiles) < rt->gpus()) continue;
+      std::set<int> gpus;
+      for (const Tile<T>& tile : front->tiles) gpus.insert(tile.gpu);
+      EXPECT_EQ(count(gpus), rt->gpus()) << "the GPUs of one process share a large front";
+    }
 
     const Oracle oracle(problem.a, Vector(problem.n));
     const Determinant<T> determinant = method.determinant();
