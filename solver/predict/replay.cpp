@@ -28,17 +28,8 @@ class RankReplay {
         structure_(devices.runtime(), std::move(own.tree)),
         partition_(partition_tree(tree_, target_)),
         factors_(partition_.parts.size()),
-        run_({devices,
-              form_of<T>(tree_),
-              target_,
-              structure_,
-              partition_,
-              request_,
-              devices.create(std::ssize(tree_.entries)),
-              {1, 0, tree_.symmetry},
-              0,
-              log_,
-              factors_,
+        run_({devices, form_of<T>(tree_), target_, structure_, partition_, request_,
+              devices.create(std::ssize(tree_.entries)), PivotRule<T>{1, 0, tree_.symmetry}, false, 0, log_, factors_,
               tally_}) {}
 
   /// Returns the rank's flops.
