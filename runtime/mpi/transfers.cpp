@@ -156,7 +156,7 @@ void Transfers::repeat(const std::function<bool()>& step, const std::function<bo
     const Clock::time_point now = Clock::now();
     if (std::exchange(tasks_run, workers.tasks_run()) != tasks_run || moved) last_event = now;
     if (moved) continue;
-    if (now - last_event > 2ms) std::this_thread::sleep_for(std::min<Clock::duration>((now - last_event) / 64, 1ms));
+    if (now - last_event > 500us) std::this_thread::sleep_for(std::min<Clock::duration>((now - last_event) / 64, 1ms));
     workers.work_until(never, nullptr, Clock::now() + 2us);
   }
 }

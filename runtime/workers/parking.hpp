@@ -24,7 +24,8 @@ class Parking {
   void idle(const Ready& ready, Interest interest, Clock::time_point deadline = never) {
     if (spin(ready, std::min(Clock::now() + spin_time, deadline))) return;
     if (interest.takes_any_work && keep_watch(ready, deadline, interest.awaited != nullptr)) return;
-    sleep(ready, interest, deadline);
+    // Even a sleep whose deadline has just passed lasts for the kernel's timer slack, about 50 us.
+    if (deadline == never || Clock::now() < deadline) sleep(ready, interest, deadline);
   }
 
   template <class Ready>
