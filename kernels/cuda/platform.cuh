@@ -100,7 +100,8 @@ __device__ inline void prefetch(const void* address) { asm volatile("prefetch.gl
 /// The same for the cache of the multiprocessor.
 __device__ inline void prefetch_near(const void* address) { asm volatile("prefetch.global.L1 [%0];" : : "l"(address)); }
 
-/// Whether the GPU multiplies double precision on tensor cores, and so has `multiply_add`.
+/// Whether products of T go through `multiply_add`, which needs tensor cores for double precision.
+template <class T>
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
 inline constexpr bool has_tensor_cores = false;
 #else

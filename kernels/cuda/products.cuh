@@ -1,5 +1,5 @@
-// The updates of many fronts of different sizes in one launch, on the FP64 tensor cores. Single precision is widened
-// on the way there, which is no slower than the plain single-precision units.
+// The updates of many fronts of different sizes in one launch, on the FP64 tensor cores if any. Single precision is
+// widened on the way there, which is no slower than the plain single-precision units.
 #pragma once
 
 #include "cuda/fronts.cuh"
@@ -114,7 +114,7 @@ struct Quarter {
   __device__ void add(const Slices<T>& slices) {
     const int g = lane() / 4;
     const int t = lane() % 4;
-    if constexpr (has_tensor_cores) {
+    if constexpr (has_tensor_cores<T>) {
 #pragma unroll
       for (int k = 0; k < Slices<T>::depth; k += 4) {
         T left[4];

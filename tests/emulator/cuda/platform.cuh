@@ -96,7 +96,9 @@ inline void acquire(const Index* /*counter*/) {}
 inline void prefetch_near(const void* /*address*/) {}
 inline void prefetch(const void* /*address*/) {}
 
-inline constexpr bool has_tensor_cores = true;
+/// Single precision goes without, so that the products of both kinds of GPU are tested.
+template <class T>
+inline constexpr bool has_tensor_cores = sizeof(Real<T>) == sizeof(double);
 
 inline void multiply_add(double (&c)[4], double a0, double a1, double b) {
   const emulator::Offer* lanes = emulator::warp_exchange({a0, a1, b});
