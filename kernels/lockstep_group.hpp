@@ -5,7 +5,10 @@
 //   crew.in_order(recurrence, body)     the same for each step, after those that it needs
 //   crew.take_maxima(values)            gives each thread the largest of all threads' values, lane by lane
 //   crew.any(flag)                      whether the flag is set in any lane, for a flag that depends on the lane alone
+//   crew.prefetch(address)              says that the address will soon be read or written
 #pragma once
+
+#include <utility>
 
 #include "sluice/kernels/lockstep.hpp"
 #include "sluice/kernels/residual.hpp"
@@ -63,19 +66,21 @@ class Group {
         first_(group * lanes + crew.first_lane()),
         systems_(all.systems),
         entries_(all.entries),
+        factor_entries_(all.factor_entries),
         values_(all.values + group * lanes * all.entries + crew.first_lane()),
         factors_(all.factors + group * lanes * all.factor_entries + crew.first_lane()) {}
 
   SLUICE_ANYWHERE void factor(const Factoring<T>& job) const {
-    crew_.each(entries_, [&](Index e) {
-      for (int l = 0; l < width; ++l)
-        at(values_, e)[l] = job.sources.value(job.given + system(l) * job.given_entries, e);
-    });
+    if (job.sources.places == nullptr) {
+      interleave(job.given, entries_, false, values_);
+    } else {
+      crew_.each(entries_, [&](Index e) {
+        for (int l = 0; l < width; ++l)
+          at(values_, e)[l] = job.sources.value(job.given + system(l) * job.given_entries, e);
+      });
+    }
     Real<T> zero[width] = {};  // or NaN
-    crew_.in_order(job.elimination, [&](Index s) {
-      const T* result = take_step(job.elimination, s, values_, factors_);
-      for (int l = 0; l < width; ++l) zero[l] += 0 * magnitude(result[l]);
-    });
+    crew_.in_order(job.elimination, [&](Index s) { take_step<true>(job.elimination, s, values_, factors_, zero); });
     double failed[width];
     for (int l = 0; l < width; ++l) failed[l] = zero[l] == 0 ? 0 : 1;
     crew_.take_maxima(failed);
@@ -90,9 +95,7 @@ class Group {
     T* const x = at(b, job.order);
     T* const r = at(x, job.order);
     T* const between = at(r, job.order);
-    crew_.each(job.order, [&](Index i) {
-      for (int l = 0; l < width; ++l) at(b, i)[l] = conjugate_if(job.conjugated, job.b[system(l) * job.order + i]);
-    });
+    interleave(job.b, job.order, job.conjugated, b);
     substitute(job, b, between, x);
 
     Verdict verdicts[width];
@@ -116,10 +119,13 @@ class Group {
       });
     }
 
-    crew_.each(job.order, [&](Index i) {
+    crew_.each((job.order + run - 1) / run, [&](Index k) {
+      const Index end = job.order - k * run < run ? job.order : k * run + run;
       for (int l = 0; l < width && is_present(l); ++l) {
-        job.x[system(l) * job.order + i] = conjugate_if(job.conjugated, at(x, i)[l]);
-        if (i == 0) job.verdicts[system(l)] = verdicts[l];
+        T* const own = job.x + system(l) * job.order;
+        crew_.prefetch(own + (end < job.order - ahead ? end + ahead : 0));
+        for (Index i = k * run; i < end; ++i) own[i] = conjugate_if(job.conjugated, at(x, i)[l]);
+        if (k == 0) job.verdicts[system(l)] = verdicts[l];
       }
     });
   }
@@ -129,6 +135,8 @@ class Group {
 
   static constexpr int width = Crew::width;
   static constexpr Index most_steps = 4;
+  static constexpr Index ahead = 48;   ///< How many slots or steps early a prefetch comes.
+  static constexpr Index run = width;  ///< The numbers of one system that a thread writes together.
   /// Up to this length, the rounding errors of a plain sum stay far below any backward error that is asked for.
   static constexpr Offset short_row = 128;
 
@@ -147,16 +155,42 @@ class Group {
   SLUICE_KERNEL_INLINE bool is_present(int l) const { return first_ + l < systems_; }
   SLUICE_KERNEL_INLINE Offset system(int l) const { return is_present(l) ? first_ + l : systems_ - 1; }
 
-  /// Returns its target.
-  SLUICE_KERNEL_INLINE const T* take_step(const Recurrence& recurrence, Index s, const T* in, T* out) const {
+  /// Takes `size` numbers of each system, where they lie system after system.
+  SLUICE_KERNEL_INLINE void interleave(const T* all, Index size, bool conjugated, T* slots) const {
+    const T* own[width];
+    for (int l = 0; l < width; ++l) own[l] = all + system(l) * size;
+    crew_.each(size, [&](Index i) {
+      const Index later = i < size - 2 * ahead ? i + ahead : 0;
+      crew_.prefetch(own[i % width] + later + (later > 0 ? ahead : 0));
+      crew_.prefetch(at(slots, later));
+      copy_lanes(own, i, conjugated, at(slots, i), std::make_integer_sequence<int, width>());
+    });
+  }
+
+  template <int... L>
+  SLUICE_KERNEL_INLINE static void copy_lanes(const T* const* own, Index i, bool conjugated, T* slot,
+                                              std::integer_sequence<int, L...> /*lanes*/) {
+    const T numbers[] = {conjugate_if(conjugated, own[L][i])...};
+    ((slot[L] = numbers[L]), ...);
+  }
+
+  /// If it `MakesFactors`, a result that is not finite turns `zero` into NaN.
+  template <bool MakesFactors>
+  SLUICE_KERNEL_INLINE void take_step(const Recurrence& recurrence, Index s, const T* in, T* out,
+                                      Real<T>* zero = nullptr) const {
     const Step step = recurrence.steps[s];
+    const Term* const terms = recurrence.terms;
+    const Step& later = recurrence.steps[s < recurrence.size - ahead ? s + ahead : s];
+    crew_.prefetch(at(in, later.source < 0 ? 0 : later.source));
+    crew_.prefetch(at(out, later.target));
     T sum[width];
     for (int l = 0; l < width; ++l) sum[l] = T{};
     if (step.source >= 0) {
       for (int l = 0; l < width; ++l) sum[l] = at(in, step.source)[l];
     }
     for (Index t = step.first_term; t < recurrence.steps[s + 1].first_term; ++t) {
-      const Term term = recurrence.terms[t];
+      const Term term = terms[t];
+      if (!MakesFactors) crew_.prefetch(at(factors_, term.factor < factor_entries_ - ahead ? term.factor + ahead : 0));
       for (int l = 0; l < width; ++l) sum[l] -= product<T>(at(factors_, term.factor)[l], at(out, term.result)[l]);
     }
     if (step.pivot >= 0) {
@@ -165,13 +199,15 @@ class Group {
       for (int l = 0; l < width; ++l) sum[l] = inverse(sum[l]);
     }
     for (int l = 0; l < width; ++l) at(out, step.target)[l] = sum[l];
-    return at(out, step.target);
+    if constexpr (MakesFactors) {
+      for (int l = 0; l < width; ++l) zero[l] += 0 * magnitude(sum[l]);
+    }
   }
 
   /// `x` may be `b`.
   SLUICE_KERNEL_INLINE void substitute(const Solving<T>& job, const T* b, T* between, T* x) const {
-    crew_.in_order(job.forward, [&](Index s) { take_step(job.forward, s, b, between); });
-    crew_.in_order(job.backward, [&](Index s) { take_step(job.backward, s, between, x); });
+    crew_.in_order(job.forward, [&](Index s) { take_step<false>(job.forward, s, b, between); });
+    crew_.in_order(job.backward, [&](Index s) { take_step<false>(job.backward, s, between, x); });
   }
 
   /// r = b - A x. The error is never below the true one: magnitudes stand in for moduli at the worst, and of the
@@ -202,6 +238,7 @@ class Group {
     for (int l = 0; l < width; ++l) sum[l] = Wide{}, products[l] = matrix[l] = 0;
     for (Offset e = job.starts[i]; e < job.starts[i + 1]; ++e) {
       const T* entry = at(values_, job.slots != nullptr ? job.slots[e] : e);
+      crew_.prefetch(at(values_, e < entries_ - ahead ? e + ahead : 0));
       const T* unknown = at(x, job.cols[e]);
       for (int l = 0; l < width; ++l) {
         const Wide term = product<Wide>(entry[l], unknown[l]);
@@ -233,6 +270,7 @@ class Group {
   Offset first_;  ///< The system in this thread's first lane.
   Offset systems_;
   Index entries_;
+  Index factor_entries_;
   T* values_;
   T* factors_;
 };

@@ -13,6 +13,7 @@ struct BlockCrew {
   static constexpr int width = 1;
 
   __device__ static int first_lane() { return thread() % lockstep::lanes; }
+  __device__ static void prefetch(const void* /*address*/) {}
   __device__ static bool any(bool flag) { return __ballot_sync(all_lanes, flag) != 0; }
 
   template <class Body>

@@ -7,11 +7,21 @@ namespace sluice {
 using kernels::lockstep::Step;
 using kernels::lockstep::Term;
 
+void StepList::reorder(const auto& order) {
+  StepList sorted;
+  sorted.steps.reserve(steps.size());
+  sorted.terms.reserve(terms.size());
+  for (const auto s : order) {
+    sorted.steps.emplace_back(steps[s]).first_term = count(sorted.terms);
+    append(sorted.terms, terms_of(s));
+  }
+  sorted.steps.push_back(steps.back());
+  steps = std::move(sorted.steps);
+  terms = std::move(sorted.terms);
+}
+
 void StepList::sort_by_levels(bool makes_factors) {
   const Index size = count(steps) - 1;
-  const auto terms_of = [&](Index s) {
-    return std::span(terms).subspan(steps[s].first_term, steps[s + 1].first_term - steps[s].first_term);
-  };
   Array<Index> level(size);  // by target: every slot is that of one step
   level_starts.assign(1, 0);
   for (Index s = 0; s < size; ++s) {
@@ -27,16 +37,7 @@ void StepList::sort_by_levels(bool makes_factors) {
   Array<Index> order(size);
   Array<Index> next = level_starts;
   for (Index s = 0; s < size; ++s) order[next[level[steps[s].target]]++] = s;
-  StepList sorted;
-  sorted.steps.reserve(steps.size());
-  sorted.terms.reserve(terms.size());
-  for (const Index s : order) {
-    sorted.steps.emplace_back(steps[s]).first_term = count(sorted.terms);
-    sorted.terms.insert(sorted.terms.end(), terms_of(s).begin(), terms_of(s).end());
-  }
-  sorted.steps.push_back(steps.back());
-  steps = std::move(sorted.steps);
-  terms = std::move(sorted.terms);
+  reorder(order);
 }
 
 /// Column j has the rows of the matrix's column, and those of L in each column k < j that is among its rows.
@@ -71,14 +72,29 @@ std::optional<FixedPivots> FixedPivots::of(runtime::Runtime& rt, const SparseRow
     columns.cols.insert(columns.cols.end(), rows.begin(), rows.end());
     columns.starts.push_back(std::ssize(columns.cols));
   }
+  made.choose_slots(rt);
   return made;
 }
 
-/// Entry (i, j) is A(i, j) minus the sum of L(i, k) U(k, j), and below the diagonal it is divided by the pivot.
+void FixedPivots::choose_slots(runtime::Runtime& rt) {
+  const Transposed by_rows = transpose(rt, columns_);
+  const SparseRows& rows = by_rows.pattern;
+  slots_.resize(entries());
+  Index lower = 0, upper = entries();
+  for (Index i = 0; i < rows.order(); ++i) {
+    const Offset pivot = rows.find(i, i);
+    for (Offset e = rows.starts[i]; e < pivot; ++e) slots_[by_rows.sources[e]] = lower++;
+    slots_[pivots_[i]] = --upper;
+    for (Offset e = rows.starts[i + 1] - 1; e > pivot; --e) slots_[by_rows.sources[e]] = --upper;
+  }
+}
+
+/// Entry (i, j) is A(i, j) minus the sum of L(i, k) U(k, j), and below the diagonal it is divided by the pivot. The
+/// steps are made by columns, and then put in the order of the rows.
 StepList FixedPivots::elimination(runtime::Runtime& rt, const SparseRows& matrix) const {
   const Transposed by_columns = transpose(rt, matrix);
   StepList list{Array<Step>(entries() + 1), Array<Term>(terms_), {}};
-  Array<Index> slot_of(matrix.order());  // for each row of the present column
+  Array<Index> step_of(matrix.order());  // for each row of the present column
   Array<Index> next_term(matrix.order());
   Index terms = 0;
   for (Index j = 0; j < matrix.order(); ++j) {
@@ -87,21 +103,22 @@ StepList FixedPivots::elimination(runtime::Runtime& rt, const SparseRows& matrix
     const auto for_each_product = [&](auto visit) {
       for (Index upper = first; upper < pivots_[j]; ++upper) {
         const Index k = columns_.cols[upper];
-        for (Index lower = pivots_[k]; const Index i : below(k)) visit(i, Term{++lower, upper});
+        for (Index lower = pivots_[k]; const Index i : below(k)) visit(i, Term{slots_[++lower], slots_[upper]});
       }
     };
     for (const Index i : columns_.row(j)) next_term[i] = 0;
     for_each_product([&](Index i, Term) { ++next_term[i]; });
-    for (Index slot = first; const Index i : columns_.row(j)) {
-      list.steps[slot] = {slot, none, i < j ? none : i == j ? Step::inverts : pivots_[j], terms};
+    for (Index step = first; const Index i : columns_.row(j)) {
+      list.steps[step] = {slots_[step], none, i < j ? none : i == j ? Step::inverts : slots_[pivots_[j]], terms};
       next_term[i] = std::exchange(terms, terms + next_term[i]);
-      slot_of[i] = slot++;
+      step_of[i] = step++;
     }
     for_each_product([&](Index i, Term term) { list.terms[next_term[i]++] = term; });
     for (Offset e = by_columns.pattern.starts[col_order_[j]]; const Index i : by_columns.pattern.row(col_order_[j]))
-      list.steps[slot_of[row_places_[i]]].source = static_cast<Index>(by_columns.sources[e++]);
+      list.steps[step_of[row_places_[i]]].source = static_cast<Index>(by_columns.sources[e++]);
   }
   list.steps.back() = {none, none, none, terms};
+  list.reorder(transpose(rt, columns_).sources);
   return list;
 }
 
@@ -115,12 +132,12 @@ std::pair<StepList, StepList> FixedPivots::substitutions(runtime::Runtime& rt, b
     StepList list;
     for (Index done = 0; done < lines.order(); ++done) {
       const Index k = forward ? done : lines.order() - 1 - done;
-      list.steps.push_back(
-          {forward ? k : of_x[k], forward ? of_b[k] : k, forward == transposed ? pivots_[k] : none, count(list.terms)});
+      list.steps.push_back({forward ? k : of_x[k], forward ? of_b[k] : k,
+                            forward == transposed ? slots_[pivots_[k]] : none, count(list.terms)});
       for (Offset e = lines.starts[k]; e < lines.starts[k + 1]; ++e) {
         const Index other = lines.cols[e];
         if (forward ? other >= k : other <= k) continue;
-        list.terms.push_back({static_cast<Index>(transposed ? e : by_rows.sources[e]), forward ? other : of_x[other]});
+        list.terms.push_back({slots_[transposed ? e : by_rows.sources[e]], forward ? other : of_x[other]});
       }
     }
     list.steps.push_back({none, none, none, count(list.terms)});

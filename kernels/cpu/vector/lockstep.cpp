@@ -12,6 +12,8 @@ struct OneThread {
 
   static int first_lane() { return 0; }
   static void take_maxima(double* /*values*/) {}
+  /// GCC drops the calls to a function that only prefetches, unless it is inlined first.
+  [[gnu::always_inline]] static void prefetch(const void* address) { __builtin_prefetch(address); }
   static bool any(bool flag) { return flag; }
 
   template <class Body>
@@ -25,14 +27,6 @@ struct OneThread {
   }
 };
 
-/// Brings a group's factors into the cache in their own order, which memory serves far quicker than that of a solve.
-template <class T>
-void fetch_factors(const lockstep::Groups<T>& groups, Offset group) {
-  constexpr Offset line = 64 / sizeof(T);
-  const Offset size = Offset{groups.factor_entries} * lockstep::lanes;
-  for (Offset k = 0; k < size; k += line) __builtin_prefetch(groups.factors + group * size + k, 0, 1);
-}
-
 }  // namespace
 
 template <class T>
@@ -42,7 +36,6 @@ template <class T>
 
 template <class T>
 [[gnu::flatten]] void solve_group(const lockstep::Solving<T>& job, Offset group, T* work) {
-  fetch_factors(job.groups, group);
   lockstep::Group<OneThread, T>({}, job.groups, group).solve(job, work);
 }
 
