@@ -1,8 +1,9 @@
 #include "column/method.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
-#include <queue>
+#include <utility>
 
 namespace sluice {
 namespace {
@@ -44,18 +45,18 @@ std::optional<DiagonalBlocks<T>> diagonal_blocks(SparseView<T> matrix, const Arr
 /// Whether a breadth-first search of this symmetric pattern never has more than a few vertices waiting. These separate
 /// the graph, so all its fronts can be as small. On a mesh the search gives up after a few steps.
 bool is_chain(const SparseRows& pattern) {
-  constexpr std::size_t most_waiting = 32;
-  std::vector<bool> seen(pattern.order(), false);
-  std::queue<Index> waiting;
-  for (Index root = 0; root < pattern.order(); ++root) {
-    if (seen[root]) continue;
-    seen[root] = true;
-    for (waiting.push(root); !waiting.empty(); waiting.pop()) {
-      for (const Index j : pattern.row(waiting.front())) {
-        if (!seen[j]) waiting.push(j);
-        seen[j] = true;
+  constexpr Index most_waiting = 32;
+  constexpr Index ring = 64;
+  Array<std::uint8_t> seen(pattern.order(), 0);
+  std::array<Index, ring> waiting{};
+  for (Index root = 0, head = 0, tail = 0; root < pattern.order(); ++root) {
+    if (std::exchange(seen[root], 1) != 0) continue;
+    for (waiting[tail++ % ring] = root; head < tail;) {
+      for (const Index j : pattern.row(waiting[head++ % ring])) {
+        waiting[tail % ring] = j;
+        tail += 1 - std::exchange(seen[j], 1);
+        if (tail - head >= most_waiting) return false;
       }
-      if (waiting.size() > most_waiting) return false;
     }
   }
   return true;

@@ -34,6 +34,11 @@ inline constexpr FrontSeconds front_on_a_core{50e-9, 0.4e-9, 2e-9, fronts_on_a_c
 /// Most fronts are small, and a GPU does their flops at about half its rate.
 inline constexpr FrontSeconds front_on_a_gpu{40e-9, 12e-12, 150e-12, 2 * fronts_on_a_gpu.flop};
 
+/// What a GPU waits for in a factorization and a solve, however little work there is: each level of the tree, and each
+/// pivot on the way from a leaf to the root.
+inline constexpr double gpu_level_seconds = 11e-6;
+inline constexpr double gpu_path_pivot_seconds = 0.35e-6;
+
 /// A GPU's speed as a share of the H200's. It divides the seconds above.
 struct GpuSpeed {
   double flops = 1;

@@ -42,6 +42,26 @@ Index* unite(std::span<const Index> a, std::span<const Index> b, Index v, Index*
   return std::remove(out, std::set_union(a.begin(), a.end(), b.begin(), b.end(), out), v);
 }
 
+/// A symmetric pattern without its diagonal.
+Graph without_loops(runtime::Runtime& rt, const SparseRows& rows) {
+  Graph graph;
+  graph.starts = running_sums<Offset>(rt, rows.order(), [&](Index v) {
+    Index degree = 0;
+    for (const Index u : rows.row(v)) degree += u != v;
+    return degree;
+  });
+  graph.neighbours.resize(graph.starts.back());
+  for_each_row(rt, graph.starts, [&](Index v) {
+    const Index* const row = rows.row(v).data();
+    const bool has_loop = graph.degree(v) < count(rows.row(v));
+    Index* const out = graph.neighbours.data() + graph.starts[v];
+    if (!has_loop) return static_cast<void>(std::copy_n(row, graph.degree(v), out));
+    for (Index k = 0, degree = graph.degree(v); k < degree; ++k) out[k] = row[k + static_cast<int>(row[k] >= v)];
+  });
+  graph.weights = tabulate<Index>(rt, rows.order(), [](Offset) { return 1; });
+  return graph;
+}
+
 Array<Index> group_weights(runtime::Runtime& rt, const Graph& graph, const Groups& groups) {
   return tabulate<Index>(rt, groups.size(), [&](Index g) {
     Index weight = 0;
@@ -70,6 +90,7 @@ bool are_twins(const Graph& graph, Index u, Index v) {
 
 Graph symmetric_graph(runtime::Runtime& rt, const SparseRows& rows, const SparseRows& columns,
                       const Array<Index>& row_of_col) {
+  if (&rows == &columns && std::ranges::is_sorted(row_of_col)) return without_loops(rt, rows);
   const Array<Index> col_of_row = inverse_permutation(rt, row_of_col);
   const auto row = [&](Index v) { return rows.row(row_of_col.empty() ? v : row_of_col[v]); };
   const Array<Offset> room =

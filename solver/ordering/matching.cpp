@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <functional>
 #include <optional>
 
 #include "core/scans.hpp"
@@ -16,25 +17,46 @@ namespace {
 /// A diagonal is strong if, scaled to 1, it leaves no entry above this level.
 constexpr Offset strong_excess = 2 * levels_a_bit;
 
+/// The levels of a matrix's entries, made when they are first asked for. A strong diagonal seldom needs them.
+class LazyLevels {
+ public:
+  LazyLevels(const SparseRows& pattern, std::function<Array<Level>()> make)
+      : pattern_(pattern), make_(std::move(make)) {}
+
+  const SparseRows& pattern() const { return pattern_; }
+  Array<Level>& array() {
+    if (levels_.empty()) levels_ = make_();
+    return levels_;
+  }
+  SparseView<Level> view() { return {pattern_, array()}; }
+
+ private:
+  const SparseRows& pattern_;
+  std::function<Array<Level>()> make_;
+  Array<Level> levels_;
+};
+
 /// Bounds that scale the diagonal to 1, if that leaves no large entry. Of the three ways to do so, scaling the columns
 /// alone comes first, since elimination keeps a dominant diagonal dominant in its columns, which is what pivoting
 /// tests.
-std::optional<Bounds> bounds_from_diagonal(runtime::Runtime& rt, SparseView<Level> matrix) {
+template <class T>
+std::optional<Bounds> bounds_from_diagonal(runtime::Runtime& rt, SparseView<T> matrix) {
   const SparseRows& pattern = matrix.pattern;
   Array<Level> diagonal(pattern.order());
   const Offset missing = first_where(rt, pattern.order(), [&](Index i) {
     const Offset k = pattern.find(i, i);
-    return k == none || (diagonal[i] = matrix.values[k]) == level_of_zero;
+    return k == none || (diagonal[i] = level_of(matrix.values[k])) == level_of_zero;
   });
   if (missing != none) return std::nullopt;
 
   std::array<int, 3> excess = {0, 0, 0};  // When the rows take none, half or all of the diagonal's level.
   for_row_runs(rt, pattern.starts, [&](Index begin, Index end) {
     std::array<int, 3> largest = {0, 0, 0};
-    for (Index i = begin; i < end; ++i) {
+    for (Index i = begin; i < end && std::ranges::min(largest) <= strong_excess; ++i) {
       for (Offset k = pattern.starts[i]; k < pattern.starts[i + 1]; ++k) {
-        const int over_col = matrix.values[k] - diagonal[pattern.cols[k]];
-        const int over_row = matrix.values[k] - diagonal[i];
+        const int level = level_of(matrix.values[k]);
+        const int over_col = level - diagonal[pattern.cols[k]];
+        const int over_row = level - diagonal[i];
         largest = {std::max(largest[0], over_col), std::max(largest[1], (over_col + over_row) >> 1),
                    std::max(largest[2], over_row)};
       }
@@ -73,14 +95,15 @@ Offset usual_length(const SparseRows& pattern) {
 /// A long row is eliminated late. A column whose largest entry lies in it can find no pivot before then, and the delays
 /// add up to a dense front. So such a row is scaled down, by at most its length, and the column of its pivot up, as far
 /// as the bounds of that column's other entries allow.
-void lighten_long_rows(runtime::Runtime& rt, SparseView<Level> matrix, const Array<Index>& row_of_col, Bounds& bounds) {
-  const SparseRows& pattern = matrix.pattern;
+void lighten_long_rows(runtime::Runtime& rt, LazyLevels& levels, const Array<Index>& row_of_col, Bounds& bounds) {
+  const SparseRows& pattern = levels.pattern();
   const Offset usual = usual_length(pattern);
   const auto row_of = [&](Index col) { return row_of_col.empty() ? col : row_of_col[col]; };
   const auto length_for = [&](Index col) { return count(pattern.row(row_of(col))); };
   const Array<Index> cols = indices_where(rt, pattern.order(), [&](Index col) { return length_for(col) > usual; });
   if (cols.empty()) return;
 
+  const SparseView<Level> matrix = levels.view();
   std::vector<bool> is_listed(pattern.order(), false);
   Array<Offset> least_bounds(pattern.order());
   for (const Index col : cols) {
@@ -132,11 +155,11 @@ Scaling scaling_from(runtime::Runtime& rt, const Bounds& bounds, Offset shift) {
 
 /// Centres the column scales on 1, so that the scaled solution is about as large as the true one. Bounds can grow along
 /// a chain of rows until a scaled vector would overflow; plain equilibration then takes their place.
-Scaling scaling_for(runtime::Runtime& rt, SparseView<Level> matrix, const Bounds& bounds, int limit) {
+Scaling scaling_for(runtime::Runtime& rt, LazyLevels& levels, const Bounds& bounds, int limit) {
   const Interval rows = exponents_for(rt, bounds.rows);
   const Interval cols = exponents_for(rt, bounds.cols);
   const Interval shifts{std::max(-limit - rows.low, cols.high - limit), std::min(limit - rows.high, cols.low + limit)};
-  if (shifts.width() < 0) return scaling_from(rt, greedy_bounds(rt, matrix), 0);
+  if (shifts.width() < 0) return scaling_from(rt, greedy_bounds(rt, levels.view()), 0);
   return scaling_from(rt, bounds, std::clamp((cols.low + cols.high) / 2, shifts.low, shifts.high));
 }
 
@@ -166,23 +189,15 @@ Scaling scaling_for(runtime::Runtime& rt, SparseView<Level> matrix, const Bounds
 }
 
 /// `limit` is the largest exponent that the scalar type can bear.
-Matching match_levels(runtime::Runtime& rt, const SparseRows& pattern, Array<Level> levels, bool force, int index_base,
-                      int limit) {
-  const SparseView<Level> matrix{pattern, levels};
-  if (matrix.pattern.order() == 0) return {};
-  if (!force) {
-    if (auto bounds = bounds_from_diagonal(rt, matrix)) {
-      lighten_long_rows(rt, matrix, {}, *bounds);
-      return {{}, scaling_for(rt, matrix, *bounds, limit)};
-    }
-  }
-  const bool favoured = !force && suits_favoured_diagonal(pattern);
-  if (favoured) raise_diagonal(rt, pattern, levels, strong_excess);
+Matching match_levels(runtime::Runtime& rt, LazyLevels& levels, bool force, int index_base, int limit) {
+  const SparseView<Level> matrix = levels.view();
+  const bool favoured = !force && suits_favoured_diagonal(matrix.pattern);
+  if (favoured) raise_diagonal(rt, matrix.pattern, levels.array(), strong_excess);
   Assignment assignment = best_assignment(rt, matrix, favoured);
-  if (favoured) raise_diagonal(rt, pattern, levels, -strong_excess);
+  if (favoured) raise_diagonal(rt, matrix.pattern, levels.array(), -strong_excess);
   if (!assignment.free_rows.empty()) refuse_singular(matrix, assignment, index_base);
-  lighten_long_rows(rt, matrix, assignment.row_of_col, assignment.bounds);
-  Matching matching{std::move(assignment.row_of_col), scaling_for(rt, matrix, assignment.bounds, limit)};
+  lighten_long_rows(rt, levels, assignment.row_of_col, assignment.bounds);
+  Matching matching{std::move(assignment.row_of_col), scaling_for(rt, levels, assignment.bounds, limit)};
   if (std::is_sorted(matching.row_of_col.begin(), matching.row_of_col.end())) matching.row_of_col = Array<Index>();
   return matching;
 }
@@ -191,10 +206,15 @@ Matching match_levels(runtime::Runtime& rt, const SparseRows& pattern, Array<Lev
 
 template <class T>
 Matching match_and_scale(runtime::Runtime& rt, SparseView<T> matrix, bool force, int index_base) {
-  Array<Level> levels =
-      tabulate<Level>(rt, matrix.pattern.entries(), [&](Offset k) { return level_of(matrix.values[k]); });
-  return match_levels(rt, matrix.pattern, std::move(levels), force, index_base,
-                      std::numeric_limits<Real<T>>::max_exponent - 2);
+  constexpr int limit = std::numeric_limits<Real<T>>::max_exponent - 2;
+  if (matrix.pattern.order() == 0) return {};
+  LazyLevels levels(matrix.pattern, [&] {
+    return tabulate<Level>(rt, matrix.pattern.entries(), [&](Offset k) { return level_of(matrix.values[k]); });
+  });
+  std::optional<Bounds> bounds = force ? std::nullopt : bounds_from_diagonal(rt, matrix);
+  if (!bounds) return match_levels(rt, levels, force, index_base, limit);
+  lighten_long_rows(rt, levels, {}, *bounds);
+  return {{}, scaling_for(rt, levels, *bounds, limit)};
 }
 
 template <class T>

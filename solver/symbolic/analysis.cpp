@@ -62,8 +62,10 @@ Elimination plan(runtime::Runtime& rt, const ScaledLevels& matrix, bool complex,
                                           : merge_twins(rt, graph, pivots, options.ordering);
   clock.charge("graph");
 
-  // The top of a dissection leaves most of many threads idle. LU will need the columns afterwards.
-  const bool transposes_beside = is_own_transpose && !symmetric && rt.workers() > 4;
+  // Minimum degree leaves a thread idle, and the top of a dissection most of many. LU will need the columns.
+  const Offset entries = matrix.pattern.entries();
+  const bool has_idle_thread = rt.workers() > 4 || entries < 32 * light_grain;
+  const bool transposes_beside = is_own_transpose && !symmetric && has_idle_thread && entries > light_grain;
   Candidate chosen;
   runtime::parallel_for(rt, transposes_beside ? 2 : 1, [&](Offset job) {
     if (job == 0) chosen = choose_ordering(rt, graph, pivots, complex, options, machine, clock);

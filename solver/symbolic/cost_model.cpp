@@ -24,8 +24,8 @@ double predicted_factor_seconds(const Workload& work, Machine machine) {
     model::FactorSeconds rates = model::fronts_on_a_gpu;
     rates.entry /= machine.gpu_speed.memory;
     rates.flop /= machine.gpu_speed.flops;
-    constexpr double a_pivot =
-        model::gpu_path_pivot_seconds + model::gpu_level_seconds / model::largest_small_gpu_front;
+    constexpr double pivots_a_level = 40;
+    constexpr double a_pivot = model::gpu_path_pivot_seconds + model::gpu_level_seconds / pivots_a_level;
     return seconds_at(rates, work) + a_pivot * work.depth;
   }
   // Cores share a wide front, but not the narrow ones along a path.

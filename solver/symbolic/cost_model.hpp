@@ -6,15 +6,6 @@
 
 namespace sluice {
 
-namespace model {
-/// What a GPU waits for in a factorization and its solves, however little work there is: each level of the tree, and
-/// each pivot on the way from a leaf to the root.
-inline constexpr double gpu_level_seconds = 18e-6;
-inline constexpr double gpu_path_pivot_seconds = 0.3e-6;
-/// A level with a front of higher order takes more launches.
-inline constexpr int largest_small_gpu_front = 64;
-}  // namespace model
-
 class Dissector;
 
 /// What a factorization may run on.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <tuple>
 
 #include "core/scans.hpp"
 #include "symbolic/linking.hpp"
@@ -90,9 +91,10 @@ class CommonAncestors {
   Array<Index> tops_;  ///< The end of a run of consecutive numbers on the way from each node to the root.
 };
 
-/// Sorts distinct numbers. A few go quickest by counting the lesser ones of each, which takes no branch. For that
-/// `numbers` must have room for seven more.
+/// Sorts one or more distinct numbers. A few go quickest by counting the lesser ones of each, which takes no branch.
+/// For that `numbers` must have room for seven more.
 void sort_distinct(Index* numbers, Index size, Index* sorted) {
+  if (size <= 2) return static_cast<void>(std::tie(sorted[0], sorted[1]) = std::minmax(numbers[0], numbers[size - 1]));
   if (size > 96) return std::sort(sorted, std::copy_n(numbers, size, sorted));
   std::fill_n(numbers + size, 7, 0);
   using Four = Index __attribute__((vector_size(4 * sizeof(Index))));

@@ -19,11 +19,10 @@ struct Price {
 /// A front, with what it knows of its tallest children.
 struct Stem {
   Index height = 1;
-  Index pivots = 0;       ///< Of them all.
-  Index most_pivots = 0;  ///< Of one.
-  Index most_order = 0;
-  float seconds = 0;  ///< Their work as they are.
-  Price below{};      ///< Of making each of them a level lower.
+  Index pivots = 0;                ///< Of them all.
+  Index least_pivots = INT32_MAX;  ///< Of one, whose path the others lengthen most.
+  float seconds = 0;               ///< Their work as they are.
+  Price below{};                   ///< Of making each of them a level lower.
   bool takes_them = false;
   bool must_sink = false;
 };
@@ -70,8 +69,7 @@ class LevelRemover {
       own.takes_them = own.height == 1 || merging.total() <= own.below.total();
       above.below.add(own.takes_them ? merging : own.below);
       above.pivots += front.pivots;
-      above.most_pivots = std::max(above.most_pivots, front.pivots);
-      above.most_order = std::max(above.most_order, front.order());
+      above.least_pivots = std::min(above.least_pivots, front.pivots);
       above.seconds += static_cast<float>(costs_.of(front.pivots, front.border));
     }
     return above_roots;
@@ -79,11 +77,9 @@ class LevelRemover {
 
   Price price_of_merging(const Front& front, const Stem& stem) const {
     const Index pivots = front.pivots + stem.pivots;
-    const bool outgrows = pivots + front.border > model::largest_small_gpu_front &&
-                          std::max(front.order(), stem.most_order) <= model::largest_small_gpu_front;
-    if (stem.height == 1 || outgrows) return {HUGE_VALF, 0};
+    if (stem.height == 1) return {HUGE_VALF, 0};
     return {static_cast<float>(costs_.of(pivots, front.border) - costs_.of(front.pivots, front.border) - stem.seconds),
-            static_cast<float>(costs_.pivot * (stem.pivots - stem.most_pivots))};
+            static_cast<float>(costs_.pivot * (stem.pivots - stem.least_pivots))};
   }
 
   Array<Front>& fronts_;
@@ -105,7 +101,7 @@ Index count_levels(std::span<const Front> fronts) {
 
 Array<Index> remove_levels(Array<Front>& fronts, const FrontCosts& costs) {
   constexpr int most_rounds = 100;  // A tree that needs more comes from an order that the caller has chosen.
-  constexpr double least_share = 0.01;
+  constexpr double least_share = 0.02;
   if (costs.level == 0 || fronts.empty()) return {};
   double seconds = 0;
   for (const Front& front : fronts) seconds += costs.of(front.pivots, front.border);

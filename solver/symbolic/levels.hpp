@@ -1,4 +1,4 @@
-// A GPU takes the fronts of one depth together, and each such level takes its time however little it holds.
+// On a GPU a front waits for its children, so each level of the tree takes its time however little it holds.
 #pragma once
 
 #include "symbolic/assembly_tree.hpp"

@@ -52,8 +52,9 @@ class Linker {
   Linker(runtime::Runtime& rt, const Graph& graph, const Array<Index>& order)
       : graph_(graph), places_(inverse_permutation(rt, order)), links_(order.size()) {
     const Index n = count(order);
+    const Offset most_runs = rt.workers() <= 2 ? rt.workers() : 3 * rt.workers();
     const Index length =
-        n / static_cast<Index>(std::clamp<Offset>(graph.starts.back() / light_grain, 1, rt.workers())) + 1;
+        n / static_cast<Index>(std::clamp<Offset>(graph.starts.back() / (4 * light_grain), 1, most_runs)) + 1;
     if (length < n && strips_cut_fewer_edges(graph, places_, length)) {
       tree_.vertices = sorted_by_strip(rt, order, length);
       own_numbers_ = inverse_permutation(rt, tree_.vertices);
@@ -148,23 +149,30 @@ class Linker {
   }
 
   void link_run(Index begin, Index end) {
-    std::vector<Index> roots;
+    std::vector<Index> room;
     for (Index k = begin; k < end; ++k) {
       if (k % 4096 == 0) runtime::checkpoint();
       graph_.prefetch_after(tree_.vertices, k);
       const Index v = tree_.vertices[k];
       const Index place = places_[v];
       Index horizon = std::numeric_limits<Index>::max();
-      roots.clear();
+      if (graph_.degree(v) > count(room)) room.resize(graph_.degree(v));
+      Index earlier = 0;
       for (const Index u : graph_.around(v)) {
-        const Index node = numbers_[u];
+        const Index node = room[earlier] = numbers_[u];
         if (node < begin || node >= end) {
           horizon = std::min(horizon, places_[u]);
-        } else if (node < k) {
-          roots.push_back(root_above(node));
-          horizon = std::min(horizon, links_[roots.back()].horizon);
+        } else {
+          earlier += node < k;
         }
       }
+      Index found = 0;  // Roots take the place of the neighbours, without direct repeats.
+      for (Index e = 0, last = none; e < earlier; ++e) {
+        const Index root = room[found] = root_above(room[e]);
+        found += std::exchange(last, root) != root;
+      }
+      const std::span roots(room.data(), found);
+      for (const Index root : roots) horizon = std::min(horizon, links_[root].horizon);
       const bool late = horizon < place;
       links_[k] = {k, late ? waits : horizon};
       tree_.parents[k] = none;

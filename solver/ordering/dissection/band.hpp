@@ -9,7 +9,7 @@ struct Band {
   std::vector<Index> members;
   Graph graph;
   /// For each member, bit `left` says that it lies next to the rest of the left, and bit `right` likewise.
-  std::vector<std::uint8_t> shores;
+  Array<std::uint8_t> shores;
   /// For each member, the patch of the separator that is nearest to it.
   std::vector<std::uint8_t> patches;
 
@@ -17,6 +17,6 @@ struct Band {
 };
 
 /// Takes up to `breadth` vertices from each side, the nearest first. `patches` cuts the list of the middle.
-Band cut_band(const Graph& graph, const Separator& separator, Index breadth, const Chunks& patches);
+Band cut_band(Runtime& runtime, const Graph& graph, const Separator& separator, Index breadth, const Chunks& patches);
 
 }  // namespace sluice::dissection

@@ -219,7 +219,7 @@ bool refine_by_flow(Runtime& runtime, const Graph& graph, Separator& separator, 
   std::ranges::sort(separator.vertices);
   const Offset band_work = 2 * Offset{breadth} * (work(graph) / graph.vertices());
   const Chunks patches(count(separator.vertices), std::min(band_work, threads * task_work));
-  const Band band = cut_band(graph, separator, breadth, patches);
+  const Band band = cut_band(runtime, graph, separator, breadth, patches);
   Auction auction(band);
   if (patches.size() > 1) {
     std::vector<std::vector<Index>> members(patches.size());

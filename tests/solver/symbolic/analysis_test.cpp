@@ -202,14 +202,14 @@ TEST(Analysis, AGpuGetsFewLevelsOfSmallFrontsFromABand) {
     for (const int threads : {1, 16}) {
       const AssemblyTree tree = checked_tree(rt, matrix, {.placement = Placement::gpu}, {threads, true, true});
       EXPECT_LE(count_levels(tree.fronts), 12) << width;
-      EXPECT_LE(std::ranges::max(tree.fronts, {}, &Front::order).order(), model::largest_small_gpu_front) << width;
+      EXPECT_LE(std::ranges::max(tree.fronts, {}, &Front::order).order(), 80) << width;
     }
   }
 }
 
 TEST(Levels, OnlyTheLongestPathsLoseFronts) {
   const FrontCosts costs = front_costs(false, {.gpu = true});
-  // Below the root are a path of two small fronts, and a leaf that would make a large front of it.
+  // Below the root are a path of two small fronts, and a leaf whose pivots would hold the root up.
   Array<Front> fronts = {{2, 1, 1, 0, 0, 0}, {3, 1, 3, 0, 0, 0}, {60, 1, 3, 0, 0, 0}, {4, 0, none, 0, 0, 0}};
   EXPECT_THAT(remove_levels(fronts, front_costs(false, {})), testing::IsEmpty());
   EXPECT_THAT(remove_levels(fronts, costs), testing::ElementsAre(0, 0, 1, 2));
