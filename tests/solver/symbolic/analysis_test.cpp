@@ -201,8 +201,11 @@ TEST(Analysis, AGpuGetsFewLevelsOfSmallFrontsFromABand) {
     EXPECT_LE(planned(rt, matrix, {}).work.entries, (2 * width + 1) * order) << "no fill on a CPU";
     for (const int threads : {1, 16}) {
       const AssemblyTree tree = checked_tree(rt, matrix, {.placement = Placement::gpu}, {threads, true, true});
-      EXPECT_LE(count_levels(tree.fronts), 12) << width;
-      EXPECT_LE(std::ranges::max(tree.fronts, {}, &Front::order).order(), 80) << width;
+      EXPECT_LE(count_levels(tree.fronts), 8) << width;
+      std::vector<Index> to_root(tree.fronts.size());
+      for (Index f = count(tree.fronts) - 1; f >= 0; --f)
+        to_root[f] = tree.fronts[f].pivots + (tree.fronts[f].parent == none ? 0 : to_root[tree.fronts[f].parent]);
+      EXPECT_LE(std::ranges::max(to_root), order / 50) << "pivots that wait for each other, at width " << width;
     }
   }
 }
