@@ -84,6 +84,37 @@ def errors_reach_all_ranks():
     np.testing.assert_allclose(missed.value.x, np.pi, rtol=1e-12)
 
 
+def with_arrays_of(convert_rows, convert_vectors, to_numpy):
+    a, own = cube(0.3), own_rows(729)
+    exact = np.random.default_rng(0).random((729, 2))
+    lu = sluice.splu_distributed(convert_rows(a[own]), WORLD, threads=1)
+    lu.refactor(convert_rows(2 * a[own]))
+    b = convert_vectors((2 * a.T @ exact)[own])
+    for x in (lu.solve(b, "T"), lu.apply(b, "T")):
+        assert type(x) is type(b) and x.device == b.device
+        np.testing.assert_allclose(to_numpy(x), exact[own], atol=1e-11)
+
+
+def torch_arrays(device="cpu"):
+    import torch
+
+    def rows(block):
+        return torch.sparse_csr_tensor(block.indptr, block.indices, block.data, block.shape, device=device)
+
+    with_arrays_of(rows, lambda b: torch.tensor(b, device=device), lambda x: x.cpu().numpy())
+
+
+def torch_arrays_on_a_gpu():
+    torch_arrays("cuda")
+
+
+def cupy_arrays():
+    import cupy
+    import cupyx.scipy.sparse
+
+    with_arrays_of(lambda block: cupyx.scipy.sparse.csr_matrix(sp.csr_matrix(block)), cupy.asarray, cupy.asnumpy)
+
+
 def from_c():
     """Counted from 1, as in Fortran."""
     library, solver, big = ctypes.CDLL(str(BUILD / "lib/libsluice.so")), ctypes.c_void_p(), ctypes.c_int64

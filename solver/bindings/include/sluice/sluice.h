@@ -173,7 +173,7 @@ int sluice_batch_outcomes(sluice_solver* solver, int* statuses, int* nearly_sing
 /* Makes this a solver on the ranks of an MPI communicator, until the next sluice_analyze. The communicator is
  * Fortran's, or what MPI_Comm_c2f gives. Each rank passes a block of `rows` consecutive rows in SLUICE_CSR, with starts
  * of its own and the columns of the whole matrix. Later values and vectors are those of its rows, and all ranks make
- * each call. docs/clusters.md lists the calls that serve. */
+ * each call. docs/mpi-library.md lists the calls that serve. */
 int sluice_analyze_rows(sluice_solver* solver, int communicator, int layout, int64_t order, int64_t rows,
                         int64_t entries, const int32_t* starts, const int32_t* cols, const void* values);
 int sluice_analyze_rows_64(sluice_solver* solver, int communicator, int layout, int64_t order, int64_t rows,

@@ -103,7 +103,8 @@ def splu_batch(pattern: Any, values: Any, **settings: Option) -> BatchLU:
 def splu_distributed(rows: Matrix, comm: Any, **settings: Option) -> DistributedLU:
     """Factor a matrix on the ranks of an mpi4py communicator, each of which passes a block of consecutive rows.
 
-    The blocks follow the order of the ranks, have all columns, and may be empty. The settings are those of `splu`.
+    The blocks follow the order of the ranks, have all columns, and may be empty. As in `splu`, they may be PyTorch's or
+    CuPy's, on a GPU, and the settings are the same.
     """
     return DistributedLU(rows, comm, **settings)
 

@@ -1,6 +1,7 @@
 """The errors and the warning."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,12 @@ class AccuracyError(np.linalg.LinAlgError, RuntimeError):
     x: NDArray[Any]
     componentwise_error: float
     normwise_error: float
+
+    def _describe(self, x: Any, figures: Mapping[str, float]) -> None:
+        """Fill in the attributes, from the solver's figures."""
+        self.x = x
+        self.componentwise_error = figures["componentwise_error"]
+        self.normwise_error = figures["normwise_error"]
 
 
 class IndefiniteError(np.linalg.LinAlgError):

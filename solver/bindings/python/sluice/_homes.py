@@ -230,6 +230,23 @@ def compressed_anywhere(a: Matrix) -> Compressed:
     return Compressed(a.format == "csr", a.indptr, a.indices[: a.nnz], a.data[: a.nnz])
 
 
+def rows_anywhere(rows: Matrix) -> tuple[Compressed, int]:
+    """Some rows of a matrix in CSR, and the number of their columns."""
+    is_cupys = _is_of("cupy", "ndarray", rows) or _is_of("cupyx.scipy.sparse", "spmatrix", rows)
+    a: Any = rows if is_cupys or _is_tensor(rows) or scipy.sparse.issparse(rows) else np.asarray(rows)
+    if len(a.shape) != 2:
+        raise ValueError(f"a block of rows has two dimensions, but its shape is {tuple(a.shape)}")
+    if _is_tensor(a):
+        is_by_columns = a.layout == sys.modules["torch"].sparse_csc
+        return _compressed_tensor(a.to_sparse_coo() if is_by_columns else a), a.shape[1]
+    if is_cupys:
+        with home_of(a if hasattr(a, "device") else a.data).current():
+            a = importlib.import_module("cupyx.scipy.sparse").csr_matrix(a.astype(floating(a.dtype)))
+    else:
+        a = scipy.sparse.csr_array(a.astype(floating(a.dtype), copy=False))
+    return Compressed(True, a.indptr, a.indices[: a.nnz], a.data[: a.nnz]), a.shape[1]
+
+
 def compressed_on_host(a: Matrix) -> Any:
     """As a matrix of SciPy's."""
     found = compressed_anywhere(a)

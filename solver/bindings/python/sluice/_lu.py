@@ -26,6 +26,11 @@ class Inertia(NamedTuple):
     zero: int
 
 
+def slogdet_of(solver: _core.Solver, dtype: np.dtype[Any]) -> tuple[float | complex, float]:
+    phase, logarithm = solver.determinant()
+    return (phase if dtype.kind == "c" else phase.real), logarithm
+
+
 class LU(Factors):
     """The factors of a square matrix, as `splu` returns them. Threads may share one; they take turns."""
 
@@ -107,10 +112,7 @@ class LU(Factors):
             try:
                 nearly_singular = call(self._factors())
             except AccuracyError as error:
-                figures = dict(self._solver.figures())
-                error.x = home.shaped(x, shape)
-                error.componentwise_error = figures["componentwise_error"]
-                error.normwise_error = figures["normwise_error"]
+                error._describe(home.shaped(x, shape), dict(self._solver.figures()))
                 raise
         return home.shaped(x, shape), nearly_singular
 
@@ -184,8 +186,7 @@ class LU(Factors):
     def slogdet(self) -> tuple[float | complex, float]:
         """The sign or phase of the determinant and the logarithm of its magnitude, as numpy.linalg.slogdet."""
         with self._lock:
-            phase, logarithm = self._factors().determinant()
-        return (phase if self.dtype.kind == "c" else phase.real), logarithm
+            return slogdet_of(self._factors(), self.dtype)
 
     def inertia(self) -> Inertia:
         """Count the positive, negative and zero eigenvalues of a real symmetric or Hermitian matrix."""
