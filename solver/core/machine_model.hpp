@@ -121,6 +121,6 @@ struct Processor {
 inline constexpr Processor h200{true, 4e-6, 60e12, 3.6e12, 25e-6 / 32, 0.5, 6};
 inline constexpr std::int64_t h200_memory = 139LL << 30;
 /// A prediction measures the flops of the core that it runs on.
-inline constexpr Processor server_core{false, 2e-6, 35e9, 20e9, 50e-9, 0.9, 2};
+inline constexpr Processor server_core{false, 2e-6, 35e9, 28e9, 40e-9, 0.95, 2};
 
 }  // namespace sluice::model

@@ -109,7 +109,7 @@ void predict(const Request& request) {
 }  // namespace sluice::predict
 
 int main(int argc, char** argv) try {
-  CLI::App app("Predicts a refactorization on ranks that are not at hand. See docs/clusters.md.", "sluice-predict");
+  CLI::App app("Predicts a refactorization on ranks that are not at hand. See docs/prediction.md.", "sluice-predict");
   sluice::predict::Request request;
   sluice::predict::describe(app, request);
   try {
