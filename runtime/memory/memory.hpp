@@ -22,7 +22,7 @@ class Memory {
   Recycler& recycler() { return recycler_; }
   DevicePool& device(int gpu) { return *devices_[gpu]; }
   std::size_t host_limit() const;
-  void trim() { host_.trim(); }
+  void trim() { host_.trim(), recycler_.trim(); }
 
   /// The GPUs come before any use of them, and go when nothing runs any more.
   void add_device(Device& device, std::size_t limit, std::size_t least_slab);

@@ -111,6 +111,11 @@ void Recycler::close() {
   for (const Slab& slab : slabs_) slab.give_back_free_pages();
 }
 
+void Recycler::trim() {
+  const std::scoped_lock lock(mutex_);
+  for (const Slab& slab : slabs_) slab.give_back_free_pages();
+}
+
 /// Null if the system refuses, as under a limit on the address space. The heap may still have room for an array.
 Recycler::Slab* Recycler::add_slab(std::size_t bytes) {
   try {

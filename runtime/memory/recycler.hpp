@@ -26,6 +26,8 @@ class Recycler {
   void* take(std::size_t bytes);
   /// For a block from `take`.
   void put_back(void* block, std::size_t bytes) noexcept;
+  /// Gives the pages that no block holds back to the system.
+  void trim();
   /// Makes the start of the first slab resident. Recycling must be on.
   void touch_ahead(std::size_t bytes);
 

@@ -108,6 +108,7 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
     std::tie(s.gpus, machine, s.gpu_note) = std::tie(choice.gpus, choice.machine, choice.note);
     if (machine.gpu || !s.gpu_note.empty()) s.analysis_steps.push_back({"gpu start", clock.lap()});
     machine.keeps_levels = forced_order(options) != none;
+    if (team != nullptr) rt.trim();
     Analysis analysis = shape_fronts(rt, method.elimination, options, machine, caution.shuffle);
     work = workload_of(analysis.tree, is_complex<T>);
     const Target target = target_for(rt, options, s.gpus, s.mixed_precision ? sizeof(Single<T>) : sizeof(T));

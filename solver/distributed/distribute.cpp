@@ -16,6 +16,7 @@ Cluster cluster_for(Team& team, const AssemblyTree& tree, bool complex, const Ta
 /// Each message is gone before the next is cut. The leader's own comes last, so that the others can start.
 bool hand_out(runtime::Communicator& comm, const SparseRows& pattern, AssemblyTree tree, const Scaling& scaling,
               const Cluster& cluster) {
+  comm.runtime().trim();  // What the analysis has freed would make this the leader's peak.
   const Mapping mapping = map_tree(tree, cluster);
   const Cutter cutter(comm.runtime(), pattern, scaling, tree, mapping, comm.size());
   for (int rank = comm.size() - 1; rank >= 0; --rank) {

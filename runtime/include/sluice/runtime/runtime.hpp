@@ -101,7 +101,7 @@ class Runtime {
   void pin(void* address, std::size_t bytes);  ///< pins the caller's memory, if a GPU is in use
   void unpin(void* address);
 
-  /// Gives the host memory that the pool keeps for reuse back to the system.
+  /// Gives the host memory that is kept for reuse back to the system.
   void trim();
   /// Writes the trace so far to the configured file, if there is one. Throws Error if it cannot.
   void write_trace();
