@@ -169,7 +169,10 @@ class Cutter::Rank {
   void copy_rows() {
     const SparseRows& from = whole_.pattern_;
     SparseRows& to = own_.pattern;
-    const auto entries_of = [&](Index i) { return std::ranges::equal_range(guest_entries_, i, {}, &Spot::first); };
+    const auto entries_of = [&](Index i) {
+      return std::span(std::ranges::lower_bound(guest_entries_, i, {}, &Spot::first),
+                       std::ranges::upper_bound(guest_entries_, i, {}, &Spot::first));
+    };
     to.starts.reserve(own_.rows.size() + 1);
     for (const Index i : own_.rows) {
       to.starts.push_back(to.entries() + (to.order() < own_.size() ? count(from.row(i)) : count(entries_of(i))));

@@ -240,7 +240,7 @@ def rows_anywhere(rows: Matrix) -> tuple[Compressed, int]:
         is_by_columns = a.layout == sys.modules["torch"].sparse_csc
         return _compressed_tensor(a.to_sparse_coo() if is_by_columns else a), a.shape[1]
     if is_cupys:
-        with home_of(a if hasattr(a, "device") else a.data).current():
+        with (a if _is_of("cupy", "ndarray", a) else a.data).device:
             a = importlib.import_module("cupyx.scipy.sparse").csr_matrix(a.astype(floating(a.dtype)))
     else:
         a = scipy.sparse.csr_array(a.astype(floating(a.dtype), copy=False))
