@@ -1,4 +1,4 @@
-# Finds the system packages. Sets SLUICE_HAS_CUDA and SLUICE_HAS_MPI.
+# Finds the system packages. Sets SLUICE_HAS_CUDA, SLUICE_HAS_MPI and SLUICE_HAS_SCOTCH.
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -47,4 +47,6 @@ if(SLUICE_MPI)
   endif()
 endif()
 
-message(STATUS "sluice back ends: CUDA ${SLUICE_HAS_CUDA}, MPI ${SLUICE_HAS_MPI}")
+include(${CMAKE_CURRENT_LIST_DIR}/Scotch.cmake)
+
+message(STATUS "sluice back ends: CUDA ${SLUICE_HAS_CUDA}, MPI ${SLUICE_HAS_MPI}, PT-Scotch ${SLUICE_HAS_SCOTCH}")

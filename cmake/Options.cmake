@@ -3,6 +3,7 @@
 set(SLUICE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 option(SLUICE_ALL_GPUS "Compile for every GPU from Volta on that the toolkit knows, as a package should" OFF)
 set(SLUICE_MPI AUTO CACHE STRING "Build the MPI back end: AUTO, ON or OFF")
+set(SLUICE_SCOTCH AUTO CACHE STRING "Let it cut graphs that are too large for one rank, by PT-Scotch: AUTO, ON or OFF")
 set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
 set(SLUICE_SANITIZED_TESTS . CACHE STRING "A regular expression for the test programs to run under sanitizers")
 option(SLUICE_BUILD_CLI "Build the sluice program" ${PROJECT_IS_TOP_LEVEL})

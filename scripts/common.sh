@@ -11,6 +11,8 @@ build_packages=(g++ cmake ninja-build pkg-config libopenblas-dev libmetis-dev li
   libarchive-dev zlib1g-dev libmatio-dev libcli11-dev nlohmann-json3-dev)
 # A machine that has an MPI keeps it: Open MPI would take over its mpicc and mpirun.
 command -v mpicc >/dev/null || build_packages+=(libopenmpi-dev openmpi-bin)
+# Debian's PT-Scotch is built for Open MPI, and would bring that along.
+if ! command -v mpicc >/dev/null || command -v mpicc.openmpi >/dev/null; then build_packages+=(libptscotch-dev); fi
 test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libeigen3-dev gfortran python3-venv python3-dev
   bzip2 xz-utils zstd)
 sanitizer_packages=(clang libclang-rt-dev)

@@ -16,6 +16,7 @@ add_subdirectory(segments)
 add_subdirectory(supernodes)
 add_subdirectory(stored)
 add_subdirectory(distributed)
+add_subdirectory(spread)
 add_subdirectory(api)
 add_subdirectory(uses)
 add_subdirectory(batch)
@@ -29,6 +30,6 @@ endif()
 
 # Most of these folders only makes tasks and takes decisions, for four scalar types. A light optimization compiles that
 # in less than half the time. The files that loop over entries or fronts get the full one, like all other folders.
-sluice_optimize_lightly(sluice_solver "/solver/(api|distributed|factor|solve|stored|uses)/[^/]*$"
+sluice_optimize_lightly(sluice_solver "/solver/(api|distributed|factor|solve|spread|stored|uses)/[^/]*$"
   "/(gmres|host_kernels|host_residual|ldl|ldl_small|lu|mixed|settle|subtree|subtree_solver|tile_plan|tree_plan)\\.cpp$")
 sluice_compile_by_folder(sluice_solver)

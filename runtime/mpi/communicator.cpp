@@ -85,6 +85,11 @@ std::vector<std::string> Communicator::gather_all(const std::string& own) {
   return transport_.gather_all(own);
 }
 
+std::vector<RankGroup> Communicator::separate(const GraphBlock& own) {
+  transfers_->meet();
+  return transport_.separate(own);
+}
+
 void Communicator::submit(Task task) { transfers_->tasks().add(std::move(task)); }
 
 void Communicator::submit_to_owner(Task task) {

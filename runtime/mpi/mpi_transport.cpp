@@ -1,4 +1,4 @@
-// The only file that calls MPI. It is a shared library of its own, and needs no symbol from the rest of the runtime.
+// The transport by MPI. It is in a shared library of its own, which needs no symbol from the rest of the runtime.
 #include <sluice/runtime/mpi.hpp>
 
 #include <dlfcn.h>
@@ -7,6 +7,8 @@
 #include <mutex>
 #include <string_view>
 #include <utility>
+
+#include "scotch.hpp"
 
 namespace sluice::runtime {
 namespace {
@@ -172,6 +174,19 @@ class MpiTransport final : public Transport {
     std::vector<std::string> all(size_);
     for (int r = 0; r < size_; ++r) all[r] = joined.substr(starts[r], lengths[r]);
     return all;
+  }
+
+  bool can_separate() const override { return detail::has_scotch(); }
+  std::vector<RankGroup> separate(const GraphBlock& own) override {
+    expect_intact();
+    try {
+      return detail::separate_by_scotch(comm_, own);
+    } catch (const UsageError&) {
+      throw;  // as all ranks do
+    } catch (...) {
+      broken_ = true;
+      throw;
+    }
   }
 
  private:

@@ -1,9 +1,12 @@
 #include "api/block_solver.hpp"
 
+#include <fmt/core.h>
+
 #include <cstring>
 
 #include "api/settings.hpp"
 #include "distributed/team.hpp"
+#include "spread/spread_analysis.hpp"
 
 namespace sluice {
 namespace {
@@ -40,9 +43,14 @@ void unpack(Value& value, const char*& bytes) {
 
 template <class T>
 BlockSolver<T>::BlockSolver(distributed::Team& team, const Options& options, KernelFactory<T> kernels)
-    : team_(team), comm_(team.comm()), index_base_(options.index_base), arrays_(team.devices<T>(), options) {
+    : team_(team), comm_(team.comm()), options_(options), arrays_(team.devices<T>(), options) {
   team_.together([&] {
-    Options leaders = validated(options);
+    Options leaders = options;
+    if (options.ordering == Ordering::ptscotch) {
+      if (!comm_.can_separate()) throw Error(Failure::bad_input, "this sluice was built without PT-Scotch");
+      leaders.ordering = Ordering::dissection;
+    }
+    leaders = validated(leaders);
     leaders.arrays_on_gpu = false;
     if (comm_.rank() == leader) solver_ = std::make_unique<ExtendedSolver<T>>(team.runtime(), leaders, kernels, &team);
   });
@@ -108,26 +116,68 @@ auto BlockSolver<T>::lead(Work work) {
 template <class T>
 void BlockSolver<T>::analyze(std::int64_t order, Indices starts, Indices cols, std::span<const T> values,
                              Pattern::Symmetry symmetry) {
-  blocks_.reset();
-  std::optional<Import> whole;
-  Array<T> all;
   try {
+    HostValues own;
+    bool spreads = false;
     team_.together([&] {
-      blocks_.emplace(comm_, distributed::GivenRows{order, starts, cols, symmetry, index_base_}, whole);
-      all = blocks_->gather_values(imported(values).span);
+      blocks_.emplace(comm_, distributed::GivenRows{order, starts, cols, symmetry, options_.index_base});
+      own = imported(values);
+      spreads = distributed::as_on_leader<int>(comm_, spreads_analysis()) != 0;
     });
+    spreads ? analyze_on_ranks(own.span) : analyze_on_leader(own.span);
   } catch (...) {
     blocks_.reset();
     throw;
   }
+}
+
+template <class T>
+bool BlockSolver<T>::spreads_analysis() const {
+  if (comm_.size() == 1 || blocks().entries() == 0 || !comm_.can_separate()) return false;
+  return options_.ordering == Ordering::ptscotch ||
+         (options_.ordering == Ordering::automatic && spread::is_too_large(comm_.runtime(), blocks(), sizeof(T)));
+}
+
+template <class T>
+void BlockSolver<T>::analyze_on_leader(std::span<const T> own) {
+  SparseRows whole;
+  Array<T> all;
+  team_.together([&] {
+    whole = blocks().gather_pattern();
+    all = blocks().gather_values(own);
+    blocks_->forget_columns();
+  });
   lead([&] {
-    const SparseRows& rows = whole.value().pattern();
-    solver_->analyze(Pattern::csr(order, rows.starts, rows.cols), all, [&] {
-      whole.reset();
+    solver_->analyze(Pattern::csr(whole.order(), whole.starts, whole.cols), all, [&] {
+      whole = {};
       all = Array<T>();
     });
     return true;
   });
+}
+
+template <class T>
+void BlockSolver<T>::analyze_on_ranks(std::span<const T> own) {
+  spread::Choices choices = choices_for_spreading<T>(team_, options_);
+  choices.form = lead([&] { return solver_->forget_matrix(), options_.form; });
+  spread::Result result = spread::analyze(team_, blocks(), own, options_, choices);
+  blocks_->forget_columns();
+  distributed::Holding holding = blocks().holding(own.data());
+  holding.plan = &result.own;
+  team_.hold(holding);
+  lead([&] { return solver_->adopt(std::move(result.outline)), true; });
+}
+
+template <class T>
+template <class Work>
+void BlockSolver<T>::with_whole_matrix(const char* need, Work work) {
+  const bool was_spread = statistics_.ordering == "ptscotch";
+  try {
+    guarded(work);
+  } catch (const Error& error) {
+    if (!was_spread || error.failure() != Failure::out_of_memory) throw;
+    throw Error(error.failure(), fmt::format("rank 0 needs the whole matrix, because {}: {}", need, error.what()));
+  }
 }
 
 template <class T>
@@ -136,9 +186,11 @@ void BlockSolver<T>::factor(std::span<const T> values, bool reuse_pivots) {
   team_.together([&] { own = imported(values); });
   team_.hold(blocks().holding(own.span.data()));
   if (lead([&] { return solver_->factor_blocks(reuse_pivots); })) return;
-  Array<T> all;
-  team_.together([&] { all = blocks().gather_values(own.span); });
-  lead([&] { return solver_->factor(all, reuse_pivots), true; });
+  with_whole_matrix("its values are not finite, singular, or unfit for the planned pivots", [&] {
+    Array<T> all;
+    team_.together([&] { all = blocks().gather_values(own.span); });
+    lead([&] { return solver_->factor(all, reuse_pivots), true; });
+  });
 }
 
 template <class T>
@@ -157,7 +209,7 @@ void BlockSolver<T>::with_vectors(std::span<const T> b, std::span<T> x, OnRanks 
     Array<T> all;
     team_.together([&] { all = blocks().gather_vectors(given.span, columns); });
     try {
-      lead([&] { return in_place(all), true; });
+      with_whole_matrix("the factors miss the tolerance", [&] { lead([&] { return in_place(all), true; }); });
     } catch (const Error& error) {
       if (error.failure() != Failure::inaccurate) throw;
       inaccurate = std::current_exception();

@@ -1,8 +1,8 @@
 // The solver behind `DistributedSolver`. Tests use it directly, to bring a team with a simulated GPU.
 //
-// The leader gathers the matrix to plan its factorization. After that, values, b and x go straight between the callers'
-// blocks and the ranks that work on them. Only what the ranks cannot finish together is gathered again, for the
-// leader's own solver.
+// The leader gathers the matrix to plan its factorization, if it has room for that. Afterwards, values, b and x go
+// straight between the callers' blocks and the ranks that work on them. Only what the ranks cannot finish together is
+// gathered again, for the leader's own solver.
 #pragma once
 
 #include "distributed/row_blocks.hpp"
@@ -43,6 +43,14 @@ class BlockSolver {
   /// The values of the rank's rows, in the order of the imported matrix.
   HostValues imported(std::span<const T> values) const;
 
+  /// Whether the ranks are to analyze the blocks where they lie.
+  bool spreads_analysis() const;
+  void analyze_on_leader(std::span<const T> own);
+  void analyze_on_ranks(std::span<const T> own);
+
+  /// Calls `work`, in which the leader gathers the matrix because of `need`. Says so if the memory runs out.
+  template <class Work>
+  void with_whole_matrix(const char* need, Work work);
   /// The leader does `work`, which returns something of a fixed size, and all get that and the statistics.
   template <class Work>
   auto lead(Work work);
@@ -54,7 +62,7 @@ class BlockSolver {
 
   distributed::Team& team_;
   runtime::Communicator& comm_;
-  const int index_base_;
+  const Options options_;
   const CallerArrays<T> arrays_;
   std::unique_ptr<ExtendedSolver<T>> solver_;  ///< On the leader.
   std::optional<distributed::RowBlocks> blocks_;

@@ -9,6 +9,7 @@
 #include "core/stopwatch.hpp"
 #include "distributed/distribute.hpp"
 #include "sluice/kernels/blas.hpp"
+#include "spread/spread_analysis.hpp"
 
 namespace sluice {
 namespace {
@@ -48,12 +49,26 @@ CheckedSolver<T>::CheckedSolver(std::shared_ptr<runtime::Runtime> runtime, Optio
       team_(team) {}
 
 template <class T>
-void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values,
-                               const std::function<void()>& release) {
+void CheckedSolver<T>::forget_matrix() {
   solve_.reset();
   matrix_.reset();
   recycling_.reset();
   statistics_ = {};
+}
+
+template <class T>
+void CheckedSolver<T>::adopt(spread::Outline outline) {
+  guarded([&] {
+    matrix_.emplace(devices_, *team_, options_, std::move(outline));
+    solve_.emplace(*matrix_, arrays_, options_);
+    statistics_ = matrix_->statistics();
+  });
+}
+
+template <class T>
+void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values,
+                               const std::function<void()>& release) {
+  forget_matrix();
   Stopwatch clock;
   guarded([&] {
     if (starts_gpus_early(*runtime_, options_, std::ssize(values))) {

@@ -28,6 +28,10 @@ class CheckedSolver {
   Inertia pivot_signs();
   std::vector<float> factor_density(int cells);
 
+  void forget_matrix();
+  /// Takes the place of `analyze`, while the ranks hold their values and the plans that they have made.
+  void adopt(spread::Outline outline);
+
   /// For a `BlockSolver`, whose ranks hold the arrays. False or nothing means that the leader needs them whole.
   bool factor_blocks(bool reuse_pivots);
   std::optional<Accuracy> solve_blocks(Index columns, Operation operation);

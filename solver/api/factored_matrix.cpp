@@ -3,6 +3,7 @@
 #include "api/inertia.hpp"
 #include "distributed/distribute.hpp"
 #include "ordering/matching.hpp"
+#include "spread/spread_analysis.hpp"
 #include "uses/stored_plan.hpp"
 
 namespace sluice {
@@ -17,6 +18,20 @@ FactoredMatrix<T>::FactoredMatrix(Devices<T>& devices, distributed::Team* team, 
       sources_{lend(devices.runtime(), import_.source_places()), lend(devices.runtime(), import_.source_starts())},
       matrix_(devices.runtime(), import_.pattern()) {
   import_.gather(matrix_.runtime, values, matrix_.new_values().span());
+}
+
+template <class T>
+FactoredMatrix<T>::FactoredMatrix(Devices<T>& devices, distributed::Team& team, const Options& options,
+                                  spread::Outline outline)
+    : devices_(devices),
+      team_(&team),
+      options_(options),
+      import_(std::move(outline.starts), options.index_base),
+      matrix_(devices.runtime(), import_.pattern()) {
+  factorer_ = std::make_unique<Factorer<T>>(devices_, team_, options_, matrix_,
+                                            Recipe{options_.pivot_threshold, options_.ordering, {}, options_.form},
+                                            plan_from_outline<T>(team, matrix_.pattern, std::move(outline), options));
+  on_ranks()->take_values(distributed::Origin::in_blocks, nullptr);
 }
 
 template <class T>

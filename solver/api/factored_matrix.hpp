@@ -24,6 +24,9 @@ class FactoredMatrix {
   /// Keeps references to `devices`, `team` and `options`.
   FactoredMatrix(Devices<T>& devices, distributed::Team* team, const Options& options, const Pattern& pattern,
                  std::span<const T> values);
+  /// For a matrix that the ranks have analyzed without the leader. They hold their plans and their values, and
+  /// it stays with them as after `factor_blocks`.
+  FactoredMatrix(Devices<T>& devices, distributed::Team& team, const Options& options, spread::Outline outline);
 
   Index order() const { return matrix_.order(); }
   Statistics statistics() const { return factorer_ ? factorer_->statistics() : Statistics(); }

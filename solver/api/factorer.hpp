@@ -29,10 +29,16 @@ class Factorer {
   /// Analyzes the matrix, whose order must be above 0. Keeps references to all but the recipe.
   Factorer(Devices<T>& devices, distributed::Team* team, const Options& options, StoredMatrix<T>& matrix,
            const Recipe& recipe);
-  /// Starts from factors that were loaded. New values, or better factors, get an analysis by the recipe.
+  /// Starts from factors that were loaded, or from a plan that the ranks have made. Any later plan follows the recipe.
   Factorer(Devices<T>& devices, distributed::Team* team, const Options& options, StoredMatrix<T>& matrix,
-           const Recipe& recipe, Plan<T> loaded)
-      : devices_(devices), team_(team), options_(options), matrix_(matrix), recipe_(recipe), plan_(std::move(loaded)) {}
+           const Recipe& recipe, Plan<T> first)
+      : devices_(devices),
+        team_(team),
+        options_(options),
+        matrix_(matrix),
+        recipe_(recipe),
+        plan_(std::move(first)),
+        first_flops_(statistics().forecast.factor_flops) {}
 
   const Recipe& recipe() const { return recipe_; }
   const Statistics& statistics() const { return plan_.statistics; }

@@ -15,6 +15,7 @@
 #include "segments/segmented.hpp"
 #include "sluice/error.hpp"
 #include "solve/multifrontal.hpp"
+#include "spread/spread_analysis.hpp"
 #include "symbolic/density.hpp"
 #include "symbolic/step_clock.hpp"
 #include "uses/border.hpp"
@@ -61,10 +62,19 @@ constexpr bool has_single = !std::is_same_v<T, Single<T>>;
 Scaling no_scaling(Index order) { return {Array<std::int16_t>(order, 0), Array<std::int16_t>(order, 0)}; }
 
 /// The matrix by rows, its scaling, and the vectors of a solve with one right-hand side.
-Offset system_bytes(const SparseRows& pattern, Offset scalar_bytes) {
+Offset system_bytes(Offset order, Offset entries, Offset scalar_bytes) {
   constexpr Offset vectors = 5;
-  return pattern.entries() * (scalar_bytes + Offset{sizeof(Index)}) +
-         pattern.order() * (vectors * scalar_bytes + Offset{sizeof(Offset) + 2 * sizeof(std::int16_t)});
+  return entries * (scalar_bytes + Offset{sizeof(Index)}) +
+         order * (vectors * scalar_bytes + Offset{sizeof(Offset) + 2 * sizeof(std::int16_t)});
+}
+
+/// `system` is what the matrix and the vectors take where the factors are.
+void complete(Statistics& s, const runtime::Runtime& rt, const SparseRows& pattern, Offset system) {
+  s.forecast.peak_host_bytes += system;
+  s.forecast.peak_device_bytes = s.gpus > 0 ? s.forecast.peak_device_bytes + system : 0;
+  s.order = pattern.order();
+  s.entries = pattern.entries();
+  s.threads = rt.workers();
 }
 
 template <class T>
@@ -227,13 +237,44 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
                                                      std::move(matching.scaling), options, caution);
   Statistics& s = plan.statistics;
   s.analysis_steps.insert(s.analysis_steps.begin(), steps.begin(), steps.end());
-  const Offset system = system_bytes(matrix.pattern, sizeof(T));
-  s.forecast.peak_host_bytes += system;
-  s.forecast.peak_device_bytes = s.gpus > 0 ? s.forecast.peak_device_bytes + system : 0;
-  s.order = matrix.pattern.order();
-  s.entries = matrix.pattern.entries();
   s.matched = matched;
-  s.threads = rt.workers();
+  complete(s, rt, matrix.pattern, system_bytes(matrix.pattern.order(), matrix.pattern.entries(), sizeof(T)));
+  return plan;
+}
+
+template <class T>
+spread::Choices choices_for_spreading(distributed::Team& team, const Options& options) {
+  runtime::Runtime& rt = *team.runtime();
+  const Machine machine = machine_for(rt, options, 0);
+  return {options.form, machine, [&, machine](const Workload& work, Statistics& s) {
+            s.mixed_precision = has_single<T> && options.precision == Precision::mixed;
+            const GpuChoice choice =
+                choose_gpus(rt, work, s.mixed_precision || !has_single<T>, options, machine, probe_for(rt));
+            std::tie(s.gpus, s.gpu_note) = std::tie(choice.gpus, choice.note);
+            return distributed::Cluster{team.comm().size(), choice.machine, is_complex<T>,
+                                        options.block_size.value_or(none), team.settings().grid_rows};
+          }};
+}
+
+template <class T>
+Plan<T> plan_from_outline(distributed::Team& team, const SparseRows& pattern, spread::Outline outline,
+                          const Options& options) {
+  runtime::Runtime& rt = *team.runtime();
+  Plan<T> plan{{}, std::move(outline.statistics), outline.scaling, outline.symmetry};
+  Statistics& s = plan.statistics;
+  StepClock clock(s.analysis_steps);
+  s.method = "multifrontal";
+  s.ordering = "ptscotch";
+  s.symmetric = plan.symmetry != Symmetry::general;
+  const Target target = target_for(rt, options, s.gpus, s.mixed_precision ? sizeof(Single<T>) : sizeof(T));
+  plan.factors =
+      std::make_unique<distributed::Distributed<T>>(team, pattern.starts, plan.symmetry, s.forecast.factor_flops,
+                                                    std::move(outline.scaling), target, s.mixed_precision);
+  s.forecast.peak_host_bytes = plan.factors->peak_host_bytes();
+  s.forecast.peak_device_bytes = plan.factors->peak_device_bytes();
+  s.forecast.factor_seconds = predicted_factor_seconds(outline.work, outline.cluster.machine);
+  complete(s, rt, pattern, system_bytes(outline.most_rows, outline.most_entries, sizeof(T)));
+  clock.charge("layout");
   return plan;
 }
 
@@ -247,6 +288,8 @@ std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, S
 
 #define SLUICE_INSTANTIATE(T)                                                                                    \
   template Plan<T> make_plan(Devices<T>&, distributed::Team*, SparseView<T>, Symmetry, const Options&, Caution); \
+  template spread::Choices choices_for_spreading<T>(distributed::Team&, const Options&);                         \
+  template Plan<T> plan_from_outline<T>(distributed::Team&, const SparseRows&, spread::Outline, const Options&); \
   template std::vector<float> planned_density(runtime::Runtime&, SparseView<T>, Symmetry, const Options&, int);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 

@@ -14,6 +14,11 @@ template <class T>
 class Distributed;
 }  // namespace distributed
 
+namespace spread {
+struct Choices;
+struct Outline;
+}  // namespace spread
+
 struct Border;
 
 /// What earlier factorizations have taught about a matrix.
@@ -53,6 +58,14 @@ bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offse
 template <class T>
 Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry,
                   const Options& options, Caution caution);
+
+/// The leader's part in a spread analysis: before it, and after it, while the ranks hold their own plans. Both keep
+/// references to all but the outline. The pattern needs no columns.
+template <class T>
+spread::Choices choices_for_spreading(distributed::Team& team, const Options& options);
+template <class T>
+Plan<T> plan_from_outline(distributed::Team& team, const SparseRows& pattern, spread::Outline outline,
+                          const Options& options);
 
 /// See `Solver::factor_density`.
 template <class T>

@@ -21,6 +21,7 @@ Options validated(Options options) {
   require(options.gpus.value_or(0) >= 0, "the number of GPUs cannot be negative");
   require(options.gpu_id.value_or(0) >= 0, "GPUs are numbered from 0");
   require(options.gpus != 0 || options.placement != Placement::gpu, "placement on the GPU needs at least one GPU");
+  require(options.ordering != Ordering::ptscotch, "the ordering ptscotch is for a matrix in blocks of rows on ranks");
   require(options.expected_factorizations >= 1, "the expected number of factorizations must be at least 1");
   require(options.pivot_threshold > 0 && options.pivot_threshold <= 1,
           "the pivot threshold must be above 0 and at most 1");

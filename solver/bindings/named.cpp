@@ -39,7 +39,8 @@ void set_ordering(Options& options, std::string_view choice) {
                                         {"dissection", Ordering::dissection},
                                         {"metis", Ordering::metis},
                                         {"amd", Ordering::amd},
-                                        {"natural", Ordering::natural}});
+                                        {"natural", Ordering::natural},
+                                        {"ptscotch", Ordering::ptscotch}});
 }
 
 void set_placement(Options& options, std::string_view choice) {

@@ -13,6 +13,9 @@ class Import {
  public:
   /// Throws `Failure::bad_input`, with the position, if the arrays describe no square matrix.
   Import(runtime::Runtime& rt, const Pattern& given, int index_base);
+  /// For sorted rows whose columns others have.
+  Import(Array<Offset> starts, int index_base)
+      : pattern_{std::move(starts), {}}, given_entries_(pattern_.entries()), index_base_(index_base) {}
 
   const SparseRows& pattern() const { return pattern_; }
   /// Those of the pattern, for an owner that frees them while others have them, and then puts them back.

@@ -23,6 +23,8 @@ enum class Origin {
   in_blocks,  ///< Each rank's caller has some consecutive rows.
 };
 
+struct RankPlan;
+
 /// A rank's block of rows, and its arrays for the present command, in host memory.
 struct Holding {
   std::span<const Index> firsts{};   ///< The first row of each rank's block.
@@ -30,6 +32,7 @@ struct Holding {
   const void* given = nullptr;       ///< The values, or b.
   const void* known_x = nullptr;     ///< For an estimate.
   void* x = nullptr;
+  RankPlan* plan = nullptr;  ///< For `create`, which takes it away.
 
   Index rows() const { return starts.empty() ? 0 : count(starts) - 1; }
 };
@@ -44,7 +47,7 @@ struct Aims {
 struct Command {
   /// Each comment says what the leader gets back: from each rank, or from itself if all have the same answer.
   enum class Kind {
-    create,         ///< It sends `Equations` and a `Branch`. From each, a `Footprint`.
+    create,         ///< From each, a `Footprint`. It sends the `RankPlan`s, unless those are `in_blocks`.
     take_values,    ///< With `inspects`, the `ValueFindings`.
     factor,         ///< From each, `FactorCounts`.
     apply,          ///< Nothing.

@@ -56,20 +56,41 @@ Distributed<T>::Distributed(Team& team, const SparseRows& pattern, AssemblyTree 
   for (const Front& front : tree.fronts) planned_flops_ += sizes_of(tree).flops(front.pivots, front.border);
   const Cluster cluster = cluster_for(team, tree, is_complex<T>, target);
   working_ranks_ = cluster.ranks;
-  Command create = command(Kind::create);
+  create(Origin::on_leader, tree.row_order == tree.col_order, target,
+         [&] { turns_sign_ = hand_out(comm_, pattern, std::move(tree), scaling_, cluster); });
+}
+
+template <class T>
+Distributed<T>::Distributed(Team& team, std::span<const Offset> starts, Symmetry symmetry, double flops,
+                            Scaling scaling, const Target& target, bool mixed_precision)
+    : team_(team),
+      comm_(team.comm()),
+      lease_{team},
+      starts_(starts),
+      symmetry_(symmetry),
+      scaling_(std::move(scaling)),
+      is_mixed_(mixed_precision),
+      working_ranks_(comm_.size()),
+      planned_flops_(flops) {
+  create(Origin::in_blocks, true, target, {});
+}
+
+template <class T>
+void Distributed<T>::create(Origin origin, bool rows_are_cols, const Target& target,
+                            const std::function<void()>& hand_out) {
+  Command create = command(Kind::create, origin);
   create.scalar = scalar_number<T>;
-  create.order = pattern.order();
+  create.order = count(starts_) - 1;
   create.on_gpu = target.gpus > 0;
-  create.mixed_precision = mixed_precision;
-  create.rows_are_cols = tree.row_order == tree.col_order;
+  create.mixed_precision = is_mixed_;
+  create.rows_are_cols = rows_are_cols;
   create.block_size = target.block_size;
   create.forced_order = target.forced_order;
-  create.symmetry = tree.symmetry;
-  team_.command(create,
-                {.before = [&] { turns_sign_ = hand_out(comm_, pattern, std::move(tree), scaling_, cluster); },
-                 .after = for_each_answer<Footprint>([this](const Footprint& bytes) {
-                   footprint_ = {std::max(footprint_.host, bytes.host), std::max(footprint_.device, bytes.device)};
-                 })});
+  create.symmetry = symmetry_;
+  const auto note = [this](const Footprint& bytes) {
+    footprint_ = {std::max(footprint_.host, bytes.host), std::max(footprint_.device, bytes.device)};
+  };
+  team_.command(create, {.before = hand_out, .after = for_each_answer<Footprint>(note)});
 }
 
 template <class T>

@@ -17,6 +17,9 @@ class Distributed final : public Factorization<T> {
   /// Keeps a reference to `team`, and to the starts of `pattern`. The tree needs no index maps.
   Distributed(Team& team, const SparseRows& pattern, AssemblyTree tree, Scaling scaling, const Target& target,
               bool mixed_precision);
+  /// The same for ranks that hold their own plans, of so many flops in all, with every pivot on the diagonal.
+  Distributed(Team& team, std::span<const Offset> starts, Symmetry symmetry, double flops, Scaling scaling,
+              const Target& target, bool mixed_precision);
 
   /// An empty handle stands for the values that the ranks have.
   FactorCounts factor(const Data<T>& values, const FactorRequest& request) override;
@@ -55,6 +58,7 @@ class Distributed final : public Factorization<T> {
   Command command(Kind kind, Origin origin = Origin::on_leader) const {
     return {.kind = kind, .factors = lease_.number, .origin = origin};
   }
+  void create(Origin origin, bool rows_are_cols, const Target& target, const std::function<void()>& hand_out);
   Holding holding(const T* given, T* x = nullptr) const { return {.starts = starts_, .given = given, .x = x}; }
   /// Returns the answer that all ranks have found together.
   template <class Answer>

@@ -113,7 +113,7 @@ class Cutter::Rank {
  public:
   Rank(const Cutter& whole, int rank) : whole_(whole), tree_(whole.tree_), rank_(rank) {}
 
-  std::pair<Equations, Branch> cut() && {
+  RankPlan cut() && {
     find_ghosts();
     name_side(whole_.rows(), tree_.row_order, whole_.scaling_.rows, own_.rows, own_.ghost_rows, own_.scaling.rows);
     name_side(whole_.cols(), tree_.col_order, whole_.scaling_.cols, own_.cols, own_.ghost_cols, own_.scaling.cols);
@@ -258,6 +258,6 @@ class Cutter::Rank {
   Branch branch_;
 };
 
-std::pair<Equations, Branch> Cutter::cut(int rank) const { return Rank(*this, rank).cut(); }
+RankPlan Cutter::cut(int rank) const { return Rank(*this, rank).cut(); }
 
 }  // namespace sluice::distributed

@@ -57,13 +57,19 @@ struct Branch {
   }
 };
 
+/// All that a rank needs to make its fronts.
+struct RankPlan {
+  Equations equations;
+  Branch branch;
+};
+
 /// Keeps references to its arguments. The tree needs no index maps.
 class Cutter {
  public:
   Cutter(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, const AssemblyTree& tree,
          const Mapping& mapping, int ranks);
 
-  std::pair<Equations, Branch> cut(int rank) const;
+  RankPlan cut(int rank) const;
   /// Whether sorting the rows and the columns by their homes turns the sign of the determinant.
   bool turns_sign() const;
 

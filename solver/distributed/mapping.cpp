@@ -24,13 +24,6 @@ Grid grid_for(int first, int size, const Cluster& cluster) {
   return {first, rows, size / rows};
 }
 
-SharedFront shared_front(const AssemblyTree& tree, Index f, Grid grid, const Cluster& cluster) {
-  if (cluster.block_size != none) return {{grid, cluster.block_size, cluster.block_size}, f};
-  const Index several_each = tree.fronts[f].order() / (8 * std::max(grid.rows, grid.cols));
-  if (cluster.machine.gpu) return {{grid, std::clamp(several_each / 128 * 64, 256, 512), 1024}, f};
-  return {{grid, std::clamp(several_each / 16 * 16, 48, 192), 192}, f};
-}
-
 class Mapper {
   using Subtrees = std::set<std::pair<double, Index>, std::greater<>>;  ///< Seconds and roots, the heaviest first.
   using Halves = std::array<std::vector<Index>, 2>;
@@ -53,8 +46,7 @@ class Mapper {
       const Index parent = tree_.fronts[f].parent;
       if (parent != none && result_.owner[parent] != none) result_.owner[f] = result_.owner[parent];
     }
-    // Small groups go first, so that they work side by side.
-    std::ranges::sort(result_.shared, {}, [](const SharedFront& s) { return std::pair(s.grid.size(), s.front); });
+    sort_by_turn(result_.shared);
     return std::move(result_);
   }
 
@@ -65,19 +57,13 @@ class Mapper {
       return;
     }
     Subtrees subtrees = subtrees_of(roots);
-    for (Index left = fronts_worth_sharing(subtrees, ranks); left > 0; --left) {
-      result_.shared.push_back(shared_front(tree_, split_heaviest(subtrees),
-                                            in_one_row() ? Grid{first, 1, ranks} : grid_for(first, ranks, cluster_),
-                                            cluster_));
-    }
+    for (Index left = fronts_worth_sharing(subtrees, ranks); left > 0; --left)
+      result_.shared.push_back(share_front(tree_, split_heaviest(subtrees), first, ranks, cluster_));
     Halves halves;
     deal(subtrees, ranks, &halves);
     map(halves[0], first, ranks - ranks / 2);
     map(halves[1], first + ranks - ranks / 2, ranks / 2);
   }
-
-  /// LU on a grid of several rows may delay any pivot, and an open front can take none.
-  bool in_one_row() const { return !tree_.is_symmetric() && !tree_.open_fronts.empty(); }
 
   Subtrees subtrees_of(std::span<const Index> roots) const {
     Subtrees subtrees;
@@ -149,6 +135,21 @@ int ranks_worth_using(const AssemblyTree& tree, const Cluster& cluster) {
   const auto worth = static_cast<unsigned>(std::clamp<double>(seconds / model::least_rank_seconds, 1, cluster.ranks));
   // A large prime would make a grid of one long row.
   return static_cast<int>(worth < 8 || static_cast<int>(worth) == cluster.ranks ? worth : std::bit_floor(worth));
+}
+
+SharedFront share_front(const AssemblyTree& tree, Index f, int first, int ranks, const Cluster& cluster) {
+  // LU on a grid of several rows may delay any pivot, and an open front can take none.
+  const bool in_one_row = !tree.is_symmetric() && !tree.open_fronts.empty();
+  const Grid grid = in_one_row ? Grid{first, 1, ranks} : grid_for(first, ranks, cluster);
+  if (cluster.block_size != none) return {{grid, cluster.block_size, cluster.block_size}, f};
+  const Index several_each = tree.fronts[f].order() / (8 * std::max(grid.rows, grid.cols));
+  if (cluster.machine.gpu) return {{grid, std::clamp(several_each / 128 * 64, 256, 512), 1024}, f};
+  return {{grid, std::clamp(several_each / 16 * 16, 48, 192), 192}, f};
+}
+
+/// Small groups go first, so that they work side by side.
+void sort_by_turn(std::vector<SharedFront>& shared) {
+  std::ranges::sort(shared, {}, [](const SharedFront& s) { return std::pair(s.grid.size(), s.front); });
 }
 
 Mapping map_tree(const AssemblyTree& tree, const Cluster& cluster) { return Mapper(tree, cluster).run(); }

@@ -34,6 +34,11 @@ double front_seconds(const AssemblyTree& tree, const Front& front, const Cluster
 /// How many of the ranks have enough to do.
 int ranks_worth_using(const AssemblyTree& tree, const Cluster& cluster);
 
+/// How so many ranks, from `first` on, share front f.
+SharedFront share_front(const AssemblyTree& tree, Index f, int first, int ranks, const Cluster& cluster);
+/// Puts them in the order that a `Mapping` has.
+void sort_by_turn(std::vector<SharedFront>& shared);
+
 Mapping map_tree(const AssemblyTree& tree, const Cluster& cluster);
 
 }  // namespace sluice::distributed

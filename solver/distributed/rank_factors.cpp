@@ -172,16 +172,19 @@ class Follower final : public RankFactors {
 
 template <class T>
 std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator& comm, RankDevices<T> devices,
-                                               const Command& command) {
-  auto equations = take_arrays<Equations>(comm, leader);
+                                               const Command& command, const Holding& block) {
+  RankPlan plan = command.origin == Origin::in_blocks
+                      ? std::move(*block.plan)
+                      : RankPlan{take_arrays<Equations>(comm, leader), take_arrays<Branch>(comm, leader)};
   auto factors =
-      std::make_unique<Follower<T>>(comm, devices, command, std::move(equations), take_arrays<Branch>(comm, leader));
+      std::make_unique<Follower<T>>(comm, devices, command, std::move(plan.equations), std::move(plan.branch));
   comm.runtime().trim();
   return factors;
 }
 
-#define SLUICE_INSTANTIATE(T) \
-  template std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator&, RankDevices<T>, const Command&);
+#define SLUICE_INSTANTIATE(T)                                                                                     \
+  template std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator&, RankDevices<T>, const Command&, \
+                                                          const Holding&);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
 }  // namespace sluice::distributed

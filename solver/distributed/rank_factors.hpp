@@ -19,6 +19,6 @@ class RankFactors {
 /// Performs a `create` command.
 template <class T>
 std::unique_ptr<RankFactors> make_rank_factors(runtime::Communicator& comm, RankDevices<T> devices,
-                                               const Command& command);
+                                               const Command& command, const Holding& block);
 
 }  // namespace sluice::distributed

@@ -162,7 +162,7 @@ void RankMatrix<T>::Side::add_up(std::span<double> numbers) const {
 
 template <class T>
 double RankMatrix<T>::Side::largest(double own) const {
-  return reduce_for_all(owner_.comm_, all_ranks(owner_.comm_), std::vector{own}, std::ranges::max).front();
+  return largest_of_all(owner_.comm_, own);
 }
 
 template <class T>

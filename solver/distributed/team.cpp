@@ -120,7 +120,7 @@ template <class T>
 void Team::prepare(const Command& command) {
   if (command.scalar != scalar_number<T>) return;
   if (command.kind == Command::Kind::start_gpus) return devices<T>().start_gpus(command.entries);
-  factors_[command.factors] = make_rank_factors<T>(comm_, {devices<T>(), devices<Single<T>>()}, command);
+  factors_[command.factors] = make_rank_factors<T>(comm_, {devices<T>(), devices<Single<T>>()}, command, block_);
 }
 
 void Team::perform(const Command& command, const Leading& leading) {

@@ -22,7 +22,7 @@ struct StoredMatrix<T>::Transpose {
 template <class T>
 StoredMatrix<T>::StoredMatrix(runtime::Runtime& rt, const SparseRows& rows)
     : runtime(rt), pattern(rows), starts(lend(rt, rows.starts)) {
-  restore();
+  if (std::ssize(rows.cols) >= rows.entries()) restore();
 }
 
 template <class T>

@@ -17,7 +17,7 @@ namespace sluice {
 template <class T>
 class StoredMatrix final : public HostMatrix<T> {
  public:
-  /// Keeps a reference to `rows`. It has no values yet.
+  /// Keeps a reference to `rows`. It has no values yet, and is released if they lack their columns.
   StoredMatrix(runtime::Runtime& rt, const SparseRows& rows);
   ~StoredMatrix();
 

@@ -117,6 +117,12 @@ Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const M
                                         Symmetry);
 SLUICE_FOR_EACH_SCALAR(SLUICE_INSTANTIATE)
 
+Elimination plan_diagonal_pivots(runtime::Runtime& rt, const SparseRows& pattern, bool complex, const Options& options,
+                                 Machine machine) {
+  const Scaling no_scaling;
+  return plan(rt, {pattern, no_scaling, {}}, complex, {}, options, machine, Symmetry::general);
+}
+
 Analysis shape_fronts(runtime::Runtime& rt, Elimination& elimination, const Options& options, Machine machine,
                       unsigned shuffle) {
   Analysis analysis{

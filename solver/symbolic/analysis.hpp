@@ -39,6 +39,10 @@ template <class T>
 Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching,
                              const Options& options, Machine machine, Symmetry symmetry = Symmetry::general);
 
+/// The same without values, for LU with every pivot on the diagonal.
+Elimination plan_diagonal_pivots(runtime::Runtime& rt, const SparseRows& pattern, bool complex, const Options& options,
+                                 Machine machine);
+
 /// Chooses the device, and merges the tree's nodes into fronts for it. Their maps and entries are left empty.
 /// A `shuffle` other than 0 is the seed of a random order for the pivots within each front of LU.
 Analysis shape_fronts(runtime::Runtime& rt, Elimination& elimination, const Options& options, Machine machine,

@@ -39,6 +39,7 @@ class ExtendedSolver : public CheckedSolver<T> {
   std::int64_t rank();
   std::vector<T> null_space(Operation operation);
   /// See `CheckedSolver`.
+  void forget_matrix() { forget_factors(), Base::forget_matrix(); }
   bool factor_blocks(bool reuse_pivots) { return other_.reset(), Base::factor_blocks(reuse_pivots); }
   /// See `DistributedSolver::schur`.
   std::vector<T> schur(Indices keep);

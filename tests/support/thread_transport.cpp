@@ -90,6 +90,27 @@ class ThreadTransport final : public runtime::Transport {
     return all;
   }
 
+  /// It halves the range of the vertices' numbers, which suits a grid and is right for any graph.
+  bool can_separate() const override { return true; }
+  std::vector<runtime::RankGroup> separate(const runtime::GraphBlock& own) override {
+    std::vector<std::int64_t> firsts = {0};
+    for (const std::string& size : gather_all(std::to_string(own.starts.size() - 1)))
+      firsts.push_back(firsts.back() + std::stoi(size));
+    std::vector<runtime::RankGroup> groups(own.starts.size() - 1, {0, size_});
+    for (std::size_t v = 0; v < groups.size(); ++v) {
+      const auto around = own.neighbours.subspan(own.starts[v], own.starts[v + 1] - own.starts[v]);
+      for (runtime::RankGroup& group = groups[v]; group.size > 1;) {
+        const auto lies_in = [&](runtime::RankGroup ranks, std::int64_t u) {
+          return ranks.contains({static_cast<int>(u * size_ / firsts.back())});
+        };
+        const bool is_early = lies_in(group.first_half(), firsts[rank_] + static_cast<std::int64_t>(v));
+        if (!is_early && std::ranges::any_of(around, [&](int u) { return lies_in(group.first_half(), u); })) break;
+        group = is_early ? group.first_half() : group.second_half();
+      }
+    }
+    return groups;
+  }
+
  private:
   void deliver(const Posted& sent, std::span<std::byte> room) {
     if (room.size() != sent.bytes.size()) throw runtime::TransportError("a message met a receive of another size");

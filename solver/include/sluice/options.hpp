@@ -15,6 +15,9 @@ enum class Ordering {
   amd,
   natural,
   given,  ///< `Options::permutation`.
+  /// Only for a solver on row blocks: PT-Scotch cuts the graph where it lies, and no rank gathers the matrix.
+  /// `automatic` takes it if rank 0 has too little memory for that.
+  ptscotch,
 };
 
 /// Where the fronts are factored.

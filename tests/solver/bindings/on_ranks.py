@@ -84,6 +84,16 @@ def errors_reach_all_ranks():
     np.testing.assert_allclose(missed.value.x, np.pi, rtol=1e-12)
 
 
+def cut_by_scotch():
+    a, own = cube(0.3), own_rows(729)
+    exact = np.random.default_rng(0).random(729)
+    lu = sluice.splu_distributed(a[own], WORLD, threads=1, ordering="ptscotch")
+    np.testing.assert_allclose(lu.solve((a @ exact)[own]), exact[own], atol=1e-12)
+    np.testing.assert_allclose(lu.slogdet(), np.linalg.slogdet(a.toarray()))
+    with pytest.raises(ValueError, match="blocks of rows"):
+        sluice.splu(a, ordering="ptscotch")
+
+
 def with_arrays_of(convert_rows, convert_vectors, to_numpy):
     a, own = cube(0.3), own_rows(729)
     exact = np.random.default_rng(0).random((729, 2))

@@ -27,6 +27,12 @@ def test_on_three_ranks(job, tmp_path):
     run_on_three_ranks(job, tmp_path)
 
 
+def test_the_ordering_by_scotch(tmp_path):
+    if b"libptscotch" not in (BUILD / "lib/libsluice_mpi.so").read_bytes():
+        pytest.skip("built without PT-Scotch")
+    run_on_three_ranks("cut_by_scotch", tmp_path)
+
+
 def test_tensors_on_the_cpu(tmp_path):
     pytest.importorskip("torch")
     run_on_three_ranks("torch_arrays", tmp_path)

@@ -1,5 +1,5 @@
 sluice_test(distributed SOURCES flow_test.cpp mapping_test.cpp row_blocks_test.cpp shared_ordering_test.cpp
-  team_test.cpp LIBRARIES sluice_test_systems)
+  spread_test.cpp team_test.cpp LIBRARIES sluice_test_systems)
 sluice_mpi_test(distributed 1 2 3 4 5)
 sluice_test(predict SOURCES predict_test.cpp LIBRARIES sluice_predictor sluice::matrices sluice_test_support)
 

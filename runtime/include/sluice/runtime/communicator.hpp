@@ -51,6 +51,9 @@ class Communicator final : public Sequence {
 
   /// All ranks call it, outside `run`, and get the bytes of each. Those that come early sleep.
   std::vector<std::string> gather_all(const std::string& own);
+  /// Likewise; see `Transport`.
+  std::vector<RankGroup> separate(const GraphBlock& own);
+  bool can_separate() const { return transport_.can_separate(); }
 
   /// The rest, and the sequence's own calls, are for the body of `run`.
   void submit(Task task) override;

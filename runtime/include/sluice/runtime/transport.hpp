@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <sluice/runtime/error.hpp>
+#include <sluice/runtime/separators.hpp>
 
 namespace sluice::runtime {
 
@@ -47,6 +48,12 @@ class Transport {
 
   /// Every rank's bytes, for every rank. It waits for the others.
   virtual std::vector<std::string> gather_all(const std::string& own) = 0;
+
+  virtual bool can_separate() const { return false; }
+  /// All ranks call it, and get the group of each vertex in their blocks. The same graph gives the same result.
+  virtual std::vector<RankGroup> separate(const GraphBlock& /*own*/) {
+    throw UsageError("this transport cannot cut a graph");
+  }
 };
 
 /// A process's place among those that mpirun or srun started, as its environment tells it.
