@@ -53,7 +53,8 @@ function(sluice_compile_by_folder target)
     UNITY_BUILD ${SLUICE_UNITY} UNITY_BUILD_MODE GROUP UNITY_BUILD_CODE_AFTER_INCLUDE "#undef SLUICE_INSTANTIATE")
 endfunction()
 
-# Moves the target's sources that match `pattern`, but not `exceptions`, to an object library that is built with -O1.
+# Moves the target's sources that match `pattern`, but not `exceptions`, to an object library that is built with -O2.
+# With less, GCC keeps the empty loops that make and destroy an `Array`, and the linker may choose those copies for all.
 function(sluice_optimize_lightly target pattern exceptions)
   if(NOT CMAKE_BUILD_TYPE STREQUAL Release)
     return()
@@ -67,7 +68,7 @@ function(sluice_optimize_lightly target pattern exceptions)
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS)
     set_property(TARGET ${target}_light PROPERTY ${property} $<TARGET_PROPERTY:${target},${property}>)
   endforeach()
-  target_compile_options(${target}_light PRIVATE -O1)
+  target_compile_options(${target}_light PRIVATE -O2)
   sluice_compile_by_folder(${target}_light)
   set_property(TARGET ${target} PROPERTY SOURCES ${sources} $<TARGET_OBJECTS:${target}_light>)
 endfunction()

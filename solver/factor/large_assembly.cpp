@@ -7,13 +7,11 @@ namespace {
 template <class T>
 using AddendList = std::vector<typename Addends<T>::One>;
 
-/// Cuts the rank's columns into tiles, which go to the GPUs in turn. Where the last factorization left a tile of the
-/// same size, its handle is used again.
+/// Cuts the rank's columns into tiles, which go to the GPUs in turn.
 template <class T>
 void make_tiles(const FactorRun<T>& run, Index p, LargeFront<T>& front) {
   const Layout& layout = front.layout;
   const int first_gpu = run.partition.parts[p].gpu;
-  const auto* earlier = std::get_if<LargeFront<T>>(&run.factors[p]);
   for (Index t = 0, first = 0; first < count(front.cols()); first += front.tiles[t++].top.cols) {
     const Index number = front.col + t * layout.grid().cols;
     const Index width = number < count(layout.panels())
@@ -22,9 +20,6 @@ void make_tiles(const FactorRun<T>& run, Index p, LargeFront<T>& front) {
     Tile<T>& tile =
         front.tiles.emplace_back(Tile<T>{number, first, first_gpu == none ? none : (first_gpu + t) % run.target.gpus});
     run.form.store_tile(run.devices, front, width, tile);
-    if (earlier != nullptr && t < count(earlier->tiles) && earlier->tiles[t].top.data.size() == tile.top.data.size()) {
-      tile.top.data = earlier->tiles[t].top.data;
-    }
   }
 }
 

@@ -19,7 +19,7 @@ constexpr double hoped_saving = 0.35;
 constexpr double lucky_saving = 0.04;
 
 /// The solves and the memory gain from a better order too, which counts as one more factorization.
-double uses(const Options& options) { return std::max(options.expected_factorizations, 1) + 1; }
+double uses(const Options& options) { return std::max(options.expected_factorizations, 1) + 1.0; }
 
 /// A GPU factors in less time than the ordering takes, but its memory bounds the problem. So there the smaller factors
 /// of a careful dissection count as many more.

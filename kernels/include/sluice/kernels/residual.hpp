@@ -19,8 +19,9 @@ struct ResidualProblem {
   const T* x;
   const T* b;
   T* r;
-  const T* last_x = nullptr;  ///< The iterate before x, if there is one.
-  Index columns = 1;          ///< Of each of the four vectors, packed.
+  /// The iterate before x, if there is one. A GPU then leaves zeros in the rows of r that hold only rounding errors.
+  const T* last_x = nullptr;
+  Index columns = 1;  ///< Of each of the four vectors, packed.
 
   SLUICE_ANYWHERE ResidualProblem column(Index j) const {
     const Offset first = Offset{j} * order;
