@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "scotch.hpp"
+#include "scotch/scotch.hpp"
 
 namespace sluice::runtime {
 namespace {
