@@ -28,8 +28,8 @@ if(SLUICE_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
   target_compile_options(sluice_solver PRIVATE -fno-sanitize=function)
 endif()
 
-# Most of these folders only makes tasks and takes decisions, for four scalar types. A light optimization compiles that
-# in less than half the time. The files that loop over entries or fronts get the full one, like all other folders.
+# Most of these folders only makes tasks and takes decisions, for four scalar types, so it is built with -O2. The files
+# that loop over entries or fronts get -O3, like all other folders.
 sluice_optimize_lightly(sluice_solver "/solver/(api|distributed|factor|solve|spread|stored|uses)/[^/]*$"
   "/(gmres|host_kernels|host_residual|ldl|ldl_small|lu|mixed|settle|subtree|subtree_solver|tile_plan|tree_plan)\\.cpp$")
 sluice_compile_by_folder(sluice_solver)

@@ -1,18 +1,10 @@
 #include "distributed/equations.hpp"
 
+#include "core/distinct.hpp"
 #include "core/loops.hpp"
 #include "factor/determinant.hpp"
 
 namespace sluice::distributed {
-namespace {
-
-template <class List>
-void sort_and_thin(List& list) {
-  std::ranges::sort(list);
-  list.erase(std::unique(list.begin(), list.end()), list.end());
-}
-
-}  // namespace
 
 Cutter::Cutter(runtime::Runtime& rt, const SparseRows& pattern, const Scaling& scaling, const AssemblyTree& tree,
                const Mapping& mapping, int ranks)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/distinct.hpp"
 #include "sluice/kernels/values.hpp"
 
 namespace sluice::distributed {
@@ -117,8 +118,7 @@ void RowBlocks::merge_terms(Array<Term> terms) {
 void RowBlocks::route_terms(const std::vector<Offset>& first_entries) {
   Array<Offset> wanted = source_places_;
   for (Offset& place : wanted) place = without_conjugation(place);
-  std::ranges::sort(wanted);
-  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  sort_and_thin(wanted);
   for (Offset& place : source_places_) {
     const Offset term = std::ranges::lower_bound(wanted, without_conjugation(place)) - wanted.begin();
     place = place < 0 ? ~term : term;

@@ -58,7 +58,7 @@ Couplings<T> couplings_of(runtime::Communicator& comm, const RowBlocks& blocks, 
   return all;
 }
 
-/// As `SymmetryTest::find_misfit`: the rank of the other row allows for the largest entry in that.
+/// An entry that differs from its mirror image by more than the rounding errors of its row's largest, or `none`.
 template <class T>
 Offset find_misfit(runtime::Runtime& rt, const Couplings<T>& matrix, Symmetry symmetry) {
   const Array<Offset>& starts = matrix.pattern.starts;
@@ -152,7 +152,7 @@ class Scaler {
     });
   }
 
-  /// How far the furthest of all ranks' lies from 1.
+  /// The greatest distance from 1 of any row's or column's largest entry, on any rank, as a level.
   int spread_of(const Array<Pair>& largest) const {
     int spread = 0;
     for (const Pair& each : largest) spread = std::max({spread, std::abs(each.row), std::abs(each.col)});

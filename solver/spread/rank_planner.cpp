@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/distinct.hpp"
 #include "core/scans.hpp"
 #include "distributed/collectives.hpp"
 #include "spread/lookup.hpp"
@@ -67,7 +68,7 @@ RankPlanner::RankPlanner(runtime::Communicator& comm, std::span<const Index> fir
   const SparseRows rows{std::move(delivery.rows.starts), lookup.slots_of(rt_, delivery.rows.cols)};
   const Array<Index> row_slots = lookup.slots_of(rt_, delivery.names);
 
-  // All that the rank has get a number: those that it holds, and those with an entry in its own rows or columns.
+  // Marks with 0 the unknowns that need a number: those of held pieces, and those that touch an own row or column.
   Array<Index> numbers(seats.size(), none);
   for (Index r = 0; r < rows.order(); ++r) {
     numbers[row_slots[r]] = 0;
@@ -165,8 +166,7 @@ void RankPlanner::find_borders() {
     if (!holds(p)) {
       for (const Index name : comm_.take<Index>(piece.group.first)) border.push_back(in_separators.at(name));
     }
-    std::ranges::sort(border);
-    border.erase(std::unique(border.begin(), border.end()), border.end());
+    sort_and_thin(border);
     std::ranges::copy_if(border, std::back_inserter(borders_[piece.parent]),
                          [&](Index i) { return piece_of_[i] != piece.parent; });
     if (piece.group.first != comm_.rank()) continue;

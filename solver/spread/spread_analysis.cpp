@@ -51,7 +51,7 @@ Result analyze_graph(distributed::Team& team, const distributed::RowBlocks& bloc
 
 }  // namespace
 
-/// It would hold the matrix twice, and then once beside its graph and its elimination tree.
+/// A leader that gathers the matrix holds it twice, and later once beside its graph and its elimination tree.
 bool is_too_large(const runtime::Runtime& leaders, const distributed::RowBlocks& blocks, std::size_t scalar_bytes) {
   constexpr double bytes_a_row = 64;
   const auto bytes_an_entry = static_cast<double>(2 * scalar_bytes + 3 * sizeof(Index));
