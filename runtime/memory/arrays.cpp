@@ -55,8 +55,8 @@ ArrayRecycling::ArrayRecycling(Runtime& runtime) : memory_(runtime.engine().shar
 
 ArrayRecycling::~ArrayRecycling() { memory_->recycler().close(); }
 
-void ArrayRecycling::touch_ahead(std::size_t bytes) const {
-  memory_->recycler().touch_ahead(std::min(bytes, memory_->host_limit() / 2));
+void ArrayRecycling::touch_ahead(std::size_t bytes, const std::atomic<bool>& stop) const {
+  memory_->recycler().touch_ahead(std::min(bytes, memory_->host_limit() / 2), stop);
 }
 
 }  // namespace sluice::runtime

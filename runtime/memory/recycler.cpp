@@ -153,7 +153,7 @@ void Recycler::drop_unused_slabs() {
   std::erase_if(slabs_, [](const Slab& slab) { return slab.is_unused(); });
 }
 
-void Recycler::touch_ahead([[maybe_unused]] std::size_t bytes) {
+void Recycler::touch_ahead([[maybe_unused]] std::size_t bytes, [[maybe_unused]] const std::atomic<bool>& stop) {
 #if defined(MADV_POPULATE_WRITE) && !defined(SLUICE_ADDRESS_SANITIZER)
   std::unique_lock lock(mutex_);
   if (slabs_.empty() && add_slab(least_slab) == nullptr) return;
@@ -162,10 +162,12 @@ void Recycler::touch_ahead([[maybe_unused]] std::size_t bytes) {
   // Each call holds up the other threads' mmap. Without a pause the next one would too, for 4 ms in all.
   constexpr std::size_t step = 128 << 10;
   constexpr std::chrono::microseconds pause(20);
-  for (Address at = begin; at + step <= begin + std::min(bytes, small_page_bytes); at += step) {
+  for (Address at = begin; at + step <= begin + std::min(bytes, small_page_bytes) && !stop; at += step) {
+    const auto start = Clock::now();
     Range{at, at + step}.advise(MADV_POPULATE_WRITE, step);
-    const auto resume = Clock::now() + pause;
-    while (Clock::now() < resume) std::this_thread::yield();
+    const auto end = Clock::now();
+    if (end - start < pause) continue;  // The pages were there already.
+    while (Clock::now() < end + pause) std::this_thread::yield();
   }
 #endif
 }

@@ -1,6 +1,7 @@
 // Slabs from which large arrays are cut while recycling is on, so that the pages of a dead array serve the next.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -29,7 +30,7 @@ class Recycler {
   /// Gives the pages that no block holds back to the system.
   void trim();
   /// Makes the start of the first slab resident. Recycling must be on.
-  void touch_ahead(std::size_t bytes);
+  void touch_ahead(std::size_t bytes, const std::atomic<bool>& stop);
 
  private:
   class Slab;

@@ -6,6 +6,7 @@
 
 #include "api/guarded.hpp"
 #include "api/settings.hpp"
+#include "api/touch_ahead.hpp"
 #include "core/stopwatch.hpp"
 #include "distributed/distribute.hpp"
 #include "sluice/kernels/blas.hpp"
@@ -27,14 +28,6 @@ void check_lengths(std::size_t b, std::size_t x, std::size_t order) {
     throw Error(Failure::bad_input, fmt::format("b has {} entries, which is no multiple of the order {}", b, order));
   }
   if (x != b) throw Error(Failure::bad_input, fmt::format("x has {} entries, but b has {}", x, b));
-}
-
-/// The analysis of a small matrix is mostly serial, and a third of it is page faults, which another thread can take.
-void touch_ahead(TaskGroup& group, const runtime::Runtime& rt, const runtime::ArrayRecycling& recycling,
-                 const Pattern& pattern) {
-  const std::size_t least_bytes = 40 * (pattern.inner.size() + 3 * static_cast<std::size_t>(pattern.order));
-  if (rt.workers() == 1 || least_bytes < 2 << 20) return;
-  group.submit({.name = "touch pages", .cpu = [=, &recycling](TaskContext&) { recycling.touch_ahead(least_bytes); }});
 }
 
 }  // namespace
@@ -75,8 +68,6 @@ void CheckedSolver<T>::analyze(const Pattern& pattern, std::span<const T> values
       distributed::start_gpus(team_, devices_, std::ssize(values));
     }
     auto recycling = std::make_unique<ArrayRecycling>(*runtime_);
-    TaskGroup beside(*runtime_);
-    touch_ahead(beside, *runtime_, *recycling, pattern);
     arrays_.with_values(values,
                         [&](std::span<const T> given) { matrix_.emplace(devices_, team_, options_, pattern, given); });
     if (release) release();
@@ -96,6 +87,9 @@ void CheckedSolver<T>::factor_by(Factor factor) {
   guarded([&] {
     const SingleThreadedBlas blas;
     const std::unique_ptr<ArrayRecycling> recycling = std::move(recycling_);
+    std::optional<TouchAhead> touching;
+    // The rest of the forecast is for the values and a solve's vectors, which are not recycled.
+    if (recycling) touching.emplace(*runtime_, statistics_.forecast.peak_host_bytes * 2 / 3);
     try {
       factor(solve_ ? *matrix_ : analyzed());
     } catch (...) {

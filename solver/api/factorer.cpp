@@ -68,7 +68,7 @@ bool Factorer<T>::plan(const Recipe& recipe) {
   options.ordering = recipe.ordering;
   options.form = recipe.form;
   if (recipe.repeated) options.expected_factorizations = INT_MAX;
-  const Symmetry symmetry = symmetry_for(recipe.form);
+  const auto symmetry = [&] { return symmetry_for(recipe.form); };
   const auto values = runtime::acquire(matrix_.values);
   Plan<T> next = make_plan<T>(devices_, team_, {matrix_.pattern, values.span()}, symmetry, options, recipe.caution);
   const bool differs = next.scaling.rows != plan_.scaling.rows || next.scaling.cols != plan_.scaling.cols ||

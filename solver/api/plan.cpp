@@ -2,7 +2,9 @@
 
 #include "api/gpu_choice.hpp"
 #include "api/settings.hpp"
+#include "api/touch_ahead.hpp"
 #include "column/column_lu.hpp"
+#include "column/column_matrix.hpp"
 #include "column/method.hpp"
 #include "core/loops.hpp"
 #include "core/stopwatch.hpp"
@@ -17,6 +19,7 @@
 #include "solve/multifrontal.hpp"
 #include "spread/spread_analysis.hpp"
 #include "symbolic/density.hpp"
+#include "symbolic/light_analysis.hpp"
 #include "symbolic/step_clock.hpp"
 #include "uses/border.hpp"
 
@@ -78,9 +81,10 @@ void complete(Statistics& s, const runtime::Runtime& rt, const SparseRows& patte
 }
 
 template <class T>
-Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Matching matching,
-                    Blocks blocks, Symmetry symmetry, const Options& options, Caution caution) {
+Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Survey survey,
+                    Symmetry symmetry, const Options& options, Caution caution) {
   runtime::Runtime& rt = devices.runtime();
+  Matching& matching = survey.matching;
   Plan<T> plan;
   Statistics& s = plan.statistics;
   Stopwatch clock;
@@ -88,13 +92,12 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   Machine machine = machine_for(rt, options, matrix.pattern.entries());
   const distributed::TeamDissector dissector(team);
   machine.dissector = &dissector;
-  caution.fronts = caution.fronts || forced_order(options) != none;
   MethodPlan method = caution.fronts
                           ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine, symmetry)}
-                          : plan_method(rt, matrix, matching, blocks, options, machine, symmetry);
+                          : plan_method(rt, matrix, survey, options, machine, symmetry);
   if (caution.border != nullptr) keep_last(rt, caution.border->pattern, caution.border->kept, method.elimination);
   const SparseRows& pattern = caution.border != nullptr ? caution.border->pattern : matrix.pattern;
-  const bool reducible = std::exchange(blocks, {}).total > 1;
+  const bool reducible = std::exchange(survey.blocks, {}).total > 1;
   s.method = method.by_columns ? "column" : "multifrontal";
   s.ordering = method.elimination.ordering;
   Workload work = method.elimination.work;
@@ -179,8 +182,9 @@ Plan<T> plan_by_segments(Devices<T>& devices, std::span<const T> values, std::ve
     auto segment = std::make_unique<Segment>(std::move(each));
     const Array<T> own =
         tabulate<T>(rt, segment->pattern.entries(), [&](Offset k) { return values[segment->sources[k]]; });
-    Plan<T> plan = plan_as_one<T>(devices, nullptr, {segment->pattern, own}, std::move(segment->matching),
-                                  std::move(segment->blocks), Symmetry::general, options, caution);
+    Plan<T> plan =
+        plan_as_one<T>(devices, nullptr, {segment->pattern, own},
+                       {std::move(segment->matching), std::move(segment->blocks)}, Symmetry::general, options, caution);
     add_segment(whole, plan.statistics, most_flops);
     whole.forecast.factor_entries += segment->coupling.entries();
     planned.push_back({std::move(segment), std::move(plan.factors), plan.statistics.forecast.factor_flops});
@@ -211,32 +215,44 @@ bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offse
 }
 
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry,
-                  const Options& options, Caution caution) {
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix,
+                  const std::function<Symmetry()>& find_symmetry, const Options& options, Caution caution) {
   runtime::Runtime& rt = devices.runtime();
+  const bool insists = options.form == Form::cholesky || options.form == Form::ldl;
+  caution.fronts =
+      caution.fronts || insists || forced_order(options) != none || matrix.pattern.entries() > most_column_entries;
+  Symmetry symmetry = insists ? find_symmetry() : Symmetry::general;
   std::vector<TimedStep> steps;
   StepClock clock(steps);
-  Matching matching = match_and_scale(rt, matrix, caution.matching, options.index_base);
-  if (!caution.row_sizes.empty()) matching.scaling = scaling_by_row_sizes(rt, matrix, caution.row_sizes);
-  const bool matched = !matching.row_of_col.empty();
-  clock.charge("matching");
-  const bool insists = options.form == Form::cholesky || options.form == Form::ldl;
-  if (symmetry != Symmetry::general && !insists && prefers_lu(options, matrix.pattern, matching))
-    symmetry = Symmetry::general;
+  const SurveyRequest request{
+      .forces_matching = caution.matching,
+      .row_sizes = caution.row_sizes,
+      .finds_blocks = !insists,
+      .orders = !caution.fronts && !caution.matching && suits_light_analysis(matrix.pattern, options)};
+  const Machine machine = machine_for(rt, options, matrix.pattern.entries());
+  const std::size_t least_bytes = 40 * (matrix.pattern.entries() + Offset{3} * matrix.pattern.order());
+  std::optional<TouchAhead> touching;
+  if (!request.orders) touching.emplace(rt, least_bytes);
+  Survey survey = survey_matrix(rt, matrix, request, options, machine, clock);
+  if (request.orders) touching.emplace(rt, least_bytes);  // which has kept two threads busy
+  const bool matched = !survey.matching.row_of_col.empty();
+  if (!insists && !(survey.light && columns_are_quicker(survey.light->work, machine))) {
+    symmetry = find_symmetry();
+    if (symmetry != Symmetry::general && prefers_lu(options, matrix.pattern, survey.matching))
+      symmetry = Symmetry::general;
+  }
   if (caution.border != nullptr && symmetry != Symmetry::general) symmetry = caution.border->symmetry;
-  caution.fronts = caution.fronts || insists;
-  Blocks blocks = insists ? Blocks{} : blocks_worth_finding(matrix.pattern, matching.row_of_col);
   std::vector<Segment> segments;
   if (!insists && !caution.whole && may_cut(team, options))
-    segments = cut_into_segments(matrix.pattern, matching, blocks);
+    segments = cut_into_segments(matrix.pattern, survey.matching, survey.blocks);
   clock.charge("blocks");
 
-  Plan<T> plan = segments.empty() ? plan_as_one(devices, team, matrix, std::move(matching), std::move(blocks), symmetry,
-                                                options, caution)
+  Plan<T> plan = segments.empty() ? plan_as_one(devices, team, matrix, std::move(survey), symmetry, options, caution)
                                   : plan_by_segments(devices, matrix.values, std::move(segments),
-                                                     std::move(matching.scaling), options, caution);
+                                                     std::move(survey.matching.scaling), options, caution);
   Statistics& s = plan.statistics;
-  s.analysis_steps.insert(s.analysis_steps.begin(), steps.begin(), steps.end());
+  for (const TimedStep& step : s.analysis_steps) clock.add(step.name, step.seconds);
+  s.analysis_steps = std::move(steps);
   s.matched = matched;
   complete(s, rt, matrix.pattern, system_bytes(matrix.pattern.order(), matrix.pattern.entries(), sizeof(T)));
   return plan;
@@ -287,7 +303,8 @@ std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, S
 }
 
 #define SLUICE_INSTANTIATE(T)                                                                                    \
-  template Plan<T> make_plan(Devices<T>&, distributed::Team*, SparseView<T>, Symmetry, const Options&, Caution); \
+  template Plan<T> make_plan(Devices<T>&, distributed::Team*, SparseView<T>, const std::function<Symmetry()>&,   \
+                             const Options&, Caution);                                                           \
   template spread::Choices choices_for_spreading<T>(distributed::Team&, const Options&);                         \
   template Plan<T> plan_from_outline<T>(distributed::Team&, const SparseRows&, spread::Outline, const Options&); \
   template std::vector<float> planned_density(runtime::Runtime&, SparseView<T>, Symmetry, const Options&, int);

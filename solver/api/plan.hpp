@@ -54,10 +54,11 @@ struct Plan {
 bool starts_gpus_early(const runtime::Runtime& rt, const Options& options, Offset entries);
 
 /// With a `team`, of which this rank is the leader, large fronts and subtrees are spread over its ranks.
-/// The factors use the matrix's `symmetry`, unless the options leave the form open and LU is the better one.
+/// The factors use the matrix's symmetry, unless the options leave the form open and LU is the better one. Where that
+/// is clear from the pattern, `find_symmetry` is not called.
 template <class T>
-Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix, Symmetry symmetry,
-                  const Options& options, Caution caution);
+Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix,
+                  const std::function<Symmetry()>& find_symmetry, const Options& options, Caution caution);
 
 /// The leader's part in a spread analysis: before it, and after it, while the ranks hold their own plans. Both keep
 /// references to all but the outline. The pattern needs no columns.

@@ -8,7 +8,6 @@
 namespace sluice {
 namespace {
 
-using kernels::scaled;
 using kernels::times;
 
 template <class T>
@@ -69,8 +68,9 @@ class ColumnLu final : public Factorization<T> {
 
   Offset peak_host_bytes() const override {
     constexpr Offset bytes_a_column = 2 * sizeof(T) + sizeof(LowerColumn) + 2 * sizeof(Offset) + 10 * sizeof(Index);
-    return std::max(forecast_.entries - matrix_.order(), matrix_.starts.back()) * Offset{sizeof(FactorEntry<T>)} +
-           matrix_.starts.back() * Offset{sizeof(Entry)} + matrix_.order() * bytes_a_column;
+    return std::max<Offset>(forecast_.entries - matrix_.order(), matrix_.starts.back()) *
+               Offset{sizeof(FactorEntry<T>)} +
+           matrix_.starts.back() * Offset{sizeof(ColumnMatrix::Entry)} + matrix_.order() * bytes_a_column;
   }
   Offset peak_device_bytes() const override { return 0; }
 
@@ -101,32 +101,28 @@ class ColumnLu final : public Factorization<T> {
   }
 
   void solve_plain(const T* b, T* __restrict w, T* x) const {
-    for (Index i = 0; i < matrix_.order(); ++i)
-      w[i] = scaled(b[matrix_.row_order[i]], scaling_.rows[matrix_.row_order[i]]);
+    for (Index i = 0; i < matrix_.order(); ++i) w[i] = scaled_quickly(b[matrix_.row_order[i]], matrix_.scaling.rows[i]);
     const auto apply = [&](const FactorEntry<T>& entry) { w[entry.row] -= times(entry.value, w[entry.pivot_row]); };
     for (Index s = count(stages_) - 1; s > 0; --s) {
       for (Offset k = stages_[s - 1].lower_end; k < stages_[s].lower_end; ++k) apply(factors_.lower[k]);
       for (Offset k = stages_[s].upper_end; k > stages_[s - 1].upper_end; --k) apply(factors_.upper[k - 1]);
     }
-    for (Index j = 0; j < matrix_.order(); ++j) {
-      const Index col = matrix_.col_order[j];
-      x[col] = scaled(times(w[factors_.pivot_rows[j]], factors_.inverse_pivots[j]), scaling_.cols[col]);
-    }
+    for (Index j = 0; j < matrix_.order(); ++j)
+      x[matrix_.col_order[j]] =
+          scaled_quickly(times(w[factors_.pivot_rows[j]], factors_.inverse_pivots[j]), matrix_.scaling.cols[j]);
   }
 
   /// The steps of `solve_plain`, each transposed, from the last to the first.
   void solve_transposed(const T* b, T* __restrict w, T* x) const {
-    for (Index j = 0; j < matrix_.order(); ++j) {
-      const Index col = matrix_.col_order[j];
-      w[factors_.pivot_rows[j]] = times(scaled(b[col], scaling_.cols[col]), factors_.inverse_pivots[j]);
-    }
+    for (Index j = 0; j < matrix_.order(); ++j)
+      w[factors_.pivot_rows[j]] =
+          times(scaled_quickly(b[matrix_.col_order[j]], matrix_.scaling.cols[j]), factors_.inverse_pivots[j]);
     const auto apply = [&](const FactorEntry<T>& entry) { w[entry.pivot_row] -= times(entry.value, w[entry.row]); };
     for (Index s = 1; s < count(stages_); ++s) {
       for (Offset k = stages_[s - 1].upper_end; k < stages_[s].upper_end; ++k) apply(factors_.upper[k]);
       for (Offset k = stages_[s].lower_end; k > stages_[s - 1].lower_end; --k) apply(factors_.lower[k - 1]);
     }
-    for (Index i = 0; i < matrix_.order(); ++i)
-      x[matrix_.row_order[i]] = scaled(w[i], scaling_.rows[matrix_.row_order[i]]);
+    for (Index i = 0; i < matrix_.order(); ++i) x[matrix_.row_order[i]] = scaled_quickly(w[i], matrix_.scaling.rows[i]);
   }
 
   runtime::Runtime& rt_;

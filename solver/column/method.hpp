@@ -1,8 +1,7 @@
 // The choice between the column LU and the multifrontal method.
 #pragma once
 
-#include "column/blocks.hpp"
-#include "symbolic/analysis.hpp"
+#include "column/survey.hpp"
 
 namespace sluice {
 
@@ -11,10 +10,14 @@ struct MethodPlan {
   Elimination elimination;
 };
 
-/// Orders the matrix, as `plan_elimination` does, for the method with the least predicted time.
+/// Orders the matrix, as `plan_elimination` does, for the method with the least predicted time. Uses up the
+/// survey's elimination.
 template <class T>
-MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching, const Blocks& blocks,
-                       const Options& options, Machine machine, Symmetry symmetry = Symmetry::general);
+MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, Survey& survey, const Options& options,
+                       Machine machine, Symmetry symmetry = Symmetry::general);
+
+/// Whether a refactorization is predicted to be quicker by columns than by fronts.
+bool columns_are_quicker(const Workload& work, Machine machine);
 
 /// The time of one refactorization by columns, on one core.
 double predicted_column_seconds(const Workload& work);

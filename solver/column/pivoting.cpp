@@ -30,10 +30,11 @@ class Pivoting {
         preferred_row_(matrix.order()) {
     std::iota(preferred_row_.begin(), preferred_row_.end(), 0);
     preferring_col_ = preferred_row_;
-    factors_.lower.reserve(forecast.entries / 2 + matrix.order());
-    factors_.upper.reserve(std::max<Offset>(forecast.entries / 2 + matrix.order(), matrix.starts.back()));
+    factors_.lower.resize(forecast.entries / 2 + matrix.order());
+    factors_.upper.resize(std::max<Offset>(forecast.entries / 2 + matrix.order(), matrix.starts.back()));
     factors_.lower_columns.assign(matrix.order(), {none, 0, none});
-    factors_.upper_starts.assign(matrix.order() + std::size_t{1}, 0);
+    factors_.upper_starts.resize(matrix.order() + std::size_t{1});
+    factors_.upper_starts[0] = 0;
     factors_.pivot_rows.resize(matrix.order());
     factors_.inverse_pivots.resize(matrix.order());
   }
@@ -41,15 +42,18 @@ class Pivoting {
   ColumnFactors<T> run() && {
     const double most_flops = 4 * forecast_.flops + 100.0 * matrix_.order() + 1e5;
     for (Index block = 0; block < matrix_.blocks(); ++block) {
-      for (Index j = matrix_.block_starts[block]; j < matrix_.block_starts[block + 1]; ++j) {
+      const Index begin = matrix_.block_starts[block], end = matrix_.block_starts[block + 1];
+      for (Index j = begin; j < end; ++j) {
         report_progress(request_, j, matrix_.order(), forecast_.flops);
-        if (factors_.flops > most_flops) throw ColumnLuUnsuited();
-        load(j, matrix_.block_starts[block]);
-        apply_earlier_columns();
-        store(j, choose_pivot(j));
-        prune(factors_.pivot_rows[j]);
+        if (static_cast<double>(flops_) > most_flops) throw ColumnLuUnsuited();
+        const Reach reach = load(j, begin);
+        apply_earlier_columns(reach);
+        store(j, reach, choose_pivot(j, reach.free_rows));
       }
     }
+    factors_.flops = static_cast<double>(flops_);
+    factors_.lower.resize(lower_end_);
+    factors_.upper.resize(upper_end_);
     return std::move(factors_);
   }
 
@@ -59,73 +63,84 @@ class Pivoting {
     Index next;  ///< The entries of its column of L before this one are still to be followed.
   };
 
+  /// The rows that a column has within its block.
+  struct Reach {
+    std::span<const Index> free_rows;
+    std::span<const Index> used_rows;  ///< Those of earlier pivots, in the order to apply them.
+  };
+
   bool is_pivot(Index row) const { return factors_.lower_columns[row].start != none; }
-  std::span<const Index> free_rows() const { return {reached_.data(), static_cast<std::size_t>(free_end_)}; }
-  std::span<const Index> used_rows() const {
-    return {reached_.data() + used_begin_, reached_.data() + reached_.size()};
+
+  /// The factors' arrays are longer than their contents while they grow.
+  static FactorEntry<T>* room_in(Array<FactorEntry<T>>& entries, Offset end, Offset more) {
+    if (end + more > std::ssize(entries)) [[unlikely]]
+      entries.resize(2 * (end + more));
+    return entries.data() + end;
   }
 
-  /// Spreads column j over x, and finds the rows that it will have.
-  void load(Index j, Index block_start) {
-    free_end_ = 0;
-    used_begin_ = matrix_.order();
-    for (const Entry& entry : matrix_.column(j)) {
-      const T value = kernels::scaled(values_[entry.source], entry.exponent);
-      if (entry.row < block_start) {
-        factors_.upper.push_back({entry.row, none, value});
-      } else {
-        x_[entry.row] = value;
-        if (visit(entry.row, j)) search_from(entry.row, j);
-      }
-    }
-  }
-
-  /// Notes that column j has this row. Returns whether it is a new one with a column of L to follow.
-  bool visit(Index row, Index j) {
-    if (std::exchange(seen_in_[row], j) == j) return false;
-    if (is_pivot(row)) return true;
-    reached_[free_end_++] = row;
-    return false;
-  }
-
-  void search_from(Index root, Index j) {
-    const auto enter = [&](Index row) {
-      const LowerColumn& column = factors_.lower_columns[row];
-      return Step{row, column.searched == none ? column.length : column.searched};
+  /// Spreads column j over x, and finds the rows that it will have. Entries above the block go straight to U.
+  Reach load(Index j, Index block_start) {
+    Index* const first = reached_.data();
+    Index* const last = first + matrix_.order();
+    Index* free_end = first;
+    Index* used_begin = last;
+    Index* const seen_in = seen_in_.data();
+    const LowerColumn* const columns = factors_.lower_columns.data();
+    const FactorEntry<T>* const lower = factors_.lower.data();
+    // Notes a row, and returns whether it is a new one with a column of L to follow.
+    const auto visit = [&](Index row) {
+      if (std::exchange(seen_in[row], j) == j) return false;
+      if (columns[row].start != none) return true;
+      *free_end++ = row;
+      return false;
     };
-    Index depth = 0;
-    Step step = enter(root);
-    while (true) {
-      const FactorEntry<T>* entries = factors_.lower_column(step.row).data();
-      while (step.next > 0 && !visit(entries[step.next - 1].row, j)) --step.next;
-      if (step.next > 0) {
-        path_[depth++] = {step.row, step.next - 1};
-        step = enter(entries[step.next - 1].row);
-      } else {
-        reached_[--used_begin_] = step.row;
-        if (depth == 0) return;
-        step = path_[--depth];
+    const auto enter = [&](Index row) {
+      return Step{row, columns[row].searched == none ? columns[row].length : columns[row].searched};
+    };
+    const auto search_from = [&](Index root) {
+      Step* top = path_.data();
+      for (Step step = enter(root);;) {
+        const FactorEntry<T>* const entries = lower + columns[step.row].start;
+        while (step.next > 0 && !visit(entries[step.next - 1].row)) --step.next;
+        if (step.next > 0) {
+          *top++ = {step.row, step.next - 1};
+          step = enter(entries[step.next - 1].row);
+        } else {
+          *--used_begin = step.row;
+          if (top == path_.data()) return;
+          step = *--top;
+        }
       }
-    }
+    };
+    T* const x = x_.data();
+    matrix_.for_each_in_column(j, values_, [&](Index row, T value) {
+      if (row < block_start) {
+        *room_in(factors_.upper, upper_end_++, 1) = {row, none, value};
+      } else {
+        x[row] = value;
+        if (visit(row)) search_from(row);
+      }
+    });
+    return {{first, free_end}, {used_begin, last}};
   }
 
-  void apply_earlier_columns() {
+  void apply_earlier_columns(const Reach& reach) {
+    T* const x = x_.data();
     Offset updates = 0;
-    for (const Index row : used_rows()) {
-      const T u = std::exchange(x_[row], T{0});
-      factors_.upper.push_back({row, none, u});
-      for (const FactorEntry<T>& l : factors_.lower_column(row)) x_[l.row] -= times(l.value, u);
+    for (const Index row : reach.used_rows) {
+      const T u = x[row];
+      for (const FactorEntry<T>& l : factors_.lower_column(row)) x[l.row] -= times(l.value, u);
       updates += factors_.lower_columns[row].length;
     }
-    factors_.flops += static_cast<double>(2 * updates + free_end_ - 1);
+    flops_ += 2 * updates + count(reach.free_rows) - 1;
   }
 
   /// The diagonal if it will do. Otherwise the large entry whose row was due soonest, which disturbs the ordering
   /// least.
-  Index choose_pivot(Index j) const {
+  Index choose_pivot(Index j, std::span<const Index> free_rows) const {
     Real<T> largest = 0;
     Real<T> total = 0;
-    for (const Index row : free_rows()) {
+    for (const Index row : free_rows) {
       largest = std::max(largest, magnitude(x_[row]));
       total += magnitude(x_[row]);
     }
@@ -139,7 +154,7 @@ class Pivoting {
     if (!is_invertible(total)) throw ColumnLuUnsuited();
     if (acceptable(preferred_row_[j], request_.threshold)) return preferred_row_[j];
     Index best = none;
-    for (const Index row : free_rows()) {
+    for (const Index row : free_rows) {
       if (!acceptable(row, std::max(request_.threshold, 0.1))) continue;
       if (best == none || preferring_col_[row] < preferring_col_[best]) best = row;
     }
@@ -147,17 +162,31 @@ class Pivoting {
     return best;
   }
 
-  void store(Index j, Index pivot_row) {
-    const T inverse = kernels::quotient(T{1}, x_[pivot_row]);
+  /// Moves the column from x, which it leaves zero, into the factors.
+  void store(Index j, const Reach& reach, Index pivot_row) {
+    T* const x = x_.data();
+    const T inverse = kernels::quotient(T{1}, x[pivot_row]);
     factors_.pivot_rows[j] = pivot_row;
     factors_.inverse_pivots[j] = inverse;
-    factors_.upper_starts[j + 1] = std::ssize(factors_.upper);
-    for (FactorEntry<T>& u : factors_.upper_column(j)) u = {u.row, pivot_row, times(u.value, inverse)};
-    factors_.lower_columns[pivot_row] = {std::ssize(factors_.lower), free_end_ - 1, none};
-    for (const Index row : free_rows()) {
-      const T value = std::exchange(x_[row], T{0});
-      if (row != pivot_row) factors_.lower.push_back({row, pivot_row, times(value, inverse)});
+
+    FactorEntry<T>* l = room_in(factors_.lower, lower_end_, count(reach.free_rows));
+    for (const Index row : reach.free_rows) {
+      *l = {row, pivot_row, times(std::exchange(x[row], T{0}), inverse)};
+      l += row != pivot_row;
     }
+    factors_.lower_columns[pivot_row] = {lower_end_, count(reach.free_rows) - 1, none};
+    lower_end_ += count(reach.free_rows) - 1;
+
+    FactorEntry<T>* u = room_in(factors_.upper, upper_end_, count(reach.used_rows));
+    for (FactorEntry<T>* above = factors_.upper.data() + factors_.upper_starts[j]; above != u; ++above)
+      *above = {above->row, pivot_row, times(above->value, inverse)};
+    for (const Index row : reach.used_rows) {
+      *u++ = {row, pivot_row, times(std::exchange(x[row], T{0}), inverse)};
+      if (factors_.lower_columns[row].searched == none) prune(row, pivot_row);
+    }
+    factors_.upper_starts[j + 1] = upper_end_ += count(reach.used_rows);
+
+    if (pivot_row == preferred_row_[j]) return;
     // The column that has lost its diagonal to this one gets this one's in its place.
     const Index other = preferring_col_[pivot_row];
     preferred_row_[other] = preferred_row_[j];
@@ -165,14 +194,16 @@ class Pivoting {
   }
 
   /// A column that has updated the new one, and holds its pivot's row, reaches its other free rows through the new one.
-  void prune(Index pivot_row) {
-    for (const Index row : used_rows()) {
-      if (factors_.lower_columns[row].searched != none) continue;
-      const std::span<FactorEntry<T>> column = factors_.lower_column(row);
-      if (std::none_of(column.begin(), column.end(), [&](const auto& l) { return l.row == pivot_row; })) continue;
-      const auto end = std::partition(column.begin(), column.end(), [&](const auto& l) { return is_pivot(l.row); });
-      factors_.lower_columns[row].searched = static_cast<Index>(end - column.begin());
+  void prune(Index row, Index pivot_row) {
+    const std::span<FactorEntry<T>> column = factors_.lower_column(row);
+    bool holds_pivot = false;
+    for (const FactorEntry<T>& l : column) holds_pivot |= l.row == pivot_row;
+    if (!holds_pivot) return;
+    Index searched = 0;
+    for (FactorEntry<T>& l : column) {
+      if (is_pivot(l.row)) std::swap(l, column[searched++]);
     }
+    factors_.lower_columns[row].searched = searched;
   }
 
   const ColumnMatrix& matrix_;
@@ -180,12 +211,13 @@ class Pivoting {
   const Workload& forecast_;
   const FactorRequest& request_;
   ColumnFactors<T> factors_;
+  Offset lower_end_ = 0;
+  Offset upper_end_ = 0;
+  Offset flops_ = 0;
 
   Array<T> x_;            ///< The current column, and zero outside its pattern.
   Array<Index> seen_in_;  ///< The last column that had each row.
-  Array<Index> reached_;  ///< Its free rows from the front; at the back those of earlier pivots, in the order to apply.
-  Index free_end_ = 0;
-  Index used_begin_ = 0;
+  Array<Index> reached_;  ///< The current column's free rows from the front, and its used rows at the back.
   Array<Step> path_;
   Array<Index> preferred_row_;  ///< The row that counts as each column's diagonal.
   Array<Index> preferring_col_;

@@ -39,7 +39,7 @@ bool replay_columns(const ColumnMatrix& matrix, const T* values, Real<T> thresho
   for (Index j = begin; j < end; ++j) {
     if (j == block[1]) ++block;
     if (!is_due(j)) continue;
-    for (const Entry& entry : matrix.column(j)) x[entry.row] = kernels::scaled(values[entry.source], entry.exponent);
+    matrix.for_each_in_column(j, values, [&](Index row, T value) { x[row] = value; });
     if (!replay_column(factors, j, *block, threshold, x.data())) return false;
   }
   return true;

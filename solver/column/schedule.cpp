@@ -26,7 +26,7 @@ Dependencies dependencies_of(const ColumnMatrix& matrix, ColumnFactors<T>& facto
   for (Index block = 0, j = 0; j < order; ++j) {
     if (j == matrix.block_starts[block + 1]) ++block;
     Index first = j;
-    Offset work = column_overhead + count(matrix.column(j)) + factors.lower_columns[factors.pivot_rows[j]].length;
+    Offset work = column_overhead + matrix.length(j) + factors.lower_columns[factors.pivot_rows[j]].length;
     for (const FactorEntry<T>& entry : factors.upper_column(j)) {
       if (entry.row < matrix.block_starts[block]) continue;
       first = std::min(first, first_by_row[entry.row]);

@@ -28,10 +28,10 @@ Index checked_order(std::int64_t order) {
 /// `kind` is "row" or "column".
 Array<Index> checked_indices(runtime::Runtime& rt, const Indices& given, Index order, const char* kind, int base) {
   Array<Index> indices(given.size());
-  const Offset bad = first_where(rt, static_cast<Offset>(given.size()), [&](Offset k) {
+  const Offset bad = first_of_few(rt, std::ssize(indices), [given, order, out = indices.data()](Offset k) {
     const std::int64_t index = given[k];
-    indices[k] = static_cast<Index>(index);
-    return index < 0 || index >= order;
+    out[k] = static_cast<Index>(index);
+    return (index < 0) | (index >= order);
   });
   if (bad == none) return indices;
   const auto shown = static_cast<std::int64_t>(static_cast<std::uint64_t>(given[bad]) + base);
@@ -200,8 +200,8 @@ void Import::gather(runtime::Runtime& rt, std::span<const T> given, std::span<T>
   }
   const kernels::Sources sources{keeps_order() ? nullptr : sources_.data(),
                                  source_starts_.empty() ? nullptr : source_starts_.data()};
-  const Offset bad = first_where(rt, pattern_.entries(), [&, sources](Offset k) {
-    return !kernels::is_finite(values[k] = sources.value(given.data(), k));
+  const Offset bad = first_of_few(rt, pattern_.entries(), [sources, from = given.data(), to = values.data()](Offset k) {
+    return !kernels::is_finite(to[k] = sources.value(from, k));
   });
   if (bad == none) return;
   const bool is_nan = std::isnan(std::real(values[bad])) || std::isnan(std::imag(values[bad]));

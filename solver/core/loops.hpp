@@ -46,6 +46,19 @@ void raise_to(T& shared, T value) {
   }
 }
 
+/// Calls `body(i, raise)` for each i below `size`, where `raise` does what `raise_to` does. The loop takes about so
+/// many `steps`. If those are few it stays on one thread, which is quicker without the atomic operations.
+template <class Body>
+void for_each_index_raising(runtime::Runtime& rt, Offset size, Offset steps, Body body) {
+  if (rt.workers() == 1 || steps < 8 * light_grain) {
+    for (Offset i = 0; i < size; ++i) body(i, []<class T>(T& own, T value) { own = std::max(own, value); });
+    return;
+  }
+  runtime::parallel_chunks(rt, size, light_grain * size / steps, [&](Offset begin, Offset end) {
+    for (Offset i = begin; i < end; ++i) body(i, []<class T>(T& shared, T value) { raise_to(shared, value); });
+  });
+}
+
 /// Lowers `shared` to `value` likewise, and says whether it was this call that did.
 template <class T>
 bool lower_to(T& shared, T value) {
@@ -65,6 +78,19 @@ Offset first_where(runtime::Runtime& rt, Offset size, Test test) {
     if (begin < end) raise_to(from_end, size - begin);
   });
   return from_end > 0 ? size - from_end : none;
+}
+
+/// `first_where` for a test that hardly ever passes, and may be repeated. Its loop has no exit, so it takes vectors.
+template <class Test>
+Offset first_of_few(runtime::Runtime& rt, Offset size, Test test) {
+  std::atomic<bool> found = false;
+  runtime::parallel_chunks(rt, size, light_grain, [&](Offset begin, Offset end) {
+    const Test own_test = test;
+    int passed = 0;
+    for (Offset i = begin; i < end; ++i) passed |= own_test(i);
+    if (passed != 0) found = true;
+  });
+  return found ? first_where(rt, size, test) : none;
 }
 
 /// Cuts rows into runs of about equal length: run r holds the rows from cuts[r] up to cuts[r + 1].

@@ -18,12 +18,15 @@ namespace {
 class Buckets {
  public:
   /// Each bucket is a ring through a link of its own, which follows those of the variables.
-  Buckets(Index variables, Index scores) : variables_(variables), scores_(scores), links_(variables + scores) {
-    for (Index i = 0; i < count(links_); ++i) links_[i] = {i, i};
+  /// The buckets are made as they are needed, since a sparse graph uses few.
+  Buckets(Index variables, Index scores) : variables_(variables), scores_(scores) {
+    links_.reserve(variables + scores);
+    add_links(variables);
   }
 
   void insert(Index v, Index score) {
     score = std::min(score, scores_ - 1);
+    if (variables_ + score >= count(links_)) add_links(variables_ + score + 1);
     least_ = std::min(least_, score);
     const Index head = variables_ + score, next = links_[head].next;
     links_[v] = {head, next};
@@ -48,6 +51,11 @@ class Buckets {
   struct Link {
     Index previous, next;
   };
+
+  void add_links(Index total) {
+    Index i = count(links_);
+    for (links_.resize(total); i < total; ++i) links_[i] = {i, i};
+  }
 
   Index variables_;
   Index scores_;

@@ -132,12 +132,16 @@ class Pairing {
 
 }  // namespace
 
+bool has_weak_diagonal(runtime::Runtime& rt, const ScaledLevels& matrix) {
+  return first_where(rt, matrix.pattern.order(), [&](Index j) { return matrix.at(j, j) < weak_level; }) != none;
+}
+
 Pivots choose_pivots(runtime::Runtime& rt, const ScaledLevels& matrix, const SparseRows& columns,
                      const Array<Index>& matched_rows, bool symmetric) {
   if (matched_rows.empty() || !(symmetric || is_nearly_symmetric(rt, matrix.pattern, columns)))
     return {matched_rows, {}, {}};
+  if (!has_weak_diagonal(rt, matrix)) return {};
   const Array<int> diagonal = tabulate<int>(rt, columns.order(), [&](Index j) { return matrix.at(j, j); });
-  if (first_where(rt, columns.order(), [&](Index j) { return diagonal[j] < weak_level; }) == none) return {};
   if (auto network = find_network(rt, matrix, diagonal); !network.empty()) return {{}, {}, std::move(network)};
   return Pairing(matrix, diagonal, matched_rows, symmetric).pivots();
 }

@@ -25,6 +25,12 @@ struct ScaledLevels {
   int at(Index row, Index col) const { return of_entry(row, pattern.find(row, col)); }
 };
 
+/// Keeps references to its arguments' arrays.
+template <class T>
+ScaledLevels scaled_levels(SparseView<T> matrix, const Scaling& scaling) {
+  return {matrix.pattern, scaling, [values = matrix.values](Offset k) { return level_of(values[k]); }};
+}
+
 /// The row that each column should pivot on, and what the ordering must respect for these pivots to be large. A pivot
 /// is named by its column. A weak pivot is small or zero until a strong neighbour has been eliminated.
 struct Pivots {
@@ -34,6 +40,9 @@ struct Pivots {
   /// Empty, or for each strong pivot its at most two weak neighbours, with `none` for a missing one.
   Array<std::array<Index, 2>> network;
 };
+
+/// Whether an entry of the diagonal is missing, or small after scaling.
+bool has_weak_diagonal(runtime::Runtime& rt, const ScaledLevels& matrix);
 
 /// Takes the matching as it is, unless the pattern is nearly symmetric: then it is kept so. For a `symmetric` matrix
 /// it always is, and the only rows that leave the diagonal are those of pairs.

@@ -108,8 +108,8 @@ void shuffle_pivots(AssemblyTree& tree, unsigned seed) {
 template <class T>
 Elimination plan_elimination(runtime::Runtime& rt, SparseView<T> matrix, const Matching& matching,
                              const Options& options, Machine machine, Symmetry symmetry) {
-  const ScaledLevels levels{matrix.pattern, matching.scaling, [&](Offset k) { return level_of(matrix.values[k]); }};
-  return plan(rt, levels, is_complex<T>, matching.row_of_col, options, machine, symmetry);
+  return plan(rt, scaled_levels(matrix, matching.scaling), is_complex<T>, matching.row_of_col, options, machine,
+              symmetry);
 }
 
 #define SLUICE_INSTANTIATE(T)                                                                                       \

@@ -162,4 +162,13 @@ EliminationTree elimination_tree(runtime::Runtime& rt, const Graph& graph, const
   return tree;
 }
 
+EliminationTree tree_from_parents(runtime::Runtime& rt, Array<Index> vertices, Array<Index> parents,
+                                  const Array<Index>& borders) {
+  const Index n = count(vertices);
+  EliminationTree tree = in_postorder(rt, {std::move(vertices), std::move(parents), {0, n}, {}, Array<char>(n, 0)});
+  tree.pivots.assign(n, 1);
+  tree.borders = tabulate<Index>(rt, n, [&](Index k) { return borders[tree.vertices[k]]; });
+  return tree;
+}
+
 }  // namespace sluice

@@ -19,4 +19,9 @@ struct EliminationTree {
 /// The tree that eliminating the vertices in this order gives. Its postorder makes the same fill as `order`.
 EliminationTree elimination_tree(runtime::Runtime& rt, const Graph& graph, const Array<Index>& order);
 
+/// The same from what is known already, for single pivots. `vertices` and `parents` are in the order of elimination,
+/// and `borders` goes by vertex.
+EliminationTree tree_from_parents(runtime::Runtime& rt, Array<Index> vertices, Array<Index> parents,
+                                  const Array<Index>& borders);
+
 }  // namespace sluice

@@ -71,6 +71,8 @@ Index depth_of(runtime::Runtime& rt, const EliminationTree& tree) {
   return tallest(0, tree.nodes() - 1);
 }
 
+}  // namespace
+
 Workload workload_of(runtime::Runtime& rt, const EliminationTree& tree, bool complex) {
   const std::vector<Workload> parts = by_chunks(rt, tree.nodes(), [&](Index begin, Index end) {
     Workload part;
@@ -89,8 +91,6 @@ Workload workload_of(runtime::Runtime& rt, const EliminationTree& tree, bool com
   }
   return work;
 }
-
-}  // namespace
 
 Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots& pivots, bool complex,
                           const Options& options, Machine machine, StepClock& clock) {
@@ -118,7 +118,7 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
   if (options.ordering == Ordering::metis) return complete("metis", metis_ordering(rest));
   if (options.ordering == Ordering::amd) return complete("amd", amd_ordering(rest));
 
-  const Stakes stakes(rest, complex, options, machine);
+  const Stakes stakes(rest.vertices(), rest.starts.back(), complex, options, machine);
   const bool only_dissection = options.ordering == Ordering::dissection;
   const auto dissect = [&] {
     constexpr std::uint32_t most_seeds = 3;
@@ -129,16 +129,16 @@ Candidate choose_ordering(runtime::Runtime& rt, const Graph& graph, const Pivots
                                                                  : nested_dissection(rt, rest, plan));
     };
     Candidate best = by_plan();
-    while (++plan.seed < most_seeds && stakes.another_dissection_pays(rt, best.work)) {
+    while (++plan.seed < most_seeds && stakes.another_dissection_pays(rt, rest, best.work)) {
       Candidate other = by_plan();
       if (other.work.flops < best.work.flops) best = std::move(other);
     }
     return best;
   };
-  if (only_dissection || stakes.dissection_is_quicker() || stakes.dissection_pays_on_mesh(rt)) return dissect();
+  if (only_dissection || stakes.dissection_is_quicker() || stakes.dissection_pays_on_mesh(rt, rest)) return dissect();
   // A shallow tree costs dissection nothing, but minimum degree some fill, which a CPU would have to pay for.
   const bool shallow = machine.gpu && options.placement == Placement::gpu;
-  Candidate first = complete("minimum degree", peeled_minimum_degree(rt, rest, shallow));
+  Candidate first = complete(minimum_degree_name, peeled_minimum_degree(rt, rest, shallow));
   if (!stakes.dissection_pays_after(first.work)) return first;
   Candidate second = dissect();
   return stakes.seconds(second.work) < stakes.seconds(first.work) ? std::move(second) : std::move(first);

@@ -9,6 +9,10 @@
 
 namespace sluice {
 
+inline constexpr const char* minimum_degree_name = "minimum degree";
+
+Workload workload_of(runtime::Runtime& rt, const EliminationTree& tree, bool complex);
+
 /// An ordering, with what it leads to.
 struct Candidate {
   std::string name;

@@ -10,8 +10,8 @@ namespace sluice {
 /// from counts, so that the same input always gets the same order.
 class Stakes {
  public:
-  /// Keeps references to `graph` and `options`.
-  Stakes(const Graph& graph, bool complex, const Options& options, Machine machine);
+  /// For a graph of this size. Keeps a reference to `options`.
+  Stakes(Index vertices, Offset edge_ends, bool complex, const Options& options, Machine machine);
 
   bool gpu_may_factor() const { return machine_.gpu && options_.placement != Placement::cpu; }
   /// Of all the factorizations that are expected, on the device that suits them.
@@ -22,20 +22,21 @@ class Stakes {
   /// Whether there are threads enough for dissection to finish before minimum degree would.
   bool dissection_is_quicker() const;
   /// Whether the graph looks like a mesh, with separators so large that minimum degree need not be tried.
-  bool dissection_pays_on_mesh(runtime::Runtime& rt) const;
+  bool dissection_pays_on_mesh(runtime::Runtime& rt, const Graph& graph) const;
   /// Whether dissection is likely to save more than its own time, now that minimum degree has left this work.
   bool dissection_pays_after(const Workload& work) const;
   /// Whether a dissection with other random choices is likely to, now that one has left this work.
-  bool another_dissection_pays(runtime::Runtime& rt, const Workload& work) const;
+  bool another_dissection_pays(runtime::Runtime& rt, const Graph& graph, const Workload& work) const;
 
  private:
-  double steps() const { return static_cast<double>(graph_.vertices() + graph_.starts.back()); }
+  double steps() const { return static_cast<double>(vertices_ + edge_ends_); }
   /// `seconds`, and what the memory of the factors is worth.
   double seconds_with_memory(const Workload& work) const;
   double minimum_degree_seconds() const;
   double dissection_seconds() const;
 
-  const Graph& graph_;
+  Index vertices_;
+  Offset edge_ends_;
   bool complex_;
   const Options& options_;
   Machine machine_;

@@ -83,7 +83,8 @@ Bounds with_row_bounds(runtime::Runtime& rt, SparseView<Level> matrix, Array<Off
 Bounds greedy_bounds(runtime::Runtime& rt, SparseView<Level> matrix) {
   const SparseRows& pattern = matrix.pattern;
   Array<Offset> cols = tabulate<Offset>(rt, pattern.order(), [](Offset) { return level_of_zero; });
-  for_each_index(rt, pattern.entries(), [&](Offset k) { raise_to<Offset>(cols[pattern.cols[k]], matrix.values[k]); });
+  for_each_index_raising(rt, pattern.entries(), pattern.entries(),
+                         [&](Offset k, auto raise) { raise(cols[pattern.cols[k]], Offset{matrix.values[k]}); });
   return assignment::with_row_bounds(rt, matrix, std::move(cols));
 }
 

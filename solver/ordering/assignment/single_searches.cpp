@@ -157,22 +157,19 @@ Division divide(runtime::Runtime& rt, const State& state, Index regions) {
   std::ranges::sort(samples);
   const Array<Index> cuts =
       tabulate<Index>(rt, regions - 1, [&](Offset r) { return samples[(r + 1) * samples_a_region]; });
-  const auto range_of = [&](Index col) { return std::ranges::upper_bound(cuts, col) - cuts.begin(); };
 
-  Division division{tabulate<std::uint8_t>(rt, count(rows), [&](Index k) { return range_of(centre(rows[k])); }),
-                    Array<std::uint8_t>(pattern.order())};
+  Division division{{}, Array<std::uint8_t>(pattern.order())};
   runtime::parallel_for(rt, regions, [&](Offset r) {
     const auto cols = division.of_col.begin();
     std::fill(cols + (r > 0 ? cuts[r - 1] : 0), cols + (r < count(cuts) ? cuts[r] : pattern.order()), r);
   });
-  runtime::parallel_chunks(rt, count(rows), light_grain / 16, [&](Index begin, Index end) {
-    for (Index k = begin; k < end; ++k) {
-      const auto claim = [&](Index col) {
-        raise_to<std::uint8_t>(division.of_col[col], division.of_free_row[k] + most_regions);
-      };
-      for (const Index col : pattern.row(rows[k])) claim(col);
-      if (pattern.find(centre(rows[k]), rows[k]) != none) claim(rows[k]);
-    }
+  division.of_free_row =
+      tabulate<std::uint8_t>(rt, count(rows), [&](Index k) { return division.of_col[centre(rows[k])]; });
+  const Offset steps = count(rows) * (2 + pattern.entries() / pattern.order());
+  for_each_index_raising(rt, count(rows), steps, [&](Index k, auto raise) {
+    const auto claim = static_cast<std::uint8_t>(division.of_free_row[k] + most_regions);
+    for (const Index col : pattern.row(rows[k])) raise(division.of_col[col], claim);
+    if (pattern.find(centre(rows[k]), rows[k]) != none) raise(division.of_col[rows[k]], claim);
   });
   return division;
 }

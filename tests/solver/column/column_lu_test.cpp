@@ -48,7 +48,6 @@ struct System {
   Elimination natural_order(double forecast_flops) {
     Elimination elimination;
     elimination.row_order = elimination.col_order = identity(pattern.order());
-    elimination.columns = transpose(rt, pattern);
     elimination.work.flops = forecast_flops;
     return elimination;
   }
@@ -65,10 +64,10 @@ struct System {
 
   /// Returns whether the column LU was chosen.
   bool plan() {
-    const Matching matching = match_and_scale<T>(rt, {pattern, values}, false, 0);
-    MethodPlan method =
-        plan_method<T>(rt, {pattern, values}, matching, blocks_worth_finding(pattern, matching.row_of_col), {}, {});
-    if (method.by_columns) lu = make_column_lu<T>(rt, pattern, matching.scaling, std::move(method.elimination));
+    Survey survey{match_and_scale<T>(rt, {pattern, values}, false, 0), {}};
+    survey.blocks = blocks_worth_finding(pattern, survey.matching.row_of_col);
+    MethodPlan method = plan_method<T>(rt, {pattern, values}, survey, {}, {});
+    if (method.by_columns) lu = make_column_lu<T>(rt, pattern, survey.matching.scaling, std::move(method.elimination));
     return method.by_columns;
   }
 

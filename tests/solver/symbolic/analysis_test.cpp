@@ -315,7 +315,8 @@ TEST(Stakes, OnlyManyFactorizationsOfAnIrregularGraphBuyAnotherDissection) {
   const auto pays = [&](const Graph& graph, int factorizations) {
     Options options;
     options.expected_factorizations = factorizations;
-    return Stakes(graph, false, options, {2}).another_dissection_pays(rt, {5e8, 2'000'000, 8000});
+    return Stakes(graph.vertices(), graph.starts.back(), false, options, {2})
+        .another_dissection_pays(rt, graph, {5e8, 2'000'000, 8000});
   };
   EXPECT_FALSE(pays(irregular, 1));
   EXPECT_TRUE(pays(irregular, 1000));
@@ -325,7 +326,7 @@ TEST(Stakes, OnlyManyFactorizationsOfAnIrregularGraphBuyAnotherDissection) {
 TEST(Stakes, AGpusMemoryBuysADissectionThatItsSpeedWouldNot) {
   const Graph mesh = graphs::grid(20, 20, 20);
   const Options options{.placement = Placement::gpu};
-  const Stakes stakes(mesh, false, options, {.threads = 1, .gpu = true});
+  const Stakes stakes(mesh.vertices(), mesh.starts.back(), false, options, {.threads = 1, .gpu = true});
   const Workload work{1e11, 20'000'000, 8000};
   ASSERT_LT(stakes.seconds(work), 0.015);  // which is what the dissection is predicted to take
   EXPECT_TRUE(stakes.dissection_pays_after(work));

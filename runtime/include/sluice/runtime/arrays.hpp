@@ -2,6 +2,7 @@
 // loop or Scope that the calling thread is in, and counts against that runtime's memory limit.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 
@@ -28,8 +29,9 @@ class ArrayRecycling {
   ArrayRecycling& operator=(const ArrayRecycling&) = delete;
   ~ArrayRecycling();
 
-  /// Takes the page faults of the first arrays, up to this many bytes. For a thread that would be idle.
-  void touch_ahead(std::size_t bytes) const;
+  /// Takes the page faults of the first arrays, up to this many bytes or until `stop` is set. For a thread that would
+  /// be idle.
+  void touch_ahead(std::size_t bytes, const std::atomic<bool>& stop = false) const;
 
  private:
   std::shared_ptr<detail::Memory> memory_;
