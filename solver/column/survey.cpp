@@ -1,8 +1,8 @@
 #include "column/survey.hpp"
 
 #include "column/method.hpp"
+#include "core/loops.hpp"
 #include "ordering/pivots.hpp"
-#include "sluice/runtime/parallel.hpp"
 #include "symbolic/light_analysis.hpp"
 
 namespace sluice {
@@ -23,9 +23,10 @@ Survey survey_matrix(runtime::Runtime& rt, SparseView<T> matrix, const SurveyReq
     if (request.finds_blocks) survey.blocks = blocks_worth_finding(pattern, matching.row_of_col);
     clock.charge("blocks");
   };
-  runtime::parallel_for(rt, request.orders ? 2 : 1, [&](Offset job) {
-    if (job == 0) look_at_values();
-    if (job == 1) light = plan_lightly(rt, pattern, is_complex<T>, options, machine);
+  const bool is_worth_a_thread = pattern.entries() > light_grain / 4;
+  runtime::parallel_chunks(rt, request.orders ? 2 : 1, is_worth_a_thread ? 1 : 2, [&](Offset begin, Offset end) {
+    if (begin == 0) look_at_values();
+    if (end == 2) light = plan_lightly(rt, pattern, is_complex<T>, options, machine);
   });
   // Only the column LU can cope with a weak diagonal in such an order, and only without blocks, which need a matching.
   const auto copes = [&] {

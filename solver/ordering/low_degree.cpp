@@ -50,11 +50,7 @@ LowDegreeElimination::LowDegreeElimination(const SparseRows& pattern, bool is_sy
     take_lists(graph.starts, graph.neighbours);
   }
   order_.reserve(order);
-  for (Index limit = 1; limit <= most_neighbours && count(order_) < order; ++limit) {
-    for (Index v = 0; v < order; ++v) {
-      if (vertices_[v].length <= limit && !vertices_[v].is_eliminated()) eliminate_from(v, limit);
-    }
-  }
+  for (Index limit = 1; limit <= most_neighbours && count(order_) < order; ++limit) sweep(limit);
 }
 
 /// Copies the lists, and drops each vertex from its own.
@@ -70,10 +66,25 @@ void LowDegreeElimination::take_lists(const Array<Offset>& starts, const Array<I
   }
 }
 
-/// Goes on with the vertices whose degrees have thereby come to be at most `limit`, the least first.
-void LowDegreeElimination::eliminate_from(Index first, Index limit) {
+/// Eliminates until no vertex has at most `limit` neighbours. One start can take a whole chain. So halfway it is broken
+/// off, and the rest is taken from the other end, which gives two threads a half each and costs no fill.
+void LowDegreeElimination::sweep(Index limit) {
+  const Index total = count(vertices_), half = (total - count(order_)) / 2;
+  const auto is_due = [&](Index v) { return vertices_[v].length <= limit && !vertices_[v].is_eliminated(); };
+  Index v = 0;
+  while (v < total && (!is_due(v) || eliminate_from(v, limit, half))) ++v;
+  if (v == total) return;
+  for (Array<Index>& waiting : waiting_) waiting.clear();
+  for (v = total - 1; v >= 0; --v) {
+    if (is_due(v)) eliminate_from(v, limit, total);
+  }
+}
+
+/// Goes on with the vertices whose degrees have thereby come to be at most `limit`, the least first. Returns false if
+/// it has stopped because there were more than `most`.
+bool LowDegreeElimination::eliminate_from(Index first, Index limit, Index most) {
   eliminate(first, limit);
-  for (Index degree = 0; degree <= limit;) {
+  for (Index degree = 0, done = 1; degree <= limit;) {
     if (waiting_[degree].empty()) {
       ++degree;
       continue;
@@ -81,9 +92,11 @@ void LowDegreeElimination::eliminate_from(Index first, Index limit) {
     const Index v = waiting_[degree].back();
     waiting_[degree].pop_back();
     if (vertices_[v].length != degree || vertices_[v].is_eliminated()) continue;
+    if (++done > most) return false;
     eliminate(v, limit);
     degree = std::max(degree - 1, 0);  // Each neighbour is now joined to all the others.
   }
+  return true;
 }
 
 void LowDegreeElimination::eliminate(Index pivot, Index limit) {

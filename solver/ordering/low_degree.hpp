@@ -50,7 +50,8 @@ class LowDegreeElimination {
     return {lists_.data() + vertex.start, static_cast<std::size_t>(vertex.length)};
   }
   void take_lists(const Array<Offset>& starts, const Array<Index>& lists);
-  void eliminate_from(Index first, Index limit);
+  void sweep(Index limit);
+  bool eliminate_from(Index first, Index limit, Index most);
   void eliminate(Index pivot, Index limit);
   void join(Index v, Index pivot, std::span<const Index> border);
 

@@ -17,7 +17,7 @@ namespace {
 /// Thin factors take at most so many flops for each pivot, as with about four entries in each column of L.
 constexpr double thin_flops = 40;
 /// With a larger share of the vertices in the core, the usual analysis finds a better order in about the same time.
-constexpr double largest_core = 0.4;
+constexpr double largest_core = 0.25;
 /// The same where the factors have to be thin.
 constexpr double largest_thin_core = 0.05;
 constexpr Index sampled_rows = 2048;

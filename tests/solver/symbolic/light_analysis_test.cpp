@@ -103,6 +103,12 @@ TEST(LightAnalysis, TreeGetsNoFill) {
   }
 }
 
+TEST(LightAnalysis, APathIsTakenFromBothEnds) {
+  runtime::Runtime rt({.workers = 1});
+  const SparseRows path = pattern_of(1001, graphs::grid_edges(1001, 1, 1));
+  EXPECT_EQ(plan_lightly(rt, path, false, {}, {}).value().elimination.work.depth, 501);
+}
+
 TEST(LightAnalysis, TakesANarrowStripButNoMesh) {
   runtime::Runtime rt({.workers = 1});
   const auto takes = [&](Index width, Index length, Machine machine = {}) {
