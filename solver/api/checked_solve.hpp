@@ -14,6 +14,8 @@ class CheckedSolve {
 
   /// See `Solver::solve`. `accuracy` is filled in whether or not the tolerance is reached.
   void solve(std::span<const T> b, std::span<T> x, Operation operation, Accuracy& accuracy);
+  /// Makes the vectors of a solve by columns now.
+  void reserve_for_one_column() { ladder_.reserve_for_one_column(); }
   /// Lets refinement stop at the tolerance.
   void aim_at_tolerance() { ladder_.aim_at_tolerance(); }
 

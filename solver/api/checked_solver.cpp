@@ -97,6 +97,7 @@ void CheckedSolver<T>::factor_by(Factor factor) {
       throw;
     }
     update_statistics();
+    if (recycling) solve_->reserve_for_one_column();  // from the pages that the pivoting has left
   });
 }
 

@@ -31,6 +31,7 @@ class Ladder {
   /// The same for one column in host memory, and factors that solve at once. x may be b, which `kept_b` then still has.
   /// It makes no task as long as refinement is enough.
   std::span<const Verdict> climb_at_once(std::span<const T> b, std::span<T> x, bool transposed, Accuracy& accuracy);
+  void reserve_for_one_column() { immediate_.reserve(matrix_.order()); }
   Data<T> kept_b() const { return arrays_.lend(immediate_.b()); }
 
   void aim_at_tolerance() { target_ = tolerance_; }

@@ -42,6 +42,7 @@ Session::Session(const Arguments& arguments, Ranks& ranks)
   if (trace_.wanted()) config.trace_file = trace_buffer_.emplace().path();
   pool_ = ranks.form_pool(config, arguments.grid_rows);
   runtime_ = pool_ ? pool_->runtime() : std::make_shared<runtime::Runtime>(config);
+  runtime_->memory_limit();  // Reading it from the system belongs to the start, and not to the first analysis.
   if (pool_) introduce_ranks();
   if (!console_.shows_progress()) return;
   options_.progress = [this](const Progress& progress) {

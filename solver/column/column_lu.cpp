@@ -30,6 +30,7 @@ class ColumnLu final : public Factorization<T> {
       schedule_.reset();
       factors_ = {};
       factors_ = factor_with_pivoting(matrix_, values.data(), forecast_, request);
+      work_.resize(matrix_.order());
       stages_ = find_stages();
     }
     return {.entries = std::ssize(factors_.lower) + std::ssize(factors_.upper) + matrix_.order(),
@@ -52,7 +53,6 @@ class ColumnLu final : public Factorization<T> {
 
   bool solves_at_once() const override { return true; }
   void solve_at_once(const T* b, T* x, bool transposed) override {
-    work_.resize(matrix_.order());
     solve_one(b, work_.data(), x, transposed);
   }
 

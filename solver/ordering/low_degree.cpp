@@ -37,32 +37,43 @@ Graph graph_of_edges(Index vertices, ForEachEdge for_each_edge) {
 
 LowDegreeElimination::LowDegreeElimination(const SparseRows& pattern, bool is_symmetric) {
   const Index order = pattern.order();
-  if (is_symmetric) {
-    take_lists(pattern.starts, pattern.cols);
-  } else {
-    const Graph graph = graph_of_edges(order, [&](auto visit) {
-      for (Index i = 0; i < order; ++i) {
-        for (const Index j : pattern.row(i)) {
-          if (j != i) visit(i, j);
-        }
-      }
-    });
-    take_lists(graph.starts, graph.neighbours);
-  }
+  vertices_.resize(order);
+  lists_.reserve(3 * pattern.entries() + order);
+  is_symmetric ? list_rows(pattern) : list_rows_and_columns(pattern);
   order_.reserve(order);
   for (Index limit = 1; limit <= most_neighbours && count(order_) < order; ++limit) sweep(limit);
 }
 
-/// Copies the lists, and drops each vertex from its own.
-void LowDegreeElimination::take_lists(const Array<Offset>& starts, const Array<Index>& lists) {
-  vertices_.resize(starts.size() - 1);
-  lists_.reserve(2 * starts.back() + count(vertices_));
-  lists_.resize(starts.back());
+void LowDegreeElimination::list_rows(const SparseRows& pattern) {
+  lists_.resize(pattern.entries());
   for (Index v = 0; v < count(vertices_); ++v) {
-    const auto start = static_cast<Index>(starts[v]), end = static_cast<Index>(starts[v + 1]);
+    const auto start = static_cast<Index>(pattern.starts[v]), end = static_cast<Index>(pattern.starts[v + 1]);
     Index kept = start;
-    for (Index k = start; k < end; ++k) kept += (lists_[kept] = lists[k]) != v;
+    for (Index k = start; k < end; ++k) kept += (lists_[kept] = pattern.cols[k]) != v;
     vertices_[v] = {start, kept - start, end - start, none};
+  }
+}
+
+void LowDegreeElimination::list_rows_and_columns(const SparseRows& pattern) {
+  for (Index v = 0; v < count(vertices_); ++v) vertices_[v] = {0, 0, count(pattern.row(v)), none};
+  for (Offset k = 0; k < pattern.entries(); ++k) ++vertices_[pattern.cols[k]].room;
+  Index end = 0;
+  for (Vertex& vertex : vertices_) vertex.start = std::exchange(end, end + vertex.room);
+  lists_.resize(end);
+  for (Index i = 0; i < count(vertices_); ++i) {
+    for (const Index j : pattern.row(i)) {
+      lists_[vertices_[j].start + vertices_[j].length] = i;
+      vertices_[j].length += i != j;
+    }
+  }
+  for (Index v = 0; v < count(vertices_); ++v) {
+    Vertex& vertex = vertices_[v];
+    const Index listed = vertex.mark = -2 - v;  // which is no pivot
+    for (const Index u : list(vertex)) vertices_[u].mark = listed;
+    Index* const first = lists_.data() + vertex.start;
+    Index length = vertex.length;
+    for (const Index u : pattern.row(v)) length += vertices_[first[length] = u].mark != listed;
+    vertex.length = length;
   }
 }
 

@@ -49,7 +49,8 @@ class LowDegreeElimination {
   std::span<const Index> list(const Vertex& vertex) const {
     return {lists_.data() + vertex.start, static_cast<std::size_t>(vertex.length)};
   }
-  void take_lists(const Array<Offset>& starts, const Array<Index>& lists);
+  void list_rows(const SparseRows& pattern);
+  void list_rows_and_columns(const SparseRows& pattern);
   void sweep(Index limit);
   bool eliminate_from(Index first, Index limit, Index most);
   void eliminate(Index pivot, Index limit);

@@ -31,6 +31,12 @@ class ImmediateRefinement {
     }
   }
 
+  /// Makes the vectors for solves of this order now.
+  void reserve(Index order) {
+    residual_.reserve(order);
+    last_x_.reserve(order);
+  }
+
   /// These are of the last solve. Its b is there even if x has taken its place.
   int steps() const { return convergence_.steps(); }
   std::span<const T> b() const { return b_; }

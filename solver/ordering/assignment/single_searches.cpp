@@ -16,6 +16,8 @@ constexpr Offset cut_budget = 150;
 
 constexpr Index rows_a_region = 2048;
 constexpr Index most_regions = 16;
+/// In a smaller matrix, dividing the columns costs about what other threads could save.
+constexpr Offset least_divided_entries = 8 * light_grain;
 
 /// What the searches note at the columns of their regions.
 struct Marks {
@@ -199,7 +201,8 @@ void search_singly(runtime::Runtime& rt, State& state) {
   const Index order = state.pattern->order();
   Marks marks{tabulate<Offset>(rt, order, [](Offset) { return far; }), Array<Index>(order)};
   const Index regions = std::min(count(state.free_rows) / rows_a_region, most_regions);
-  const Array<Index> rest = regions > 1 ? search_in_regions(rt, state, marks, regions) : state.free_rows;
+  const bool divides = regions > 1 && state.pattern->entries() >= least_divided_entries;
+  const Array<Index> rest = divides ? search_in_regions(rt, state, marks, regions) : state.free_rows;
   Searcher searcher(state, marks, Everywhere{}, state.pattern->entries());
   for (const Index row : rest) searcher.search_from(row);
   state.drop_matched_rows();
