@@ -30,8 +30,8 @@ class Pivoting {
         preferred_row_(matrix.order()) {
     std::iota(preferred_row_.begin(), preferred_row_.end(), 0);
     preferring_col_ = preferred_row_;
-    factors_.lower.resize(forecast.entries / 2 + matrix.order());
-    factors_.upper.resize(std::max<Offset>(forecast.entries / 2 + matrix.order(), matrix.starts.back()));
+    factors_.lower.reserve(forecast.entries / 2 + matrix.order());
+    factors_.upper.reserve(std::max<Offset>(forecast.entries / 2 + matrix.order(), matrix.starts.back()));
     factors_.lower_columns.assign(matrix.order(), {none, 0, none});
     factors_.upper_starts.resize(matrix.order() + std::size_t{1});
     factors_.upper_starts[0] = 0;
@@ -71,10 +71,10 @@ class Pivoting {
 
   bool is_pivot(Index row) const { return factors_.lower_columns[row].start != none; }
 
-  /// The factors' arrays are longer than their contents while they grow.
+  /// The factors' arrays grow in steps, so meanwhile they are longer than their contents.
   static FactorEntry<T>* room_in(Array<FactorEntry<T>>& entries, Offset end, Offset more) {
     if (end + more > std::ssize(entries)) [[unlikely]]
-      entries.resize(2 * (end + more));
+      entries.resize(end + more + std::min<Offset>(end / 4, 512));
     return entries.data() + end;
   }
 
