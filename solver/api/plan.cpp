@@ -92,9 +92,8 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   Machine machine = machine_for(rt, options, matrix.pattern.entries());
   const distributed::TeamDissector dissector(team);
   machine.dissector = &dissector;
-  MethodPlan method = caution.fronts
-                          ? MethodPlan{false, plan_elimination(rt, matrix, matching, options, machine, symmetry)}
-                          : plan_method(rt, matrix, survey, options, machine, symmetry);
+  MethodPlan method = caution.fronts ? MethodPlan{false, survey.eliminate(rt, matrix, options, machine, symmetry)}
+                                     : plan_method(rt, matrix, survey, options, machine, symmetry);
   if (caution.border != nullptr) keep_last(rt, caution.border->pattern, caution.border->kept, method.elimination);
   const SparseRows& pattern = caution.border != nullptr ? caution.border->pattern : matrix.pattern;
   const bool reducible = std::exchange(survey.blocks, {}).total > 1;
@@ -195,6 +194,8 @@ Plan<T> plan_by_segments(Devices<T>& devices, std::span<const T> values, std::ve
   return {std::move(factors), std::move(whole), std::move(scaling)};
 }
 
+bool insists_on_symmetry(const Options& options) { return options.form == Form::cholesky || options.form == Form::ldl; }
+
 bool fixes_order(const Options& options) {
   return options.ordering == Ordering::given || options.ordering == Ordering::natural;
 }
@@ -218,7 +219,7 @@ template <class T>
 Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> matrix,
                   const std::function<Symmetry()>& find_symmetry, const Options& options, Caution caution) {
   runtime::Runtime& rt = devices.runtime();
-  const bool insists = options.form == Form::cholesky || options.form == Form::ldl;
+  const bool insists = insists_on_symmetry(options);
   caution.fronts =
       caution.fronts || insists || forced_order(options) != none || matrix.pattern.entries() > most_column_entries;
   Symmetry symmetry = insists ? find_symmetry() : Symmetry::general;
@@ -297,9 +298,14 @@ Plan<T> plan_from_outline(distributed::Team& team, const SparseRows& pattern, sp
 template <class T>
 std::vector<float> planned_density(runtime::Runtime& rt, SparseView<T> matrix, Symmetry symmetry,
                                    const Options& options, int cells) {
-  const Matching matching = match_and_scale(rt, matrix, false, options.index_base);
   const Machine machine = machine_for(rt, options, matrix.pattern.entries());
-  return factor_density(analyze(rt, matrix, matching, options, machine, symmetry).tree, cells);
+  std::vector<TimedStep> steps;
+  StepClock clock(steps);
+  const bool orders = !insists_on_symmetry(options) && suits_light_analysis(matrix.pattern, options);
+  Survey survey = survey_matrix(rt, matrix, {.finds_blocks = false, .orders = orders}, options, machine, clock);
+  Elimination elimination = survey.eliminate(rt, matrix, options, machine, symmetry);
+  return factor_density(
+      build_fronts(rt, matrix.pattern, survey.matching.scaling, std::move(elimination), options, machine).tree, cells);
 }
 
 #define SLUICE_INSTANTIATE(T)                                                                                    \

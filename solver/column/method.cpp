@@ -65,7 +65,7 @@ MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, Survey& surve
                        Machine machine, Symmetry symmetry) {
   const Matching& matching = survey.matching;
   if (options.placement == Placement::gpu) {
-    return {false, plan_elimination(rt, matrix, matching, options, machine, symmetry)};
+    return {false, survey.eliminate(rt, matrix, options, machine, symmetry)};
   }
   // L D L' orders each of its pairs as one vertex, which adds fill that columns would keep to no purpose. So a chain,
   // which is likely to suit columns, is first ordered as LU would order it.
@@ -82,9 +82,7 @@ MethodPlan plan_method(runtime::Runtime& rt, SparseView<T> matrix, Survey& surve
       return {true, std::move(*of_blocks)};
     }
   }
-  Elimination whole = survey.light ? *std::exchange(survey.light, std::nullopt)
-                                   : plan_elimination(rt, matrix, matching, options, machine, symmetry);
-  whole.symmetry = symmetry;
+  Elimination whole = survey.eliminate(rt, matrix, options, machine, symmetry);
   const double by_fronts = seconds_by_fronts(whole.work, machine);
   if (of_blocks && predicted_column_seconds(of_blocks->work) < by_fronts) return {true, std::move(*of_blocks)};
   return {columns_are_quicker(whole.work, machine), std::move(whole)};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "column/blocks.hpp"
 #include "symbolic/analysis.hpp"
@@ -13,6 +14,15 @@ struct Survey {
   Matching matching;
   Blocks blocks;
   std::optional<Elimination> light{};  ///< From `plan_lightly`, if that suits the values too.
+
+  /// Hands over the light elimination, or else is `plan_elimination`.
+  template <class T>
+  Elimination eliminate(runtime::Runtime& rt, SparseView<T> matrix, const Options& options, Machine machine,
+                        Symmetry symmetry) {
+    if (!light) return plan_elimination(rt, matrix, matching, options, machine, symmetry);
+    light->symmetry = symmetry;
+    return *std::exchange(light, std::nullopt);
+  }
 };
 
 struct SurveyRequest {

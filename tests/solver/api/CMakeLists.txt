@@ -6,5 +6,3 @@ sluice_test(api SOURCES hard_systems_test.cpp interface_test.cpp jobs_test.cpp r
   gpu_choice_test.cpp memory_test.cpp mixed_test.cpp property_test.cpp
   segments_test.cpp symmetric_test.cpp underflow_test.cpp very_sparse_test.cpp LIBRARIES sluice_test_systems)
 sluice_test(allocation SOURCES allocation_test.cpp LIBRARIES sluice_test_systems)
-string(COMPARE NOTEQUAL "${SLUICE_SANITIZE}" "" sanitized)
-target_compile_definitions(test_api PRIVATE SLUICE_SANITIZED=${sanitized})

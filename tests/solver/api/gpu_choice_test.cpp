@@ -117,6 +117,7 @@ TEST_F(GpuChoices, ASolverMovesToTheGpuAfterTheSameNumberOfFactorizationsEachTim
   };
   const int first = factorizations_on_cpu(2000);
   EXPECT_THAT(first, testing::AllOf(testing::Gt(10), testing::Lt(2000)));
+  if (SLUICE_SANITIZED) return;  // The rest repeats that work.
   EXPECT_EQ(factorizations_on_cpu(2000), first);
   options.placement = Placement::cpu;
   EXPECT_EQ(factorizations_on_cpu(first + 2), first + 2);

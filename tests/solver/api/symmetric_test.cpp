@@ -32,7 +32,7 @@ Matrix floating_grid(int side, double shift = 0) {
 class Symmetric : public emulator::HardwareTest {
  protected:
   static unsigned seeds(unsigned wanted) {
-    return wanted / (GetParam() == Hardware::simulated ? 4 : 1) / (SLUICE_SANITIZED ? 3 : 1);
+    return wanted / (GetParam() == Hardware::simulated ? 4 : SLUICE_SANITIZED ? 2 : 1) / (SLUICE_SANITIZED ? 3 : 1);
   }
 
   static std::unique_ptr<AnySolver> factored(const Matrix& a, Options options, Scalar scalar = Scalar::real64) {

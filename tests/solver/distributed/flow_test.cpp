@@ -35,6 +35,7 @@ TEST_P(HostFlow, NoRankMovesHalfOfTheMatrixOrOfAVector) {
                                    {with_spoilt_blocks(strip(6000, 5, 0.3)), Form::lu, Precision::mixed, false, true}};
   on_members({8}, [&](const Member& member) {
     for (const Case& given : cases) {
+      if (SLUICE_SANITIZED && given.form == Form::cholesky) continue;  // whose messages are those of L D L'
       SCOPED_TRACE(&given - cases.data());
       const Matrix& a = given.a;
       const Matrix passed = given.as_triangle ? lower_triangle(a) : a;

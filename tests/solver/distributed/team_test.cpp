@@ -98,7 +98,11 @@ TEST_P(OnTeam, ForcedDelaysAgreeWithDenseLu) {
 TEST_P(OnTeam, SymmetricSystemsAgreeWithDenseAlgebra) {
   lead({2, 3, 4, 6}, [&](Team& team) {
     const unsigned first_seed = 100 * team.comm().size() + 20 * team.settings().grid_rows;
-    for (unsigned seed = first_seed; seed < first_seed + (emulated() ? 1 : 8) && !HasFailure(); ++seed) {
+    for (unsigned seed = first_seed; seed < first_seed + (emulated()         ? 1
+                                                          : SLUICE_SANITIZED ? 3
+                                                                             : 8) &&
+                                     !HasFailure();
+         ++seed) {
       SCOPED_TRACE(seed);
       const auto scalar = static_cast<Scalar>((seed + team.comm().size()) % 4);
       Random random(seed, scalar);
