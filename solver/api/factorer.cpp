@@ -27,6 +27,10 @@ constexpr double gpu_threshold = 0.001;
 /// Whether delayed pivots have added so much work that the matching no longer fits the values.
 bool has_gone_stale(double flops, double first_flops) { return flops > 3 * first_flops + 1e7; }
 
+/// Whether pivoting has added so much that an order which follows the matching is worth a second analysis. It happens
+/// where a long row has become a pivot early.
+bool has_filled_in(Offset entries, Offset forecast) { return 2 * entries > 3 * forecast; }
+
 /// A stale plan can cost a thousand times its forecast, so a factorization stops once it is clearly headed that way.
 double most_added_flops(double expected_flops) { return 8 * expected_flops + 1e8; }
 
@@ -202,6 +206,12 @@ template <class T>
 bool Factorer<T>::factor_with(const DiagonalSigns& diagonal, bool reuse_pivots, bool bounded) {
   check_memory();
   plan_.supernodes.reset();
+  const auto factor_with_more = [&](bool Caution::*caution) {
+    Recipe next = recipe_;
+    next.caution.*caution = true;
+    plan(next);
+    return factor_by_recipe(false, bounded);
+  };
   FactorCounts counts;
   try {
     counts = plan_.factors->factor(matrix_.values, {threshold(),
@@ -214,11 +224,10 @@ bool Factorer<T>::factor_with(const DiagonalSigns& diagonal, bool reuse_pivots, 
   } catch (const Overgrown&) {
     return false;
   } catch (const ColumnLuUnsuited&) {
-    Recipe by_fronts = recipe_;
-    by_fronts.caution.fronts = true;
-    plan(by_fronts);
-    return factor_by_recipe(false, bounded);
+    return factor_with_more(plan_.ignores_matching ? &Caution::whole_analysis : &Caution::fronts);
   }
+  if (plan_.ignores_matching && has_filled_in(counts.entries, statistics().forecast.factor_entries))
+    return factor_with_more(&Caution::whole_analysis);
   if (recipe_.form == Form::cholesky) {  // the diagonal has one sign, and every pivot must have that
     const PivotSigns signs = plan_.factors->signs();
     require_definite(diagonal.negative ? signs.first_positive : signs.first_negative);

@@ -89,6 +89,7 @@ Plan<T> plan_as_one(Devices<T>& devices, distributed::Team* team, SparseView<T> 
   Statistics& s = plan.statistics;
   Stopwatch clock;
   s.matched = !matching.row_of_col.empty();
+  plan.ignores_matching = survey.ignores_matching;
   Machine machine = machine_for(rt, options, matrix.pattern.entries());
   const distributed::TeamDissector dissector(team);
   machine.dissector = &dissector;
@@ -225,11 +226,11 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
   Symmetry symmetry = insists ? find_symmetry() : Symmetry::general;
   std::vector<TimedStep> steps;
   StepClock clock(steps);
-  const SurveyRequest request{
-      .forces_matching = caution.matching,
-      .row_sizes = caution.row_sizes,
-      .finds_blocks = !insists,
-      .orders = !caution.fronts && !caution.matching && suits_light_analysis(matrix.pattern, options)};
+  const SurveyRequest request{.forces_matching = caution.matching,
+                              .row_sizes = caution.row_sizes,
+                              .finds_blocks = !insists,
+                              .orders = !caution.fronts && !caution.matching && !caution.whole_analysis &&
+                                        suits_light_analysis(matrix.pattern, options)};
   const Machine machine = machine_for(rt, options, matrix.pattern.entries());
   const std::size_t least_bytes = 40 * (matrix.pattern.entries() + Offset{3} * matrix.pattern.order());
   std::optional<TouchAhead> touching;

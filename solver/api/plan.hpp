@@ -35,6 +35,7 @@ struct Caution {
   bool whole = false;  ///< Do not cut the matrix into segments.
   /// Unless it is null, the matrix is the interior of this one. That needs `fronts`, `whole` and `full_precision`.
   const Border* border = nullptr;
+  bool whole_analysis = false;  ///< Do not try the light one.
 };
 
 template <class T>
@@ -45,6 +46,8 @@ struct Plan {
   Symmetry symmetry = Symmetry::general;  ///< What the factors assume of the matrix.
   SharedSupernodes<T> supernodes{};       ///< The present factors on the host, if they have been kept.
   bool is_loaded = false;                 ///< The factors come from a file, and there is no plan for other values.
+  /// The order is from the light analysis and ignores a weak diagonal, which pivoting has to make up for.
+  bool ignores_matching = false;
 
   /// Where its vectors live.
   int gpu() const { return statistics.gpus > 0 ? 0 : none; }

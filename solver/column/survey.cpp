@@ -34,6 +34,7 @@ Survey survey_matrix(runtime::Runtime& rt, SparseView<T> matrix, const SurveyReq
            columns_are_quicker(light->elimination.work, machine);
   };
   if (light && (!is_diagonal_weak || copes())) survey.light = std::move(light->elimination);
+  survey.ignores_matching = survey.light && is_diagonal_weak;
   for (const char* step : {"transpose", "pivots", "graph"}) clock.add(step, 0);
   clock.charge("ordering");
   clock.add("tree", 0);

@@ -14,6 +14,7 @@ struct Survey {
   Matching matching;
   Blocks blocks;
   std::optional<Elimination> light{};  ///< From `plan_lightly`, if that suits the values too.
+  bool ignores_matching = false;       ///< Whether that has its pivots on a weak diagonal.
 
   /// Hands over the light elimination, or else is `plan_elimination`.
   template <class T>

@@ -59,6 +59,25 @@ TEST(VerySparse, PivotingAddsLittleFillToALongChainWithWildRows) {
   }
 }
 
+TEST(VerySparse, LongRowsThatWouldBecomePivotsEarlyGetAnOrderFromTheMatching) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Random random(seed, Scalar::real64);
+    const auto number = [&] { return random.number() * std::ldexp(1.0, random.below(24) - 12); };
+    Matrix a{400};
+    for (int i = 0; i < a.order; ++i) {
+      a.add(i, i, number() * 0x1p-30);
+      if (i > 0) a.add(i, i - 1, number()), a.add(i - 1, i, number());
+      if (i > 1 && random.below(3) == 0) a.add(i, 0, number()), a.add(0, i, number());
+    }
+    const auto solver = on_two_cores();
+    solver->analyze(a);
+    const std::int64_t forecast = solver->statistics().forecast.factor_entries;
+    solver->factor(a);
+    EXPECT_LE(solver->statistics().factor_entries, 2 * forecast) << seed;
+    EXPECT_LE(error_of_a_solve(*solver, a), 1e-13) << seed;
+  }
+}
+
 TEST(VerySparse, TheAnalysisStillFindsAStructurallySingularMatrix) {
   Matrix star{9000};
   for (int i = 1; i < star.order; ++i) {
