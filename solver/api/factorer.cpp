@@ -89,7 +89,7 @@ Symmetry Factorer<T>::symmetry_for(Form form) {
   if (form == Form::cholesky) matrix_.require(Symmetry::hermitian, "Cholesky's factorization", options_.index_base);
   const Symmetry likely = matrix_.has(Symmetry::hermitian) ? Symmetry::hermitian : Symmetry::symmetric;
   if (form == Form::ldl) matrix_.require(likely, "LDL'", options_.index_base);
-  return matrix_.has(likely) ? likely : Symmetry::general;
+  return matrix_.has_when_scaled(likely) ? likely : Symmetry::general;
 }
 
 /// A GPU pays dearly for each pivot that leaves the plan, so the default threshold is lower there. That is only where
@@ -126,7 +126,7 @@ bool Factorer<T>::factor_beside_symmetry_test(bool reuse_pivots) {
   matrix_.test_symmetry(symmetry(), beside);
   const bool factored = unless_singular([&] { return factor_by_recipe(reuse_pivots, true); });
   beside.wait();
-  return factored && matrix_.has(symmetry());
+  return factored && (matrix_.is_on_gpu() ? matrix_.has(symmetry()) : matrix_.has_when_scaled(symmetry()));
 }
 
 /// The ranks of a team keep the devices that they started with.
@@ -143,7 +143,7 @@ void Factorer<T>::factor(bool reuse_pivots) {
   if (!plan_.factors || plan_.is_loaded || has_gone_stale(statistics().factor_flops, first_flops_)) plan(recipe_);
   if (symmetry() != Symmetry::general) {
     if (statistics().gpus > 0 && factor_beside_symmetry_test(reuse_pivots)) return;
-    if (!matrix_.has(symmetry())) plan(recipe_);
+    if (!matrix_.has_when_scaled(symmetry())) plan(recipe_);
   }
   if (unless_singular([&] { return factor_despite_delays(reuse_pivots), true; })) return;
 

@@ -139,7 +139,11 @@ Offset SymmetryTest::first_misfit(std::span<const T> values, Symmetry symmetry, 
 template <class T>
 bool SymmetryTest::agrees_entry_by_entry(std::span<const T> values, Symmetry symmetry) {
   if (mirrors_.empty() && triangles_match<T>(rt_, {pattern_, values}, symmetry)) return true;
-  return first_misfit(values, symmetry, [](Index, Index) { return 0.0; }) == none;
+  const auto diagonal = [&](Index i) {
+    const Offset k = pattern_.find(i, i);
+    return k == none ? 0.0 : double{kernels::magnitude(values[k])};
+  };
+  return first_misfit(values, symmetry, [&](Index i, Index j) { return std::min(diagonal(i), diagonal(j)); }) == none;
 }
 
 template <class T>

@@ -23,13 +23,16 @@ class SymmetryTest {
   /// An entry that does not agree with its mirror image, or `none`.
   template <class T>
   Offset find_misfit(std::span<const T> values, Symmetry symmetry);
-  /// Whether each entry agrees with its mirror image by its own size, whatever else stands in their rows.
+  /// Whether each entry agrees with its mirror image by its own size, or by the lesser of their diagonal entries.
+  /// Then no scaling can show a difference that matters.
   template <class T>
   bool agrees_entry_by_entry(std::span<const T> values, Symmetry symmetry);
   /// As `find_misfit`, under a symmetric scaling that brings the largest entries near 1. Without one, a column of huge
   /// entries can hide any difference in the rows that it crosses.
   template <class T>
   Offset find_scaled_misfit(std::span<const T> values, Symmetry symmetry, const Scaling& scaling);
+  /// Whether all the values that have passed so far had the same bits in both triangles.
+  bool has_seen_only_equal_triangles() const { return mirrors_.empty(); }
 
  private:
   /// `scale_of(i, j)` is the size whose rounding errors are allowed in entry (i, j).

@@ -115,15 +115,28 @@ DiagonalSigns StoredMatrix<T>::diagonal_signs(const Scaling& scaling) {
   return {none, 1 / found.inverse, found.negative > 0};
 }
 
+/// A new scaling takes a matching, so the last one is tried first.
+template <class T>
+Offset StoredMatrix<T>::scaled_misfit(Symmetry symmetry) {
+  const auto numbers = runtime::acquire(values);
+  if (symmetry_test_->agrees_entry_by_entry<T>(numbers.span(), symmetry)) return none;
+  const auto find = [&] { return symmetry_test_->find_scaled_misfit<T>(numbers.span(), symmetry, test_scaling_); };
+  if (!test_scaling_.rows.empty() && find() == none) return none;
+  test_scaling_ = Mirrored<T>({pattern, numbers.span()}).scaling(runtime);
+  return find();
+}
+
+template <class T>
+bool StoredMatrix<T>::has_when_scaled(Symmetry symmetry) {
+  return has(symmetry) && (symmetry_test_->has_seen_only_equal_triangles() || scaled_misfit(symmetry) == none);
+}
+
 template <class T>
 void StoredMatrix<T>::require(Symmetry symmetry, const char* purpose, int index_base) {
-  Offset k = misfit(symmetry);
-  const auto numbers = runtime::acquire(values);
-  if (k == none && !symmetry_test_->agrees_entry_by_entry<T>(numbers.span(), symmetry)) {
-    const Scaling scaling = Mirrored<T>({pattern, numbers.span()}).scaling(runtime);
-    k = symmetry_test_->find_scaled_misfit<T>(numbers.span(), symmetry, scaling);
-  }
+  test_scaling_ = {};
+  const Offset k = has(symmetry) ? scaled_misfit(symmetry) : misfit(symmetry);
   if (k == none) return;
+  const auto numbers = runtime::acquire(values);
   const auto describe = [&](Index i, Index j) {
     const Offset place = pattern.find(i, j);
     const T value = place == none ? T{} : numbers[place];

@@ -38,10 +38,14 @@ class StoredMatrix final : public HostMatrix<T> {
   /// The transpose, which is made when it is first needed.
   StoredMatrix& transposed();
 
+  /// Whether the present values are from `gather_on_gpu`.
+  bool is_on_gpu() const { return gpu_devices_ != nullptr; }
   /// Whether the present values have this symmetry; see `SymmetryTest`.
   bool has(Symmetry symmetry) { return misfit(symmetry) == none; }
   /// Finds that out in a task, so that `has` knows it once the group has ended.
   void test_symmetry(Symmetry symmetry, runtime::TaskGroup& group);
+  /// Whether they have it after scaling too, where a column of huge entries hides nothing.
+  bool has_when_scaled(Symmetry symmetry);
   /// Throws `Failure::bad_input` unless they have it, also after scaling. The message says what it is needed for, and
   /// names an entry.
   void require(Symmetry symmetry, const char* purpose, int index_base);
@@ -69,6 +73,7 @@ class StoredMatrix final : public HostMatrix<T> {
   kernels::MatrixRows<T> rows_in(const TaskContext& c) const { return {order(), c[starts], c[cols], c[values]}; }
   bool has_on_gpu(Symmetry symmetry) const;
   Offset misfit(Symmetry symmetry);
+  Offset scaled_misfit(Symmetry symmetry);
   std::optional<Offset>& known_misfit(Symmetry symmetry) {
     return misfits_[is_complex<T> && symmetry == Symmetry::hermitian ? 1 : 0];
   }
@@ -78,6 +83,7 @@ class StoredMatrix final : public HostMatrix<T> {
   bool is_pinned_ = false;
   Array<Offset> diagonal_;  ///< The place of each of its entries, once their signs have been asked for.
   std::optional<SymmetryTest> symmetry_test_;
+  Scaling test_scaling_;              ///< Of the last values that needed one for `scaled_misfit`.
   std::optional<Offset> misfits_[2];  ///< Of the present values, as a symmetric and as a Hermitian matrix.
   std::unique_ptr<Transpose> transpose_;
   StoredMatrix* original_ = nullptr;  ///< The matrix whose transpose this one is, if any.

@@ -83,7 +83,7 @@ Array<T> SchurComplement<T>::take_values(std::span<const T> values) {
       options.form == Form::cholesky || whole_.has(Symmetry::hermitian) ? Symmetry::hermitian : Symmetry::symmetric;
   if (options.form == Form::cholesky || options.form == Form::ldl)
     whole_.require(likely, "a symmetric form", options.index_base);
-  const Symmetry symmetry = options.form != Form::lu && whole_.has(likely) ? likely : Symmetry::general;
+  const Symmetry symmetry = options.form != Form::lu && whole_.has_when_scaled(likely) ? likely : Symmetry::general;
   if (interior_ && symmetry == border_.symmetry) return own;
 
   interior_.reset();

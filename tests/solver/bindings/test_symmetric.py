@@ -26,6 +26,28 @@ def test_the_inertia_is_that_of_the_eigenvalues(dtype):
     assert sluice.splu(a, form="lu").inertia().negative == sum(eigenvalues < 0)
 
 
+@pytest.mark.parametrize("scale", [1e16, 1e60])
+def test_huge_constraints_do_not_make_an_unsymmetric_matrix_pass_for_symmetric(scale):
+    random = np.random.default_rng(3)
+    line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(30, 30))
+    grid = sp.kronsum(line, line, format="csr")
+    constraints = scale * sp.csr_matrix((random.random(900) + 0.5, (np.arange(900) % 3, np.arange(900))))
+
+    def with_noise(size):
+        block = grid.copy()
+        block.data *= 1 + size * random.random(grid.nnz)
+        return sp.bmat([[block, constraints.T], [constraints, None]], format="csr")
+
+    x = np.append(random.random(900), np.ones(3) / scale)
+    unsymmetric = with_noise(0.3)
+    refactored = sluice.splu(with_noise(1e-15))
+    assert refactored.form == "ldl"
+    refactored.refactor(unsymmetric)
+    for lu in (sluice.splu(unsymmetric), refactored):
+        assert np.allclose(lu.apply(unsymmetric @ x), x, rtol=0, atol=1e-8)
+        assert lu.form == "lu"
+
+
 def test_unsymmetric_values_fall_back_to_lu_unless_a_form_was_named():
     a = saddle_point(2, np.float64)
     changed = a.copy()
