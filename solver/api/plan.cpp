@@ -232,16 +232,18 @@ Plan<T> make_plan(Devices<T>& devices, distributed::Team* team, SparseView<T> ma
                               .orders = !caution.fronts && !caution.matching && !caution.whole_analysis &&
                                         suits_light_analysis(matrix.pattern, options)};
   const Machine machine = machine_for(rt, options, matrix.pattern.entries());
+  // A survey that orders has work for the second thread, so then the pages are touched only after it.
   const std::size_t least_bytes = 40 * (matrix.pattern.entries() + Offset{3} * matrix.pattern.order());
   std::optional<TouchAhead> touching;
   if (!request.orders) touching.emplace(rt, least_bytes);
   Survey survey = survey_matrix(rt, matrix, request, options, machine, clock);
-  if (request.orders) touching.emplace(rt, least_bytes);  // which has kept two threads busy
+  if (request.orders) touching.emplace(rt, least_bytes);
   const bool matched = !survey.matching.row_of_col.empty();
   if (!insists && !(survey.light && columns_are_quicker(survey.light->work, machine))) {
     symmetry = find_symmetry();
     if (symmetry != Symmetry::general && prefers_lu(options, matrix.pattern, survey.matching))
       symmetry = Symmetry::general;
+    clock.skip();  // which leaves it to the import
   }
   if (caution.border != nullptr && symmetry != Symmetry::general) symmetry = caution.border->symmetry;
   std::vector<Segment> segments;

@@ -35,6 +35,7 @@ Survey survey_matrix(runtime::Runtime& rt, SparseView<T> matrix, const SurveyReq
   };
   if (light && (!is_diagonal_weak || copes())) survey.light = std::move(light->elimination);
   survey.ignores_matching = survey.light && is_diagonal_weak;
+  // What the light analysis took beyond the other two counts as ordering. Every report names all steps.
   for (const char* step : {"transpose", "pivots", "graph"}) clock.add(step, 0);
   clock.charge("ordering");
   clock.add("tree", 0);

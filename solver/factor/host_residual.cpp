@@ -23,7 +23,8 @@ ResidualNorms joined(const ResidualNorms& a, const ResidualNorms& b) {
 template <class T>
 void host_residuals(runtime::Runtime& rt, const kernels::ResidualProblem<T>& problem, ResidualNorms* norms) {
   const Index rows = problem.order;
-  const Offset rows_each = std::max<Offset>(1, (is_complex<T> ? light_grain / 2 : 2 * light_grain) * rows / std::max<Offset>(problem.entries, 1));
+  const Offset rows_each = std::max<Offset>(
+      1, (is_complex<T> ? light_grain : 2 * light_grain) * rows / std::max<Offset>(problem.entries, 1));
   std::fill_n(norms, problem.columns, ResidualNorms{});
   std::mutex mutex;
   runtime::parallel_chunks(rt, rows, rows_each, [&](Index begin, Index end) {

@@ -14,6 +14,8 @@ class StepClock {
   explicit StepClock(std::vector<TimedStep>& steps) : steps_(steps) {}
 
   void charge(std::string_view name) { add(name, watch_.lap()); }
+  /// Charges that time to no step.
+  void skip() { watch_.lap(); }
 
   void add(std::string_view name, double seconds) {
     for (TimedStep& step : steps_) {

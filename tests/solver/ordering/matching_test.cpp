@@ -70,7 +70,8 @@ Offset flaws(SparseView<Level> matrix, const Assignment& assignment) {
   return found;
 }
 
-/// Searches here stay near where they start, and some cross from one region into the next.
+/// Searches here stay near where they start, and some cross from one region into the next. There are regions from an
+/// order of about 67,000 on.
 sample::Matrix shuffled_band(Index order, int decades) {
   std::mt19937 random(3);
   io::Triplets band = sample::zero(order);
@@ -84,7 +85,7 @@ sample::Matrix shuffled_band(Index order, int decades) {
 }
 
 TEST(Assignment, IsTheBestAndTheSameWithAnyNumberOfThreads) {
-  for (const sample::Matrix& matrix : {shuffled_band(40'000, 6), shuffled_band(30'000, 200), sample::model("flow3d:17"),
+  for (const sample::Matrix& matrix : {shuffled_band(70'000, 6), shuffled_band(20'000, 200), sample::model("flow3d:17"),
                                        sample::scattered(30'000, 100'000, false, 1)}) {
     std::vector<Level> levels(matrix.values.size());
     std::ranges::transform(matrix.values, levels.begin(), level_of<double>);
