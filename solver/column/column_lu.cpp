@@ -52,9 +52,7 @@ class ColumnLu final : public Factorization<T> {
   }
 
   bool solves_at_once() const override { return true; }
-  void solve_at_once(const T* b, T* x, bool transposed) override {
-    solve_one(b, work_.data(), x, transposed);
-  }
+  void solve_at_once(const T* b, T* x, bool transposed) override { solve_one(b, work_.data(), x, transposed); }
 
   Determinant<T> determinant() override {
     const Index order = matrix_.order();
