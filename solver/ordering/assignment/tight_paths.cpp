@@ -1,4 +1,5 @@
 #include "ordering/assignment/state.hpp"
+#include "sluice/runtime/scope.hpp"
 
 namespace sluice::assignment {
 namespace {
